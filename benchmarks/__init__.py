@@ -1,0 +1,1 @@
+"""Scripts that measure Striver against its peers. Run one as `python -m benchmarks.NAME`."""

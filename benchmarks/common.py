@@ -1,0 +1,39 @@
+"""Data locations and timing shared by the benchmarks."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+SCRATCH = Path(os.environ.get("STRIVER_SCRATCH", Path(tempfile.gettempdir()) / "striver-bench"))
+
+
+def public_data(part: str) -> Path:
+    """A file or folder of the public data sets."""
+    root = Path(os.environ.get("STRIVER_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not (root / part).exists():
+        raise SystemExit(f"Skipped: {part} is absent. Set STRIVER_DATA to the folder that has it.")
+    return root / part
+
+
+def debian_package(name: str) -> Path:
+    """The unpacked files of a Debian package, downloaded on first use."""
+    folder = SCRATCH / "debian" / name
+    if not folder.is_dir():
+        with tempfile.TemporaryDirectory() as download:
+            subprocess.run(["apt-get", "download", name], cwd=download, check=True)
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            subprocess.run(["dpkg-deb", "-x", *Path(download).glob("*.deb"), folder], check=True)
+    return folder
+
+
+def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
+    """The shortest wall time of several runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)

@@ -1,0 +1,71 @@
+"""The `striver` command. Each subcommand is imported only when it runs, to start quickly."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from striver.errors import StriverError
+
+# name: (module in this package, summary). The module's command has the same name.
+COMMANDS = {
+    "demo": ("serving", "Build the demo site and serve it."),
+    "init": ("setup", "Make a site folder."),
+    "index": ("documents", "Add or update documents from files, folders or a web site."),
+    "collection": ("documents", "List, remove or rebuild collections."),
+    "check": ("checking", "Try each source, and name what to fix."),
+    "serve": ("serving", "Serve the search page and the API."),
+    "search": ("searching", "Search without logging."),
+    "explain": ("searching", "Show why each result stands where it does."),
+    "status": ("setup", "Count documents, impressions and clicks."),
+    "train": ("models", "Learn a new model version from the click log."),
+    "model": ("models", "List, show, promote or roll back models."),
+    "experiment": ("experiments", "Choose which rankers visitors compare."),
+    "simulate": ("judged", "Let simulated users search judged queries and click."),
+    "evaluate": ("judged", "Score rankers on judged queries."),
+    "report": ("reports", "Compare the rankers of an experiment."),
+    "retrain": ("retraining", "Run the whole offline job; meant for cron."),
+    "ltr": ("ltr", "Learn to rank from SVMlight files; needs no site."),
+    "classify": ("panels", "Train and test a text classifier; needs no site."),
+    "cluster": ("panels", "Group documents by topic."),
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"striver.cli.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly when the reader of a pipe has gone.
+        except (StriverError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--site",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    envvar="STRIVER_SITE",
+    help="The site's folder. Default: $STRIVER_SITE, else the current folder.",
+)
+@click.version_option(package_name="striver")
+@click.pass_context
+def main(context: click.Context, site: Path) -> None:
+    """A meta-search engine that learns its ranking from clicks."""
+    context.obj = site

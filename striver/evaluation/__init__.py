@@ -1,0 +1,1 @@
+"""Metrics, significance and models of how users click."""

@@ -1,0 +1,1 @@
+"""Analysis, the Whoosh index, its posting arrays and snippets."""

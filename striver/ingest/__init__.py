@@ -1,0 +1,1 @@
+"""Files and crawls, read into documents."""

@@ -1,0 +1,1 @@
+"""From clicks or labels to a ranking function."""

@@ -1,0 +1,1 @@
+"""Comparisons as values, and their renderings."""

@@ -1,0 +1,1 @@
+"""The click log, models and experiments; the only SQL."""

@@ -1,0 +1,1 @@
+"""The search page, the JSON API and the operator's pages."""
