@@ -1,0 +1,39 @@
+"""The `[index]` table of a site's settings."""
+
+import Stemmer
+from pydantic import BaseModel, ConfigDict, field_validator
+
+_OLDER_STEMMERS = {"porter", "dutch_porter"}
+LANGUAGES = (*sorted(set(Stemmer.algorithms()) - _OLDER_STEMMERS), "none")
+"""Every Snowball language, and `none` for words that are folded but not stemmed."""
+
+
+class IndexOptions(BaseModel):
+    """How text becomes terms."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    language: str = "english"
+    synonyms: tuple[tuple[str, ...], ...] = ()
+    """Groups of words or phrases that mean the same."""
+
+    @field_validator("language")
+    @classmethod
+    def _known_language(cls, language: str) -> str:
+        if language.lower() not in LANGUAGES:
+            raise ValueError(
+                f"there is no stemmer for {language!r}; choose one of {', '.join(LANGUAGES)}. "
+                "Chinese, Japanese and Korean are found under any of them"
+            )
+        return language.lower()
+
+    @field_validator("synonyms", mode="before")
+    @classmethod
+    def _groups(cls, groups: object) -> object:
+        if not isinstance(groups, list | tuple) or not all(
+            isinstance(group, list | tuple) and len(group) > 1 for group in groups
+        ):
+            raise ValueError(
+                'write groups of two or more, as in [["vpn", "virtual private network"]]'
+            )
+        return groups
