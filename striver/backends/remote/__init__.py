@@ -1,0 +1,1 @@
+"""Other search engines, asked over HTTP in parallel under one deadline."""

@@ -1,0 +1,51 @@
+"""What each kind of engine provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+
+from striver.backends.remote.connection import Connection
+from striver.backends.remote.options import CommonOptions, LuceneOptions
+from striver.backends.remote.reading import EngineError, Results
+
+Options = TypeVar("Options", bound=CommonOptions, covariant=True)
+
+
+class Engine(ABC, Generic[Options]):
+    """One remote engine. Its methods raise EngineError."""
+
+    status_advice: ClassVar[Mapping[int, str]] = {}
+    """What an HTTP status means for this kind, where the general advice would mislead."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.connection = Connection(options, self.status_advice)
+
+    @abstractmethod
+    async def search(self, text: str) -> Results:
+        """The best results for text that a visitor typed."""
+
+    async def sample(self) -> Results | None:
+        """Some documents, whatever their words; None if this kind cannot list any."""
+        return None
+
+    async def get(self, url: str, params: Mapping[str, Any]) -> Any:
+        """Ask with the operator's own parameters added."""
+        return await self.connection.json("GET", url, {**params, **self.options.params})
+
+
+def require_fields(options: LuceneOptions, known: Collection[str]) -> None:
+    """Refuse a mapping that names fields which the index lacks."""
+    wanted = {
+        f"fields.{part}": getattr(options.fields, part)
+        for part in sorted(options.fields.model_fields_set)
+    }
+    if not options.search_fields:
+        wanted |= {"fields.title": options.fields.title, "fields.text": options.fields.text}
+    named = [*wanted.items(), *(("search_fields", name) for name in options.search_fields)]
+    for setting, name in named:
+        field = name.partition("^")[0]
+        if field not in known and "*" not in field:
+            listed = ", ".join(sorted(name for name in known if not name.startswith("_")))
+            advice = f'Change `{setting}`: the index has no field "{field}".'
+            raise EngineError("wrong field mapping", advice, f"its fields are {listed}")

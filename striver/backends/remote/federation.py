@@ -1,0 +1,140 @@
+"""Asking all remote engines at once, under one deadline.
+
+Requests run on one event loop in a thread of its own. Cancelling them there closes their
+connections, so an engine that hangs or trickles holds on to nothing past the deadline.
+"""
+
+import asyncio
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+from striver.backends.remote.kinds import KINDS
+from striver.backends.remote.options import EngineOptions
+from striver.backends.remote.reading import EngineError
+from striver.backends.remote.resting import Rest
+from striver.records import Answer
+
+MAX_QUERY_BYTES = 2000  # Percent-encoded, this still fits the 8 KB that servers allow an address.
+_NAME_LOOKUP_THREADS = 64
+_TIMED_OUT = "timed out"
+
+logger = logging.getLogger(__name__)
+
+
+class Federation:
+    """The remote engines of a site. Safe to share between threads, and to use after a fork."""
+
+    def __init__(
+        self,
+        engines: Mapping[str, EngineOptions],
+        deadline: float,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """`deadline` is in seconds; `clock` times the engines' rests."""
+        self._engines = dict(engines)
+        self._deadline = deadline
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._askers: dict[int, _Asker] = {}  # By process, since threads do not survive a fork.
+
+    def ask(self, text: str) -> Callable[[], list[Answer]]:
+        """Start every request. The function returned waits for one answer an engine."""
+        words = " ".join(
+            text.encode(errors="ignore")[:MAX_QUERY_BYTES].decode(errors="ignore").split()
+        )
+        if not words or not self._engines:
+            return lambda: [Answer(name, total=0) for name in self._engines]
+        end = time.monotonic() + self._deadline
+        asker = self._asker()
+        pending = {name: asker.start(name, words, end) for name in self._engines}
+
+        def answers() -> list[Answer]:
+            done, _ = wait(pending.values(), timeout=end - time.monotonic())
+            return [
+                future.result()
+                if future in done and not future.cancelled()
+                else Answer(name, seconds=self._deadline, problem=_TIMED_OUT)
+                for name, future in pending.items()
+            ]
+
+        return answers
+
+    def close(self) -> None:
+        """Drop this process's connections and end its thread."""
+        with self._lock:
+            asker = self._askers.pop(os.getpid(), None)
+        if asker:
+            asker.close()
+
+    def _asker(self) -> "_Asker":
+        with self._lock:
+            if os.getpid() not in self._askers:
+                self._askers[os.getpid()] = _Asker(self._engines, self._clock)
+            return self._askers[os.getpid()]
+
+
+class _Asker:
+    """One process's event loop. Engines and rests are touched only there, so need no lock."""
+
+    def __init__(self, engines: Mapping[str, EngineOptions], clock: Callable[[], float]) -> None:
+        self._engines = {name: KINDS[options.kind](options) for name, options in engines.items()}
+        self._rests = {name: Rest(clock) for name in engines}
+        self._loop = asyncio.new_event_loop()
+        # Name lookups cannot be cancelled, and one engine's must not hold up another's.
+        self._loop.set_default_executor(ThreadPoolExecutor(_NAME_LOOKUP_THREADS))
+        self._thread = threading.Thread(target=self._loop.run_forever, name="engines", daemon=True)
+        self._thread.start()
+
+    def start(self, name: str, text: str, end: float) -> Future[Answer]:
+        return asyncio.run_coroutine_threadsafe(self._answer(name, text, end), self._loop)
+
+    def close(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._disconnect(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _answer(self, name: str, text: str, end: float) -> Answer:
+        engine, rest = self._engines[name], self._rests[name]
+        start = time.monotonic()
+        if not rest.admits(end - start):
+            return Answer(name, problem=f"resting: {rest.cause}")
+        try:
+            async with asyncio.timeout(end - start):
+                results = await engine.search(text)
+        except TimeoutError:
+            problem = self._note(name, EngineError(_TIMED_OUT, "", outage=True))
+        except EngineError as error:
+            problem = self._note(name, error)
+        except Exception as error:  # The page must outlive any fault in asking one engine.
+            problem = self._note(name, EngineError(f"failed ({type(error).__name__})", ""))
+        else:
+            rest.answered()
+            partial = (
+                "partial results" if results.gap and not engine.options.accept_partial else None
+            )
+            return Answer(name, results.hits, results.total, time.monotonic() - start, partial)
+        return Answer(name, seconds=time.monotonic() - start, problem=problem)
+
+    def _note(self, name: str, error: EngineError) -> str:
+        # A refusal may be the fault of one visitor's query, which must not bar the others'.
+        if not error.outage:
+            self._rests[name].answered()
+        elif seconds := self._rests[name].failed(error.problem, error.retry_after):
+            logger.warning(
+                "Engine %s rests for %.0f s: %s. Run `striver check`.", name, seconds, error.problem
+            )
+        return error.problem
+
+    async def _disconnect(self) -> None:
+        requests = asyncio.all_tasks() - {asyncio.current_task()}
+        for request in requests:
+            request.cancel()
+        await asyncio.gather(*requests, return_exceptions=True)
+        for engine in self._engines.values():
+            await engine.connection.close()
+        await self._loop.shutdown_asyncgens()

@@ -1,0 +1,96 @@
+"""OpenSearch and Elasticsearch."""
+
+from typing import Any
+
+import orjson
+
+from striver.backends.remote.engine import Engine, require_fields
+from striver.backends.remote.options import OpenSearchOptions
+from striver.backends.remote.reading import (
+    TEXT_LENGTH,
+    HitReader,
+    Results,
+    count_at,
+    lookup,
+    rows_at,
+    usable_hits,
+)
+
+_PASSAGES = 2
+# Without this limit, one very long document makes its whole shard fail. The two name it apart.
+_SCAN_LIMIT = {"opensearch": "max_analyzer_offset", "elasticsearch": "max_analyzed_offset"}
+_SCANNED_CHARACTERS = 100_000
+
+
+class OpenSearch(Engine[OpenSearchOptions]):
+    _has_matched = False
+
+    async def search(self, text: str) -> Results:
+        # Unlike `query_string`, this query has no syntax that typed text could break.
+        match = {"query": text, "fields": self.options.searched, "type": "most_fields"}
+        results = await self._results({"multi_match": match | {"lenient": True}})
+        if results.hits:
+            self._has_matched = True
+        elif not self._has_matched:
+            await self._require_fields()  # A search of unknown fields finds nothing, silently.
+        return results
+
+    async def sample(self) -> Results:
+        await self._require_fields()
+        return await self._results({"match_all": {}})
+
+    async def _require_fields(self) -> None:
+        url = f"{self.options.url}/_field_caps"
+        known = lookup(await self.connection.json("GET", url, {"fields": "*"}), "fields")
+        # An index without documents may have only the built-in fields so far.
+        if isinstance(known, dict) and any(not name.startswith("_") for name in known):
+            require_fields(self.options, known)
+
+    async def _results(self, query: dict[str, Any]) -> Results:
+        options, fields = self.options, self.options.fields
+        if "id" not in fields.model_fields_set:
+            fields = fields.model_copy(update={"id": "_id"})
+        request = {
+            "size": options.size,
+            "query": query,
+            "_source": list(fields.model_dump(exclude={"text"}).values()),
+            "highlight": {
+                "fields": {fields.text: {}},
+                "pre_tags": [""],
+                "post_tags": [""],
+                "number_of_fragments": _PASSAGES,
+                "fragment_size": TEXT_LENGTH // _PASSAGES,
+                "no_match_size": TEXT_LENGTH // _PASSAGES,
+                "require_field_match": False,
+                _SCAN_LIMIT[options.kind]: _SCANNED_CHARACTERS,
+            },
+        }
+        url = f"{options.url}/_search"
+        body = await self.connection.json("POST", url, options.params, orjson.dumps(request))
+        found = rows_at(body, "hits.hits")[: options.size]
+        rows = [{"_id": hit.get("_id"), **_source(hit)} for hit in found]
+        reader = HitReader(fields, options.html, options.base_url, options.link)
+        hits = [
+            reader.hit(row, hit.get("_score"), lookup(hit, f"highlight.{fields.text}"))
+            for row, hit in zip(rows, found, strict=True)
+        ]
+        total = count_at(body, "hits.total.value") or count_at(body, "hits.total")
+        return Results(usable_hits(hits, rows), total if found else 0, _gap(body))
+
+
+def _source(hit: dict[str, Any]) -> dict[str, Any]:
+    source = hit.get("_source")
+    return source if isinstance(source, dict) else {}
+
+
+def _gap(body: dict[str, Any]) -> str | None:
+    """Partial results come with status 200, and a shard that timed out counts as successful."""
+    if body.get("timed_out") or body.get("terminated_early"):
+        return "the search was stopped early"
+    total, successful, failed = (
+        count_at(body, f"_shards.{name}") or 0 for name in ("total", "successful", "failed")
+    )
+    if missing := max(failed, total - successful):
+        reason = lookup(body, "_shards.failures.reason.reason") or "no reason given"
+        return f"{missing} of {total} shards failed: {reason}"
+    return None

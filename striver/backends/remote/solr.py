@@ -1,0 +1,75 @@
+"""Apache Solr."""
+
+import re
+from typing import Any, ClassVar
+
+from striver.backends.remote.engine import Engine, require_fields
+from striver.backends.remote.options import SolrOptions
+from striver.backends.remote.reading import (
+    TEXT_LENGTH,
+    EngineError,
+    HitReader,
+    Results,
+    count_at,
+    lookup,
+    rows_at,
+    usable_hits,
+)
+
+_PASSAGES = 2
+_SYNTAX = re.compile(r'[-+&|!(){}\[\]^"~*?:\\/]|\b(?=(?:AND|OR|NOT)\b)')
+_SIGNS_OF_A_GAP = ("partialResults", "segmentTerminatedEarly")
+
+
+class Solr(Engine[SolrOptions]):
+    status_advice: ClassVar = {400: "Check `fields`, `search_fields` and `params`."}
+
+    async def search(self, text: str) -> Results:
+        # Escaped, typed text can name no field, parser or `${macro}`.
+        words = _SYNTAX.sub(r"\\\g<0>", text)
+        return await self._results({"q": words, "lowercaseOperators": "false"})
+
+    async def sample(self) -> Results:
+        params = {"wt": "json", "numTerms": 0}
+        try:
+            index = await self.connection.json("GET", f"{self.options.url}/admin/luke", params)
+        except EngineError as error:
+            if error.status not in (401, 403, 404):  # Proxies often let only searches through.
+                raise
+        else:
+            if known := lookup(index, "fields"):
+                require_fields(self.options, known)
+        return await self._results({"q": "*:*"})
+
+    async def _results(self, query: dict[str, Any]) -> Results:
+        options, fields = self.options, self.options.fields
+        params = {
+            "wt": "json",
+            "defType": "edismax",
+            "qf": " ".join(options.searched),
+            "tie": 1,  # Add up the fields' scores.
+            "rows": options.size,
+            "fl": ",".join([*fields.model_dump(exclude={"text"}).values(), "score"]),
+            "omitHeader": "false",
+            "hl": "true",
+            "hl.method": "unified",
+            "hl.fl": fields.text,
+            "hl.snippets": _PASSAGES,
+            "hl.fragsize": TEXT_LENGTH // _PASSAGES,
+            "hl.defaultSummary": "true",
+            # The second pair is for Solr before 6.4, which has only the original highlighter.
+            **dict.fromkeys(("hl.tag.pre", "hl.tag.post", "hl.simple.pre", "hl.simple.post"), ""),
+        }
+        body = await self.get(f"{options.url}/select", params | query)
+        rows = rows_at(body, "response.docs")[: options.size]
+        reader = HitReader(fields, options.html, options.base_url, options.link)
+        hits = [reader.hit(row, row.get("score"), self._passages(body, row)) for row in rows]
+        gap = next(
+            (sign for sign in _SIGNS_OF_A_GAP if lookup(body, f"responseHeader.{sign}")), None
+        )
+        return Results(usable_hits(hits, rows), count_at(body, "response.numFound"), gap)
+
+    def _passages(self, body: dict[str, Any], row: dict[str, Any]) -> Any:
+        fields = self.options.fields
+        by_field = lookup(body.get("highlighting"), str(row.get(fields.id)))
+        return lookup(by_field, fields.text)
