@@ -1,0 +1,1 @@
+"""The methods of learning to rank; `learners.py` names them."""
