@@ -1,0 +1,52 @@
+"""Terms learned from documents: from the first results, or from those that a visitor marked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from striver.backends.search import idf
+from striver.indexing.arrays import Array, best
+from striver.indexing.corpus import Corpus
+from striver.indexing.query import Forms, Query
+
+ROCCHIO_BETA = 0.75
+
+_TERMS_READ = 40
+_LIKE_TERMS = 25
+_COMMON_SHARE = 0.1
+_COMMON_FROM = 200
+
+
+def telling_terms(corpus: Corpus, docs: Array, shares: Array, count: int) -> dict[Forms, float]:
+    """The heaviest terms of the documents' TF-IDF centroid, with weights that sum to 1.
+
+    The weights leave out the IDF, which scoring applies. Very common terms say little and have
+    long postings, so they are passed over.
+    """
+    places, terms, counts = corpus.vectors(docs, max(_TERMS_READ, 3 * count))
+    parts = (1 + np.log(counts)) * (shares / corpus.column("vector_norms")[docs])[places]
+    sums: dict[bytes, float] = {}
+    for term, part in zip(terms.tolist(), parts.tolist(), strict=True):
+        sums[term] = sums.get(term, 0.0) + part
+    weights = np.fromiter(sums.values(), float, len(sums))
+    heavy = best(weights, 5 * count)
+    terms, weights = np.array(list(sums), terms.dtype)[heavy], weights[heavy]
+    frequencies = corpus.frequencies(terms)
+    useful = (frequencies > 1) & (frequencies <= max(_COMMON_SHARE * len(corpus), _COMMON_FROM))
+    chosen = best(weights * idf(frequencies, corpus.size) * useful, count, floor=0)
+    weights = weights[chosen] / weights[chosen].sum()
+    pairs = zip(terms[chosen].tolist(), weights.tolist(), strict=True)
+    return {(term.decode(),): weight for term, weight in pairs}
+
+
+def rocchio(corpus: Corpus, query: Query, liked: Array) -> Query:
+    """The query plus β times the centroid of the liked documents, both of unit length."""
+    centroid = telling_terms(corpus, liked, np.ones(len(liked)), _LIKE_TERMS)
+    if not centroid:
+        return query
+    length = np.linalg.norm(list(query.words.values())) or 1.0
+    scale = float(ROCCHIO_BETA * length / np.linalg.norm(list(centroid.values())))
+    hints = dict(query.hints)
+    for forms, weight in centroid.items():
+        hints[forms] = hints.get(forms, 0.0) + scale * weight
+    return replace(query, hints=hints)

@@ -1,0 +1,208 @@
+"""Ask every backend, and merge what they return into one set of candidates."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from striver.backends.feedback import rocchio
+from striver.backends.local import LOCAL_BACKENDS
+from striver.backends.search import Scores, Search, read_query
+from striver.backends.signals import SIGNALS, measure
+from striver.backends.suggestion import suggest
+from striver.errors import StriverError
+from striver.indexing.arrays import Array, best, locate
+from striver.indexing.corpus import Corpus
+from striver.indexing.snippets import previews
+from striver.keys import hit_key
+from striver.records import DEPTH, Answer, Candidates, Document, Preview
+
+MAX_LIKED = 20
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Found:
+    """A query's candidates, and the means to show them. Unknown keys are left out of lists."""
+
+    candidates: Candidates
+    total: int
+    """How many documents match, counting what the remote engines report."""
+    seconds: dict[str, float]
+    answers: tuple[Answer, ...]
+    notes: tuple[str, ...]
+    """The limits that cut the query short, in words for the visitor."""
+    _local: Search
+    _local_docs: dict[str, int]
+    _remote: Search | None
+    """The same query, over the remote hits that are not indexed here."""
+    _remote_docs: dict[str, int]
+
+    def known(self, keys: Sequence[str]) -> list[str]:
+        """The keys that are candidates or are indexed."""
+        return self._read(keys, lambda search, docs: search.corpus.strings("key", docs))
+
+    def ids(self, keys: Sequence[str]) -> list[str]:
+        """The documents' own ids."""
+        return self._read(keys, lambda search, docs: search.corpus.strings("id", docs))
+
+    def documents(self, keys: Sequence[str]) -> list[Document]:
+        """The whole documents; of a remote hit, what its engine sent."""
+        return self._read(keys, lambda search, docs: search.corpus.stored(docs))
+
+    def previews(self, keys: Sequence[str]) -> list[Preview]:
+        """Titles and snippets, with the query's words marked."""
+
+        def preview(search: Search, docs: Array) -> list[Preview]:
+            return previews(search.corpus, search.lookup, search.weights * search.idf, docs)
+
+        return self._read(keys, preview)
+
+    def suggestion(self) -> str | None:
+        """The query with its misspelled words corrected, if it seems to have any."""
+        return suggest(self._local.corpus, self._local.text)
+
+    def _read(
+        self, keys: Sequence[str], read: Callable[[Search, Array], list[_Value]]
+    ) -> list[_Value]:
+        others = [k for k in keys if k not in self._local_docs and k not in self._remote_docs]
+        indexed = self._local_docs | self._local.find(others) if others else self._local_docs
+        values: dict[str, _Value] = {}
+        for search, docs in ((self._local, indexed), (self._remote, self._remote_docs)):
+            if search and (held := [key for key in dict.fromkeys(keys) if key in docs]):
+                numbers = np.array([docs[key] for key in held])
+                values.update(zip(held, read(search, numbers), strict=True))
+        return [values[key] for key in keys if key in values]
+
+
+def gather(
+    corpus: Corpus,
+    text: str,
+    *,
+    backends: Sequence[str],
+    answers: Callable[[], Iterable[Answer]] = lambda: (),
+    plain: bool = False,
+    extra_keys: Sequence[str] = (),
+    like: Sequence[str] = (),
+) -> Found:
+    """Search with the local backends, then merge in the remote engines' `answers`.
+
+    `plain` reads the text as words alone. Indexed `extra_keys` join the candidates if they pass
+    the query's filters. The documents with the keys in `like` refine the query.
+    """
+    query = read_query(corpus, text, plain)
+    liked = list(corpus.find(list(like)[:MAX_LIKED]).values())
+    if liked:
+        query = rocchio(corpus, query, np.array(liked))
+    search = Search(corpus, query, text, liked)
+    scored, tops, seconds = _score(search, backends)
+
+    answered = tuple(answers())
+    hits = {answer.backend: _distinct_hits(answer) for answer in answered}
+    remote: dict[str, Document] = {}
+    for by_key in hits.values():
+        remote |= {key: document for key, (document, _) in by_key.items() if key not in remote}
+    also_indexed = search.find(list(remote))
+    extras = np.array(list(search.find(list(extra_keys)).values()), np.intp)
+    joining = [extras[search.admits(extras)], np.array(list(also_indexed.values()), np.intp)]
+    docs = np.unique(np.concatenate([*tops.values(), *joining]))
+    local_keys = corpus.strings("key", docs)
+    remote = {key: document for key, document in remote.items() if key not in also_indexed}
+    keys = local_keys + list(remote)
+
+    candidates = Candidates(keys)
+    _add_local(candidates, docs, scored, tops)
+    _add_remote(candidates, hits)
+    signals = measure(search, docs)
+    remote_search = Search(corpus.transient(remote), query, text) if remote else None
+    if remote_search:
+        signals = np.hstack([signals, measure(remote_search, np.arange(len(remote)))])
+    candidates.signals.update(zip(SIGNALS, signals, strict=True))
+    unseen = sum(max((each.total or 0) - len(each.hits), 0) for each in answered)
+    unmatched = len(keys) - int(locate(search.docs, docs)[1].sum())
+    return Found(
+        candidates=candidates,
+        total=(len(search.docs) + unmatched if backends else len(keys)) + unseen,
+        seconds=seconds | {answer.backend: answer.seconds for answer in answered},
+        answers=answered,
+        notes=tuple(query.notes),
+        _local=search,
+        _local_docs=dict(zip(local_keys, docs.tolist(), strict=True)),
+        _remote=remote_search,
+        _remote_docs={key: doc for doc, key in enumerate(remote)},
+    )
+
+
+def _score(
+    search: Search, backends: Sequence[str]
+) -> tuple[dict[str, Scores], dict[str, Array], dict[str, float]]:
+    """By backend: its scores, its best documents in order, and the time it took."""
+    scored, tops, seconds = {}, {}, {}
+    for name in backends:
+        if name not in LOCAL_BACKENDS:
+            choices = ", ".join(LOCAL_BACKENDS)
+            raise StriverError(f"There is no local backend {name!r}. Choose from: {choices}.")
+        start = time.perf_counter()
+        scored[name] = scores = search.restrict(LOCAL_BACKENDS[name](search))
+        tops[name] = scores.docs[best(scores.values, DEPTH, scores.floor)]
+        seconds[name] = time.perf_counter() - start
+    return scored, tops, seconds
+
+
+def _add_local(
+    candidates: Candidates, docs: Array, scored: dict[str, Scores], tops: dict[str, Array]
+) -> None:
+    ranks = np.zeros((len(scored), len(candidates.keys)), np.int16)
+    values = np.full(ranks.shape, np.nan, np.float32)
+    located: dict[int, tuple[Array, Array]] = {}
+    for row, (name, scores) in enumerate(scored.items()):
+        if len(scores.docs):
+            ranks[row, docs.searchsorted(tops[name])] = np.arange(1, len(tops[name]) + 1)
+            if id(scores.docs) not in located:  # Most backends score the same documents.
+                located[id(scores.docs)] = locate(scores.docs, docs)
+            at, held = located[id(scores.docs)]
+            absent = scores.floor if scores.floor > -np.inf else np.nan
+            values[row, : len(docs)] = np.where(held, scores.values[at], absent)
+    candidates.ranks.update(zip(scored, ranks, strict=True))
+    candidates.scores.update(zip(scored, values, strict=True))
+
+
+def _add_remote(candidates: Candidates, hits: dict[str, dict[str, tuple[Document, float]]]) -> None:
+    places = {key: place for place, key in enumerate(candidates.keys)} if hits else {}
+    for engine, by_key in hits.items():
+        returned = [places[key] for key in by_key]
+        ranks = candidates.ranks[engine] = np.zeros(len(places), np.int16)
+        scores = candidates.scores[engine] = np.full(len(places), np.nan, np.float32)
+        ranks[returned] = np.arange(1, len(returned) + 1)
+        scores[returned] = [score for _, score in by_key.values()]
+
+
+def _distinct_hits(answer: Answer) -> dict[str, tuple[Document, float]]:
+    """An engine's first hit for each key, with its score."""
+    largest = float(np.finfo(np.float32).max)
+    hits: dict[str, tuple[Document, float]] = {}
+    for hit in answer.hits[:DEPTH]:
+        document = _valid_unicode(hit.document)
+        score = hit.score if hit.score is not None and abs(hit.score) <= largest else np.nan
+        hits.setdefault(hit_key(answer.backend, document), (document, score))
+    return hits
+
+
+def _valid_unicode(document: Document) -> Document:
+    """JSON can spell half of a surrogate pair, which cannot be stored or sent on."""
+
+    def mended(text: str) -> str:
+        return text.encode(errors="replace").decode()
+
+    return replace(
+        document,
+        id=mended(document.id),
+        title=mended(document.title),
+        text=mended(document.text),
+        url=document.url and mended(document.url),
+        categories=tuple(map(mended, document.categories)),
+        date=document.date and mended(document.date),
+    )

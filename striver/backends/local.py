@@ -1,0 +1,124 @@
+"""The backends that score the local collections."""
+
+from typing import Protocol
+
+import numpy as np
+
+from striver.backends.feedback import telling_terms
+from striver.backends.search import Scores, Search, Tally, group, idf, saturation
+from striver.indexing.fields import Field
+from striver.indexing.postings import Lookup, Postings
+
+FEEDBACK_DOCUMENTS = 5
+FEEDBACK_TERMS = 12
+FEEDBACK_WEIGHT = 0.7
+PROXIMITY_WORDS = 8
+
+
+class LocalBackend(Protocol):
+    """Scores documents for a search. Filters and the cut to the top are applied afterwards."""
+
+    def __call__(self, search: Search) -> Scores: ...
+
+
+def bm25(search: Search) -> Scores:
+    """Okapi BM25 over title and text as one field."""
+    return Scores(search.docs, search.bm25, 0.0 if search.query.needs_word else -np.inf)
+
+
+def title(search: Search) -> Scores:
+    """BM25 over titles alone."""
+    return _field_bm25(search, search.lookup.postings(Field.TITLE), "length_TITLE")
+
+
+def anchor(search: Search) -> Scores:
+    """BM25 over the text of the links that lead to a document."""
+    return _field_bm25(search, search.lookup.anchor_postings, "anchor_length")
+
+
+def dirichlet(search: Search) -> Scores:
+    """Query likelihood with Dirichlet smoothing (Zhai and Lafferty), less a constant.
+
+    The prior's weight μ is the mean document length, so that it suits short and long texts.
+    """
+    corpus, postings = search.corpus, search.postings
+    prior = corpus.mean("length_TEXT")
+    terms = postings.spread(np.arange(len(postings.sizes)))
+    occurrences = np.bincount(terms, postings.counts, len(postings.sizes))
+    rarity = (len(corpus) / np.maximum(occurrences, 1)).astype(np.float32)  # 1 / (μ P(term))
+    gains = search.total(search.weights[terms] * np.log1p(postings.counts * rarity[terms]))
+    lengths = corpus.column("length_TEXT")[search.docs]
+    cost = search.weights[occurrences > 0].sum() * np.log1p(lengths / prior)
+    return Scores(search.docs, gains - cost, -np.inf)
+
+
+def tfidf(search: Search) -> Scores:
+    """The cosine of TF-IDF vectors, weighted as SMART's lnc.ltc."""
+    postings = search.postings
+    repeats = np.minimum(search.weights, 1 + np.log(np.maximum(search.weights, 1)))
+    query = repeats * search.idf * (postings.sizes > 0)
+    query /= np.sqrt(query @ query) or 1.0
+    products = search.total(postings.spread(query) * (1 + np.log(postings.counts)))
+    return Scores(search.docs, products / search.corpus.column("vector_norms")[search.docs])
+
+
+def proximity(search: Search) -> Scores:
+    """BM25, raised for its leaders where different query words stand close together.
+
+    As in Büttcher, Clarke and Lushman's BM25TP, each of two neighbouring words gains the other's
+    IDF over their squared distance, and those gains saturate like term counts.
+    """
+    words = len(search.query.words)
+    if words < 2:
+        return Scores(search.docs, search.bm25)
+    docs = search.docs[search.leaders]
+    gains = np.zeros(len(docs) * words)
+    for segment, places, local in search.corpus.by_segment(docs):
+        found = search.lookup.occurrences(segment, local, words)
+        terms, distances = found.terms, found.firsts[1:] - found.firsts[:-1]
+        close = (terms[1:] != terms[:-1]) & (distances <= PROXIMITY_WORDS) & (distances > 0)
+        left = (close & (found.places[1:] == found.places[:-1])).nonzero()[0]
+        rows, closeness = places[found.places[left]] * words, 1 / distances[left] ** 2
+        for one, other in ((terms[left], terms[left + 1]), (terms[left + 1], terms[left])):
+            gains += np.bincount(rows + one, search.idf[other] * closeness, len(gains))
+    bonuses = saturation(search.corpus, docs.repeat(words), gains).reshape(-1, words)
+    values = search.bm25.copy()
+    values[search.leaders] += bonuses @ np.minimum(search.idf[:words], 1)
+    return Scores(search.docs, values)
+
+
+def expansion(search: Search) -> Scores:
+    """BM25 with further terms from its own first results (pseudo-relevance feedback).
+
+    The terms reorder the documents that match; they bring in none that lacks every query word.
+    """
+    corpus, first = search.corpus, search.leaders[:FEEDBACK_DOCUMENTS]
+    if len(search.docs) < 2 or not search.bm25[first[0]]:
+        return Scores(search.docs, search.bm25)
+    terms = telling_terms(corpus, search.docs[first], search.bm25[first] ** 2, FEEDBACK_TERMS)
+    postings = Lookup(corpus, list(terms)).postings(Field.TEXT)
+    weights = np.array(list(terms.values())) * idf(postings.sizes, len(corpus))
+    parts = postings.spread(weights) * saturation(corpus, postings.docs, postings.counts)
+    added = Tally(search.docs, corpus.size)(postings.docs, parts)
+    return Scores(search.docs, search.bm25 + FEEDBACK_WEIGHT * search.weights.sum() * added)
+
+
+def _field_bm25(search: Search, postings: Postings, lengths: str) -> Scores:
+    corpus = search.corpus
+    if not len(postings.docs):
+        return Scores(postings.docs, postings.counts)
+    docs, places = group(postings, corpus.size)
+    parts = postings.spread(search.weights * idf(postings.sizes, len(corpus)))
+    parts *= saturation(corpus, postings.docs, postings.counts, lengths)
+    return Scores(docs, np.bincount(places, parts))
+
+
+LOCAL_BACKENDS: dict[str, LocalBackend] = {
+    "bm25": bm25,
+    "title": title,
+    "dirichlet": dirichlet,
+    "tfidf": tfidf,
+    "proximity": proximity,
+    "expansion": expansion,
+    "anchor": anchor,
+}

@@ -1,0 +1,87 @@
+"""The features that need a document's words or the index's statistics. Most lie in 0..1."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from striver.backends.search import Search, Tally
+from striver.indexing.arrays import Array
+from striver.indexing.fields import Field
+
+
+class Evidence:
+    """What signals read: a search, and the documents to measure."""
+
+    def __init__(self, search: Search, docs: Array) -> None:
+        self.search = search
+        self.docs = docs
+        self.words = max(len(search.query.words), 1)
+        """How many different words the query has."""
+        self._tally = Tally(docs, search.corpus.size)
+        self._held: dict[Field, Array] = {}
+
+    def column(self, name: str) -> Array:
+        """The documents' values in a column of the corpus."""
+        return self.search.corpus.column(name)[self.docs].astype(np.float32)
+
+    def held(self, field: Field) -> Array:
+        """How many of the query's words each document has in a field."""
+        if field not in self._held:
+            postings = self.search.lookup.postings(field)
+            typed = postings.sizes[: len(self.search.query.words)].sum()
+            self._held[field] = self._tally(postings.docs[:typed], np.ones(typed))
+        return self._held[field]
+
+    def share(self, field: Field) -> Array:
+        """The share of the query's words that each document has in a field."""
+        return self.held(field) / self.words
+
+    def cosine(self, field: Field) -> Array:
+        """The cosine of the query's words and a field's, each word counting 1."""
+        held = self.held(field)
+        lengths = np.maximum(self.column(f"length_{field.name}"), np.maximum(held, 1))
+        cosines: Array = held / np.sqrt(self.words * lengths)
+        return cosines
+
+    def exact(self, field: Field) -> Array:
+        """Whether a field has all the query's words, and no others but stop words."""
+        return (self.held(field) == self.words) & (
+            self.column(f"length_{field.name}") <= self.words
+        )
+
+
+def domain_name_in_query(evidence: Evidence) -> Array:
+    """Whether the query has every word of the name in the URL's host."""
+    return evidence.held(Field.DOMAIN) >= np.maximum(evidence.column("length_DOMAIN"), 1)
+
+
+def _logarithm(column: str, large: float) -> Callable[[Evidence], Array]:
+    """A column on a logarithmic scale that reaches 1 at a large value."""
+    scale = 1 / float(np.log1p(large))
+    return lambda evidence: np.log1p(evidence.column(column)) * scale
+
+
+SIGNALS: dict[str, Callable[[Evidence], Array]] = {
+    "query_url_cosine": lambda evidence: evidence.cosine(Field.URL),
+    "query_abstract_cosine": lambda evidence: evidence.cosine(Field.TITLE),
+    "domain_name_in_query": domain_name_in_query,
+    "abstract_contains_home": lambda evidence: evidence.column("mentions_home"),
+    "url_contains_tilde": lambda evidence: evidence.column("url_has_tilde"),
+    "url_length": lambda evidence: evidence.column("url_characters") / 100,
+    "query_words_in_title": lambda evidence: evidence.share(Field.TITLE),
+    "query_words_in_headings": lambda evidence: evidence.share(Field.HEADINGS),
+    "query_words_in_text": lambda evidence: evidence.share(Field.TEXT),
+    "exact_title": lambda evidence: evidence.exact(Field.SUBJECT) | evidence.exact(Field.TITLE),
+    "exact_page_name": lambda evidence: evidence.exact(Field.PAGE),
+    "document_length": _logarithm("length_TEXT", 20_000),
+    "pagerank": _logarithm("pagerank", 100),
+    "in_links": _logarithm("in_links", 1_000),
+}
+
+
+def measure(search: Search, docs: Array) -> Array:
+    """A row for each signal, in the table's order, and a column for each document."""
+    if not len(docs):
+        return np.zeros((len(SIGNALS), 0), np.float32)
+    evidence = Evidence(search, docs)
+    return np.array([signal(evidence) for signal in SIGNALS.values()], np.float32)

@@ -1,0 +1,48 @@
+"""The "did you mean" line, from the collections' own words."""
+
+import re
+
+from striver.indexing import words
+from striver.indexing.corpus import Corpus
+from striver.indexing.fields import Field
+from striver.indexing.postings import Lookup
+from striver.indexing.query import FIELDS
+from striver.indexing.spelling import near_words
+
+_MAX_CHARACTERS = 200
+_MAX_CORRECTIONS = 4
+_TRIED = 5
+# Words of letters alone; a prefix is unfinished, not misspelled.
+_CORRECTABLE = re.compile(r"\b[^\W\d_]{3,30}\b(?![*+#])")
+
+
+def suggest(corpus: Corpus, text: str) -> str | None:
+    """The text with each word that no document has replaced by its nearest; None if none is."""
+    if len(text) > _MAX_CHARACTERS:
+        return None
+    text = words.clean(text)
+    corrections = 0
+
+    def correct(match: re.Match[str]) -> str:
+        nonlocal corrections
+        word = match[0]
+        is_field = word.lower() in FIELDS and text.startswith(":", match.end())
+        if is_field or corrections == _MAX_CORRECTIONS or not _is_unknown(corpus, word):
+            return word
+        corrections += 1
+        near = near_words((segment.arrays for segment in corpus.segments), words.fold(word))
+        return next((each for each in near[:_TRIED] if _occurs(corpus, each)), word)
+
+    corrected = _CORRECTABLE.sub(correct, text)
+    return corrected if corrected != text else None
+
+
+def _is_unknown(corpus: Corpus, word: str) -> bool:
+    if words.fold(word) in corpus.analyzer.stop_words or any(map(words.is_unspaced, word)):
+        return False
+    has_synonyms = corpus.thesaurus.at([corpus.analyzer.word(word)], 0)[0]
+    return not has_synonyms and not _occurs(corpus, word)
+
+
+def _occurs(corpus: Corpus, word: str) -> bool:
+    return len(Lookup(corpus, [corpus.analyzer.word(word).terms]).postings(Field.TEXT).docs) > 0

@@ -1,0 +1,34 @@
+"""Titles that complete what a visitor has typed so far."""
+
+import numpy as np
+
+from striver.indexing import words
+from striver.indexing.arrays import best
+from striver.indexing.corpus import Corpus
+from striver.indexing.fields import Field
+from striver.indexing.postings import Lookup
+from striver.indexing.query import MAX_PREFIX_TERMS, Forms
+from striver.indexing.snippets import previews
+from striver.indexing.spelling import terms_starting
+
+_MAX_CHARACTERS = 200
+_POOL = 4
+
+
+def complete(corpus: Corpus, prefix: str, limit: int) -> list[str]:
+    """Titles that start with the text come first; then short and well-linked ones."""
+    prefix = prefix[:_MAX_CHARACTERS]
+    typed = corpus.analyzer.query_words(prefix)
+    if not typed or limit < 1:
+        return []
+    terms: list[Forms] = [word.terms for word in typed]
+    if not prefix[-1].isspace():
+        segments = (segment.arrays for segment in corpus.segments)
+        terms[-1] += tuple(terms_starting(segments, typed[-1].folded, MAX_PREFIX_TERMS))
+    docs, held = np.unique(Lookup(corpus, terms).postings(Field.TITLE).docs, return_counts=True)
+    docs = docs[held == len(terms)]
+    merits = np.log1p(corpus.column("in_links")[docs]) / 2 - corpus.column("length_TITLE")[docs]
+    shown = previews(corpus, Lookup(corpus, []), np.zeros(0), docs[best(merits, limit * _POOL)])
+    titles = dict.fromkeys(preview.title.text for preview in shown)
+    start = words.fold(prefix.strip())
+    return sorted(titles, key=lambda title: not words.fold(title).startswith(start))[:limit]

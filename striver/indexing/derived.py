@@ -1,0 +1,26 @@
+"""Further arrays with a row for each document, made when it is indexed: embeddings, say."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from striver.indexing.arrays import Array
+from striver.indexing.options import IndexOptions
+from striver.records import Document
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """How to make one derived array."""
+
+    label: str
+    """Names the method and its version. Arrays saved under another label are made again."""
+    rows: Callable[[Sequence[Document]], Array]
+
+
+DERIVATIONS: dict[str, Callable[[IndexOptions], Derivation | None]] = {}
+"""By array name: gives the derivation, or None where the options leave it off."""
+
+
+def derivations(options: IndexOptions) -> dict[str, Derivation]:
+    """The derived arrays that these options ask for."""
+    return {name: made for name, choose in DERIVATIONS.items() if (made := choose(options))}

@@ -1,0 +1,175 @@
+"""Documents become the arrays of one segment. `Segment` reads them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+import orjson
+
+from striver.indexing.analysis import Analyzer
+from striver.indexing.arrays import Array, hashes, starts_of
+from striver.indexing.fields import Entry, Field, address, field_texts
+from striver.indexing.spelling import letter_sets
+from striver.indexing.tokens import Tokens, term_array, tokenise
+from striver.indexing.words import clean
+from striver.keys import document_key
+from striver.records import Document
+
+ARRAYS_VERSION = 1
+"""Raise it with any change to these arrays or to analysis: older arrays are then made again."""
+
+_MAX_COUNT = np.iinfo(np.uint16).max
+_TERM_BITS = 25
+
+
+def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) -> dict[str, Array]:
+    """Everything that searching, previews and features read about these documents."""
+    documents = [entry.document for entry in entries]
+    addresses = [address(document) for document in documents]
+    texts = list(map(field_texts, documents, addresses))
+    arrays = _stored(entries, keys, texts) | _address_columns(documents, addresses)
+    tokens = tokenise(chain.from_iterable(texts), analyzer)
+    del texts
+    for name in ("utf8", "offsets", "widths", "fences", "terms"):
+        arrays[name] = getattr(tokens, name)
+    arrays |= _lengths(tokens) | _spellings(tokens) | _postings(tokens, len(documents))
+    return arrays | _vectors(arrays, len(documents), analyzer)
+
+
+def link_arrays(
+    documents: Sequence[Document], collection: str, analyzer: Analyzer
+) -> dict[str, Array]:
+    """The links out of these documents: their targets' keys as hashes, and their anchor terms."""
+
+    @lru_cache(maxsize=100_000)
+    def target_key(target: str) -> str:
+        return document_key(collection, Document(id=target, url=target))
+
+    links = [
+        (number, target_key(link.target), link.text)
+        for number, document in enumerate(documents)
+        for link in dict.fromkeys(document.links)
+    ]
+    tokens = tokenise((clean(text) for _, _, text in links), analyzer)
+    return {
+        "link_sources": np.array([number for number, _, _ in links], np.int32),
+        "link_sections": hashes(key for _, key, _ in links),
+        "link_pages": hashes(key.partition("#")[0] for _, key, _ in links),
+        "link_lengths": tokens.lengths,
+        "anchor_terms": tokens.terms,
+        "anchor_term_ids": tokens.term_ids,
+        "anchor_links": tokens.text_numbers(),
+    }
+
+
+def _stored(
+    entries: Sequence[Entry], keys: Sequence[str], texts: list[list[str]]
+) -> dict[str, Array]:
+    cards, details = [], []
+    for (document, _, _), fields in zip(entries, texts, strict=True):
+        cards.append(orjson.dumps((document.url, document.categories, document.date)))
+        original = None if fields[Field.TEXT] == document.text else document.text
+        links = [(link.target, link.text) for link in document.links]
+        details.append(orjson.dumps((document.title, original, document.headings, links)))
+    ids = [entry.document.id for entry in entries]
+    arrays = _strings("card", cards) | _strings("detail", details)
+    arrays |= _strings("stamp", [orjson.dumps((entry.source, entry.stamp)) for entry in entries])
+    for name, values in (("id", ids), ("key", keys)):
+        hashed = hashes(values)
+        order = hashed.argsort(kind="stable").astype(np.int32)
+        arrays |= _strings(name, [value.encode() for value in values])
+        arrays |= {f"{name}_hashes": hashed[order], f"{name}_order": order}
+    return arrays
+
+
+def _strings(name: str, values: list[bytes]) -> dict[str, Array]:
+    return {
+        f"{name}_bytes": np.frombuffer(b"".join(values), np.uint8),
+        f"{name}_starts": starts_of(list(map(len, values))),
+    }
+
+
+def _address_columns(documents: list[Document], addresses: list[str]) -> dict[str, Array]:
+    return {
+        "url_characters": np.minimum(list(map(len, addresses)), 255).astype(np.uint8),
+        "url_has_tilde": np.array(["~" in url or "%7e" in url.lower() for url in addresses]),
+        "mentions_home": np.array(
+            [
+                "home" in f"{document.title} {url}".lower()
+                for document, url in zip(documents, addresses, strict=True)
+            ]
+        ),
+    }
+
+
+def _lengths(tokens: Tokens) -> dict[str, Array]:
+    lengths = tokens.lengths.reshape(-1, len(Field))
+    short = np.minimum(lengths, _MAX_COUNT).astype(np.uint16)
+    columns = {f"length_{field.name}": short[:, field].copy() for field in Field}
+    columns["length_TEXT"] = (lengths[:, Field.TITLE] + lengths[:, Field.TEXT]).astype(np.float32)
+    return columns
+
+
+def _spellings(tokens: Tokens) -> dict[str, Array]:
+    return {
+        "spellings": tokens.spellings,
+        "spelling_terms": tokens.spelling_terms,
+        "spelling_counts": tokens.spelling_counts,
+        "spelling_letters": letter_sets(tokens.spellings),
+    }
+
+
+def _postings(tokens: Tokens, size: int) -> dict[str, Array]:
+    """Postings by term, field and document; positions by term; and a row of extents a term.
+
+    A row holds where each field's postings start, where the last ends, and the positions' range.
+    """
+    docs, fields = np.divmod(tokens.text_numbers(), np.int32(len(Field)))
+    keys = (tokens.term_ids * np.int32(len(Field)) + fields).astype(np.int64) * size + docs
+    keys = np.concatenate([keys, keys[fields == Field.TITLE] + size * (Field.TEXT - Field.TITLE)])
+    del docs, fields
+    keys.sort()
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    counts = np.minimum(np.diff(firsts, append=len(keys)), _MAX_COUNT).astype(np.uint16)
+    lists, docs = np.divmod(keys[firsts], size)
+    del keys, firsts
+    starts = starts_of(np.bincount(lists, minlength=len(tokens.terms) * len(Field)))
+    del lists
+    occurrences = tokens.term_ids.astype(np.int64) << 32 | tokens.positions
+    occurrences.sort()
+    position_starts = starts_of(np.bincount(tokens.term_ids, minlength=len(tokens.terms)))
+    extents = (
+        starts[:-1].reshape(-1, len(Field)),
+        starts[len(Field) :: len(Field)],
+        position_starts[:-1],
+        position_starts[1:],
+    )
+    return {
+        "docs": docs.astype(np.int32),
+        "counts": counts,
+        "positions": occurrences.astype(np.uint32),
+        "extents": np.column_stack(extents).astype(np.uint32),
+    }
+
+
+def _vectors(arrays: dict[str, Array], size: int, analyzer: Analyzer) -> dict[str, Array]:
+    """Each document's terms but stop words, the most repeated and then the rarest first."""
+    extents = arrays["extents"].astype(np.int64)
+    sizes = np.diff(extents[:, : len(Field) + 1])
+    wanted = np.zeros(sizes.shape, bool)
+    wanted[:, Field.TEXT] = ~np.isin(arrays["terms"], term_array(analyzer.stop_words))
+    chosen = wanted.ravel().repeat(sizes.ravel())
+    docs, counts = arrays["docs"][chosen], arrays["counts"][chosen]
+    frequencies = sizes[:, Field.TEXT] * wanted[:, Field.TEXT]
+    by_rarity = frequencies.argsort(kind="stable")
+    keys = (docs.astype(np.int64) << 16 | _MAX_COUNT - counts) << _TERM_BITS
+    keys |= by_rarity.argsort().repeat(frequencies)
+    keys.sort()
+    squares = np.bincount(docs, (1 + np.log(counts, dtype=np.float32)) ** 2, size)
+    return {
+        "vector_starts": starts_of(np.bincount(docs, minlength=size)),
+        "vector_terms": by_rarity.astype(np.int32)[keys & (1 << _TERM_BITS) - 1],
+        "vector_counts": _MAX_COUNT - (keys >> _TERM_BITS).astype(np.uint16),
+        "vector_norms": np.sqrt(np.maximum(squares, 1)).astype(np.float32),
+    }

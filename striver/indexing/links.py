@@ -1,0 +1,72 @@
+"""What a collection's links say of its pages: PageRank, in-links and anchor text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from striver.indexing.arrays import Array, locate, starts_of
+from striver.indexing.segment import Segment
+
+DAMPING = 0.85
+_TOLERANCE = 1e-6
+
+
+def pagerank(sources: Array, targets: Array, size: int) -> Array:
+    """The random surfer's distribution; from a page without links the surfer goes anywhere."""
+    shares = DAMPING / np.bincount(sources, minlength=size)[sources]
+    ranks = np.full(size, 1 / size)
+    change = 1.0
+    while change > _TOLERANCE:
+        followed = np.bincount(targets, ranks[sources] * shares, size)
+        updated = followed + (1 - followed.sum()) / size
+        change, ranks = np.abs(updated - ranks).sum(), updated
+    return ranks
+
+
+def link_graph(segments: Sequence[Segment]) -> dict[str, Array]:
+    """Columns and anchor postings over the segments' documents, numbered in a row.
+
+    A page's links to itself count for nothing, and several links to one page as one vote.
+    """
+    bases = starts_of([segment.size for segment in segments])
+    live = np.concatenate([segment.live for segment in segments])
+
+    def joined(name: str, shifts: Array | None = None) -> Array:
+        parts = [segment.arrays[name] for segment in segments]
+        if shifts is not None:
+            parts = [part + shift for part, shift in zip(parts, shifts, strict=False)]
+        return np.concatenate(parts)
+
+    keys, docs = joined("key_hashes"), joined("key_order", bases)
+    keys, docs = keys[live[docs]], docs[live[docs]]
+    order = keys.argsort(kind="stable")
+    keys, docs = keys[order], docs[order]
+    sources = joined("link_sources", bases)
+    section, is_section = locate(keys, joined("link_sections"))
+    page, is_page = locate(keys, joined("link_pages"))
+    targets = docs[np.where(is_section, section, page)]
+    counted = (is_section | is_page) & live[sources] & (sources != targets)
+
+    size = len(live)
+    voters, voted = np.divmod(np.unique(sources[counted] * size + targets[counted]), size)
+    ranks = np.zeros(size, np.float32)
+    if len(voters):
+        among_live = live.cumsum() - 1
+        ranks[live] = pagerank(among_live[voters], among_live[voted], len(keys)) * len(keys)
+
+    terms, term_ids = np.unique(joined("anchor_terms"), return_inverse=True)
+    term_bases = starts_of([len(segment.arrays["anchor_terms"]) for segment in segments])
+    link_bases = starts_of([len(segment.arrays["link_sources"]) for segment in segments])
+    links = joined("anchor_links", link_bases)
+    pairs = term_ids[joined("anchor_term_ids", term_bases)] * size + targets[links]
+    pairs, counts = np.unique(pairs[counted[links]], return_counts=True)
+    lengths = np.bincount(targets[counted], joined("link_lengths")[counted], size)
+    return {
+        "pagerank": ranks,
+        "in_links": np.bincount(voted, minlength=size).astype(np.float32),
+        "anchor_length": lengths.astype(np.float32),
+        "terms": terms,
+        "starts": starts_of(np.bincount(pairs // size, minlength=len(terms))),
+        "docs": (pairs % size).astype(np.int32),
+        "counts": counts.astype(np.float32),
+    }

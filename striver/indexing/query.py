@@ -1,0 +1,254 @@
+"""The query language. Every text is a query: what is not an operator is searched as words."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from striver.indexing.analysis import Analyzer, Word
+from striver.indexing.fields import Field
+from striver.indexing.words import is_unspaced
+
+MAX_QUERY_CHARACTERS = 4_096
+MAX_TERMS = 256
+MAX_PHRASES = 16
+MAX_PHRASE_WORDS = 32
+MAX_PREFIXES = 4
+MAX_PREFIX_TERMS = 200
+MIN_PREFIX_CHARACTERS = 2
+
+FIELDS = {
+    "title": Field.TITLE,
+    "text": Field.TEXT,
+    "heading": Field.HEADINGS,
+    "headings": Field.HEADINGS,
+    "url": Field.URL,
+    "site": Field.URL,
+    "category": Field.CATEGORIES,
+    "categories": Field.CATEGORIES,
+}
+
+_CLAUSE = re.compile(
+    rf'(?P<sign>[-+](?=[\w"“„]))?(?:(?P<field>(?i:{"|".join(FIELDS)})):(?=\S))?'
+    r'(?:["“„](?P<quoted>[^"“”]*)["“”]|(?P<bare>\S+))',
+)
+_OPERATORS = ("AND", "OR", "NOT")
+_SIDE_WEIGHT = 0.3
+_SENTENCE_CHARACTERS = 5
+
+
+class Phrase(NamedTuple):
+    """Terms that follow one another. If `loose`, they may also be parts of the same name."""
+
+    terms: tuple[str, ...]
+    loose: bool = False
+
+
+Forms = tuple[str | Phrase, ...]
+"""The ways in which one thing may be written: its stems, synonyms or completions."""
+
+
+class Filter(NamedTuple):
+    """Something that a document's field must hold, or must not."""
+
+    forms: Forms
+    field: Field = Field.TEXT
+    wanted: bool = True
+
+
+@dataclass
+class Query:
+    """What to rank by, and what to keep."""
+
+    words: dict[Forms, float] = field(default_factory=dict)
+    """What was typed, weighed by how often."""
+    hints: dict[Forms, float] = field(default_factory=dict)
+    """What else suggests a match, such as the parts of a typed name."""
+    filters: list[Filter] = field(default_factory=list)
+    needs_word: bool = True
+    """False if passing the filters is enough, as for `category:news` alone."""
+    notes: list[str] = field(default_factory=list)
+    """The limits that cut the query short, in words for the visitor."""
+
+
+class Thesaurus:
+    """Groups of words and phrases that stand for one another."""
+
+    def __init__(self, groups: Iterable[Sequence[str]], analyzer: Analyzer) -> None:
+        self._others: dict[tuple[str, ...], list[str | Phrase]] = {}
+        for group in groups:
+            members = [words for text in group if (words := analyzer.query_words(text))]
+            for words in members:
+                others = [_form(other) for other in members if other != words]
+                self._others.setdefault(_caseless(words), []).extend(others)
+        self._longest = max(map(len, self._others), default=0)
+
+    def at(self, words: Sequence[Word], start: int) -> tuple[int, Forms]:
+        """The length of the longest entry that starts at a word, and its synonyms."""
+        for size in range(min(self._longest, len(words) - start), 0, -1):
+            if others := self._others.get(_caseless(words[start : start + size])):
+                return size, tuple(dict.fromkeys(others))
+        return 0, ()
+
+
+def parse(
+    text: str,
+    analyzer: Analyzer,
+    thesaurus: Thesaurus,
+    completions: Callable[[str, int], list[str]],
+    plain: bool = False,
+) -> Query:
+    """Read a query. `completions` gives the terms of the commonest words with a prefix."""
+    parser = _Parser(analyzer, thesaurus, completions)
+    if len(text) > MAX_QUERY_CHARACTERS:
+        parser.note(f"Only the first {MAX_QUERY_CHARACTERS:,} characters were searched.")
+        text = text[:MAX_QUERY_CHARACTERS]
+    if plain or not parser.read_operators(text):
+        parser.query.filters.clear()
+        parser.add_words(analyzer.query_words(text))
+    return parser.finish()
+
+
+class _Parser:
+    def __init__(
+        self, analyzer: Analyzer, thesaurus: Thesaurus, completions: Callable[[str, int], list[str]]
+    ) -> None:
+        self.query = Query()
+        self._analyzer = analyzer
+        self._thesaurus = thesaurus
+        self._completions = completions
+        self._stop_words: list[Word] = []
+        self._prefixes = 0
+        self._phrases: set[Phrase] = set()
+
+    def read_operators(self, text: str) -> bool:
+        """False if the text has no operators, or they leave nothing to look for."""
+        if not re.search(r'["“„*:]|(?<!\S)[-+]|AND|OR|NOT', text):
+            return False
+        free = []
+        for sign, name, value, quoted in _clauses(text):
+            prefix = not quoted and value.endswith("*")
+            if sign or name or quoted or prefix:
+                self._add_clause(sign, FIELDS[name.lower()] if name else None, value, prefix)
+            else:
+                free.append(value)
+        typed = self._analyzer.query_words(" ".join(free))
+        self.add_words(typed)
+        required = any(each.wanted for each in self.query.filters)
+        self.query.needs_word = not required or any(not word.is_stop for word in typed)
+        return required or bool(self.query.words or self._stop_words)
+
+    def add_words(self, words: Sequence[Word]) -> None:
+        sentence = sum(is_unspaced(word.folded) for word in words) >= _SENTENCE_CHARACTERS
+        for place, word in enumerate(words):
+            size, synonyms = self._thesaurus.at(words, place)
+            if size > 1:
+                self._add_hint(synonyms, size)
+            if is_unspaced(word.folded):
+                if sentence:
+                    self._add_hint((word.folded[0],), _SIDE_WEIGHT)
+                if place and word.folded == words[place - 1].folded[1:]:
+                    continue  # The last character of a run is in the pair before it.
+            elif word.parts and word.folded not in self._analyzer.stop_words:
+                name = Phrase(word.parts, loose=True) if len(word.parts) > 1 else word.parts[0]
+                self._add_hint((name,), _SIDE_WEIGHT)
+            if word.is_stop and size != 1:
+                self._stop_words.append(word)
+            else:
+                self._add_word(word.terms + (synonyms if size == 1 else ()))
+
+    def finish(self) -> Query:
+        if not self.query.words:
+            for word in self._stop_words:
+                self._add_word(word.terms)
+                self._add_hint((word.folded.upper(),), 1.0)  # Whoever types `it` may mean IT.
+        return self.query
+
+    def note(self, message: str) -> None:
+        if message not in self.query.notes:
+            self.query.notes.append(message)
+
+    def _add_clause(self, sign: str, field: Field | None, value: str, prefix: bool) -> None:
+        words = self._analyzer.query_words(value)[:MAX_PHRASE_WORDS]
+        if not words:
+            return
+        ranks = sign != "-" and field not in (Field.URL, Field.CATEGORIES)
+        if prefix and (forms := self._complete(words[-1])) is not None:
+            if ranks:
+                self.add_words(words[:-1])
+                self._add_word(forms)
+        else:
+            forms = words[0].terms if len(words) == 1 else (_form(words),)
+            if ranks:
+                self.add_words(words)
+                if len(words) > 1 and not prefix:
+                    self._add_hint(forms, _SIDE_WEIGHT)
+        if sign or field is not None or not prefix:
+            if len(self.query.filters) < MAX_PHRASES:
+                where = Field.TEXT if field is None else field
+                self.query.filters.append(Filter(forms, where, wanted=sign != "-"))
+            else:
+                self.note(f"Only the first {MAX_PHRASES} phrases and conditions were applied.")
+
+    def _complete(self, word: Word) -> Forms | None:
+        if is_unspaced(word.folded):
+            return None
+        if len(word.folded) < MIN_PREFIX_CHARACTERS:
+            self.note(f"A prefix needs {MIN_PREFIX_CHARACTERS} characters before its *.")
+            return None
+        if self._prefixes == MAX_PREFIXES:
+            self.note(f"Only the first {MAX_PREFIXES} prefixes were expanded.")
+            return None
+        self._prefixes += 1
+        terms = self._completions(word.folded, MAX_PREFIX_TERMS + 1)
+        if len(terms) > MAX_PREFIX_TERMS:
+            self.note(f"Only the {MAX_PREFIX_TERMS} commonest words of a prefix were searched.")
+        return tuple(terms[:MAX_PREFIX_TERMS]) or word.terms
+
+    def _add_word(self, forms: Forms) -> None:
+        words = self.query.words
+        if forms in words or len(words) < MAX_TERMS:
+            words[forms] = words.get(forms, 0) + 1
+        else:
+            self.note(f"Only the first {MAX_TERMS} different words were searched.")
+
+    def _add_hint(self, forms: Forms, weight: float) -> None:
+        self._phrases.update(form for form in forms if isinstance(form, Phrase))
+        affordable = len(self._phrases) <= MAX_PHRASES or isinstance(forms[0], str)
+        if affordable and len(self.query.hints) < MAX_TERMS:
+            self.query.hints[forms] = weight
+
+
+def _clauses(text: str) -> list[list[str]]:
+    """Each clause's sign, field, value and quote mark, with AND and NOT turned into signs."""
+    found = [
+        [match["sign"] or "", match["field"] or "", match["bare"] or match["quoted"], ""]
+        if match["quoted"] is None
+        else [match["sign"] or "", match["field"] or "", match["quoted"], '"']
+        for match in _CLAUSE.finditer(text)
+    ]
+    clauses: list[list[str]] = []
+    operators: list[str] = []
+    for clause in found:
+        if clause[2] in _OPERATORS and not (clause[0] or clause[1] or clause[3]):
+            operators.append(clause[2])
+            continue
+        if clauses and operators in (["NOT"], ["AND", "NOT"]) and not text.isupper():
+            clause[0] = "-"
+        elif clauses and operators == ["AND"] and not text.isupper():
+            clauses[-1][0] = clauses[-1][0] or "+"
+            clause[0] = clause[0] or "+"
+        elif not (clauses and operators == ["OR"]):
+            clauses += [["", "", word, ""] for word in operators]
+        clauses.append(clause)
+        operators = []
+    return clauses + [["", "", word, ""] for word in operators]
+
+
+def _form(words: Sequence[Word]) -> str | Phrase:
+    terms = tuple(word.terms[0] for word in words)
+    return terms[0] if len(terms) == 1 else Phrase(terms)
+
+
+def _caseless(words: Sequence[Word]) -> tuple[str, ...]:
+    return tuple(word.terms[0].lower() for word in words)
