@@ -1,0 +1,89 @@
+"""Each clusterer on AMBIENT, and how well the default's settings hold on queries left out.
+
+python -m benchmarks.clustering
+"""
+
+import gzip
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import orjson
+from sklearn.metrics import adjusted_rand_score
+
+from benchmarks.common import public_data
+from striver.cli.output import print_table
+from striver.panels.bags import Weighting, make_bags
+from striver.panels.clusterers import CLUSTERERS
+from striver.panels.linkage import STRAY, link_and_move
+from striver.panels.tokens import read
+from striver.panels.topics import OTHER, find_groups
+from striver.records import Document
+
+WEIGHTINGS = [
+    replace(Weighting(), title=title, address=address, beside_query=beside, unshared=unshared)
+    for title, address, beside, unshared in product((0, 0.5), (0, 0.8), (0, 0.7), (0.25, 1))
+]
+CUTS = (0.8, 0.9, 1.0, 1.15, 1.3)
+PULLS = (1, 3)
+
+
+def ambient():
+    """Each query, its results, and their first subtopics (None where judges gave none)."""
+    with gzip.open(public_data("clusters/ambient.jsonl.gz")) as lines:
+        for entry in map(orjson.loads, lines):
+            results = entry["results"]
+            documents = [Document(r["id"], r["title"], r["text"], r["url"]) for r in results]
+            yield entry["query"], documents, [next(iter(r["subtopics"]), None) for r in results]
+
+
+def agreement(subtopics, assigned):
+    """The adjusted Rand index over the judged results. Each stray stands alone."""
+    judged = [row for row, subtopic in enumerate(subtopics) if subtopic]
+    groups = [-1 - row if assigned[row] == STRAY else assigned[row] for row in judged]
+    return adjusted_rand_score([subtopics[row] for row in judged], groups)
+
+
+def shown(tokens, query, method, *, other_is_a_group):
+    assigned = np.full(tokens.documents, STRAY)
+    for number, group in enumerate(find_groups(tokens, query, method)):
+        if other_is_a_group or group.label != OTHER:
+            assigned[list(group.rows)] = number
+    return assigned
+
+
+def grid_scores(query, tokens, subtopics):
+    for weighting in WEIGHTINGS:
+        bags = make_bags(tokens, query, weighting)
+        for cut, pull in product(CUTS, PULLS):
+            yield agreement(subtopics, link_and_move(bags, cut=cut, pull=pull))
+
+
+def main():
+    cases = [
+        (query, read(found, "english", query=query), truth) for query, found, truth in ambient()
+    ]
+    rows = []
+    for name, method in CLUSTERERS.items():
+        means = [
+            np.mean(
+                [agreement(s, shown(t, q, method, other_is_a_group=whole)) for q, t, s in cases]
+            )
+            for whole in (False, True)
+        ]
+        rows.append((name, *(f"{mean:.3f}" for mean in means)))
+    print_table(("Method", "Adjusted Rand index", "With Other as one group"), rows)
+
+    scores = np.array([list(grid_scores(*case)) for case in cases])
+    one_out = scores[np.arange(len(cases)), (scores.sum(axis=0) - scores).argmax(axis=1)]
+    random = np.random.default_rng(0)
+    halves = [np.array_split(random.permutation(scores), 2) for _ in range(500)]
+    half_out = np.mean([held[:, tuned.mean(axis=0).argmax()].mean() for tuned, held in halves])
+    error = one_out.std(ddof=1) / np.sqrt(len(one_out))
+    print(f"\nlinkage, choosing among {scores.shape[1]} settings on the other queries:")
+    print(f"  one query left out     {one_out.mean():.3f} (standard error {error:.3f})")
+    print(f"  half of them left out  {half_out:.3f}")
+
+
+if __name__ == "__main__":
+    main()
