@@ -5,6 +5,7 @@ import logging
 import os
 import ssl
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -17,7 +18,8 @@ from striver.backends.remote.reading import EngineError, lookup
 MAX_RESPONSE_BYTES = 16 * 2**20
 _ADVICE_LENGTH = 600
 # Firewalls forget idle connections without telling either end, so ours are given up first.
-_LIMITS = httpx.Limits(max_connections=64, max_keepalive_connections=16, keepalive_expiry=30)
+_IDLE_SECONDS = 30
+_KEPT_CONNECTIONS = 16
 _DROPPED = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
 _LOGIN_ADVICE = "Set `username` and `password_env`, or `token_env`, to a login that may do this."
 _STATUS_ADVICE = {
@@ -36,8 +38,8 @@ class Connection:
     def __init__(self, options: CommonOptions, status_advice: Mapping[int, str]) -> None:
         self._options = options
         self._status_advice = {**_STATUS_ADVICE, **status_advice}
-        self._client: httpx.AsyncClient | None = None
-        self._secrets: list[str] = []
+        self._idle: list[httpx.AsyncClient] = []
+        self._secrets: set[str] = set()
 
     async def json(
         self,
@@ -50,14 +52,11 @@ class Connection:
         max_bytes: int = MAX_RESPONSE_BYTES,
     ) -> Any:
         """The parsed answer. The caller bounds the time, since a reply may trickle for ever."""
+        headers = {"Content-Type": media_type} if content else {}
         try:
-            client = self._client = self._client or self._open()
-            headers = {"Content-Type": media_type} if content else {}
-            response = await _send(
-                client,
-                client.build_request(method, url, params=params, content=content, headers=headers),
+            response, body = await self._exchange(
+                method, url, max_bytes, params=params, content=content, headers=headers
             )
-            body = await _read(response, max_bytes)
         except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
             raise _unreachable(error) from None
         if not response.is_success:
@@ -81,11 +80,37 @@ class Connection:
         return f"{message} Detail: {said[:_ADVICE_LENGTH]}" if said else message
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.aclose()
-            self._client = None
+        while self._idle:
+            await self._idle.pop().aclose()
 
-    def _open(self) -> httpx.AsyncClient:
+    async def _exchange(
+        self, method: str, url: str, max_bytes: int, **request: Any
+    ) -> tuple[httpx.Response, bytes]:
+        """Ask, and ask again for as long as kept connections turn out to have been dropped.
+
+        A client serves one request at a time, and only success keeps it. In a shared httpx pool,
+        a cancelled request can leave its connection taken for ever, until none is left.
+        """
+        while True:
+            kept = bool(self._idle)
+            client = self._idle.pop() if kept else httpx.AsyncClient(**self._client_settings)
+            reusable = False
+            try:
+                async with client.stream(method, url, **request) as response:
+                    body = await _read(response, max_bytes)
+                reusable = len(self._idle) < _KEPT_CONNECTIONS
+                return response, body
+            except _DROPPED:
+                if not kept:
+                    raise
+            finally:
+                if reusable:
+                    self._idle.append(client)
+                else:
+                    await client.aclose()
+
+    @cached_property
+    def _client_settings(self) -> dict[str, Any]:
         options = self._options
         headers = {"Accept": "application/json", "User-Agent": "Striver (meta-search)"}
         headers |= options.headers
@@ -94,17 +119,18 @@ class Connection:
             headers["Authorization"] = f"Bearer {self._secret(options.token_env)}"
         if options.password_env:
             login = f"{options.username}:{self._secret(options.password_env)}"
-            self._secrets.append(base64.b64encode(login.encode()).decode())
-            headers["Authorization"] = f"Basic {self._secrets[-1]}"
+            encoded = base64.b64encode(login.encode()).decode()
+            self._secrets.add(encoded)
+            headers["Authorization"] = f"Basic {encoded}"
         # At the level INFO, httpx logs each address, with the query and any secret in it.
         logging.getLogger("httpx").setLevel(logging.WARNING)
-        return httpx.AsyncClient(
-            headers=httpx.Headers(list(headers.items()), encoding="utf-8"),
-            params={name: self._secret(source) for name, source in options.params_env.items()},
-            verify=self._trust(),
-            limits=_LIMITS,
-            timeout=None,
-        )
+        return {
+            "headers": httpx.Headers(list(headers.items()), encoding="utf-8"),
+            "params": {name: self._secret(source) for name, source in options.params_env.items()},
+            "verify": self._trust(),
+            "limits": httpx.Limits(keepalive_expiry=_IDLE_SECONDS),
+            "timeout": None,
+        }
 
     def _secret(self, variable: str) -> str:
         secret = os.environ.get(variable, "").strip()
@@ -112,7 +138,7 @@ class Connection:
             raise EngineError(
                 "a secret is missing", f"Set the environment variable {variable} to one line."
             )
-        self._secrets.append(secret)
+        self._secrets.add(secret)
         return secret
 
     def _trust(self) -> ssl.SSLContext:
@@ -142,34 +168,13 @@ class Connection:
         )
 
 
-async def _send(client: httpx.AsyncClient, request: httpx.Request) -> httpx.Response:
-    """Send, and send again for as long as kept connections turn out to have been dropped."""
-    fresh = False
-
-    async def notice_connecting(event: str, _: object) -> None:
-        nonlocal fresh
-        fresh = fresh or event == "connection.connect_tcp.started"
-
-    request.extensions["trace"] = notice_connecting
-    while True:
-        try:
-            return await client.send(request, stream=True)
-        except _DROPPED:
-            if fresh:
-                raise
-
-
 async def _read(response: httpx.Response, max_bytes: int) -> bytes:
     body = bytearray()
-    try:
-        async for chunk in response.aiter_bytes():
-            body += chunk
-            if len(body) > max_bytes:
-                raise EngineError(
-                    "the answer is too large", f"Lower `size`: the limit is {max_bytes >> 20} MiB."
-                )
-    finally:
-        await response.aclose()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > max_bytes:
+            advice = f"Lower `size`: the limit is {max_bytes >> 20} MiB."
+            raise EngineError("the answer is too large", advice)
     return bytes(body)
 
 

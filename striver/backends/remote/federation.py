@@ -10,16 +10,18 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import wait
 
+from striver.backends.remote.background import Background
 from striver.backends.remote.kinds import KINDS
 from striver.backends.remote.options import EngineOptions
 from striver.backends.remote.reading import EngineError
 from striver.backends.remote.resting import Rest
 from striver.records import Answer
 
-MAX_QUERY_BYTES = 2000  # Percent-encoded, this still fits the 8 KB that servers allow an address.
-_NAME_LOOKUP_THREADS = 64
+# Lucene refuses a query of over 1,024 clauses, and has one for each word in each field.
+MAX_QUERY_BYTES = 1000
+MAX_QUERY_WORDS = 128
 _TIMED_OUT = "timed out"
 
 logger = logging.getLogger(__name__)
@@ -43,14 +45,15 @@ class Federation:
 
     def ask(self, text: str) -> Callable[[], list[Answer]]:
         """Start every request. The function returned waits for one answer an engine."""
-        words = " ".join(
-            text.encode(errors="ignore")[:MAX_QUERY_BYTES].decode(errors="ignore").split()
-        )
+        start = text.encode(errors="ignore")[:MAX_QUERY_BYTES].decode(errors="ignore")
+        words = " ".join(start.split()[:MAX_QUERY_WORDS])
         if not words or not self._engines:
             return lambda: [Answer(name, total=0) for name in self._engines]
         end = time.monotonic() + self._deadline
         asker = self._asker()
-        pending = {name: asker.start(name, words, end) for name in self._engines}
+        pending = {
+            name: asker.background.start(asker.answer(name, words, end)) for name in self._engines
+        }
 
         def answers() -> list[Answer]:
             done, _ = wait(pending.values(), timeout=end - time.monotonic())
@@ -68,7 +71,7 @@ class Federation:
         with self._lock:
             asker = self._askers.pop(os.getpid(), None)
         if asker:
-            asker.close()
+            asker.background.close()
 
     def _asker(self) -> "_Asker":
         with self._lock:
@@ -78,27 +81,14 @@ class Federation:
 
 
 class _Asker:
-    """One process's event loop. Engines and rests are touched only there, so need no lock."""
+    """One process's engines and rests. Only its event loop touches them, so there is no lock."""
 
     def __init__(self, engines: Mapping[str, EngineOptions], clock: Callable[[], float]) -> None:
         self._engines = {name: KINDS[options.kind](options) for name, options in engines.items()}
         self._rests = {name: Rest(clock) for name in engines}
-        self._loop = asyncio.new_event_loop()
-        # Name lookups cannot be cancelled, and one engine's must not hold up another's.
-        self._loop.set_default_executor(ThreadPoolExecutor(_NAME_LOOKUP_THREADS))
-        self._thread = threading.Thread(target=self._loop.run_forever, name="engines", daemon=True)
-        self._thread.start()
+        self.background = Background(engine.connection for engine in self._engines.values())
 
-    def start(self, name: str, text: str, end: float) -> Future[Answer]:
-        return asyncio.run_coroutine_threadsafe(self._answer(name, text, end), self._loop)
-
-    def close(self) -> None:
-        asyncio.run_coroutine_threadsafe(self._disconnect(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
-
-    async def _answer(self, name: str, text: str, end: float) -> Answer:
+    async def answer(self, name: str, text: str, end: float) -> Answer:
         engine, rest = self._engines[name], self._rests[name]
         start = time.monotonic()
         if not rest.admits(end - start):
@@ -129,12 +119,3 @@ class _Asker:
                 "Engine %s rests for %.0f s: %s. Run `striver check`.", name, seconds, error.problem
             )
         return error.problem
-
-    async def _disconnect(self) -> None:
-        requests = asyncio.all_tasks() - {asyncio.current_task()}
-        for request in requests:
-            request.cancel()
-        await asyncio.gather(*requests, return_exceptions=True)
-        for engine in self._engines.values():
-            await engine.connection.close()
-        await self._loop.shutdown_asyncgens()

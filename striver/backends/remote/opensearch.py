@@ -48,8 +48,6 @@ class OpenSearch(Engine[OpenSearchOptions]):
 
     async def _results(self, query: dict[str, Any]) -> Results:
         options, fields = self.options, self.options.fields
-        if "id" not in fields.model_fields_set:
-            fields = fields.model_copy(update={"id": "_id"})
         request = {
             "size": options.size,
             "query": query,
@@ -68,14 +66,14 @@ class OpenSearch(Engine[OpenSearchOptions]):
         url = f"{options.url}/_search"
         body = await self.connection.json("POST", url, options.params, orjson.dumps(request))
         found = rows_at(body, "hits.hits")[: options.size]
-        rows = [{"_id": hit.get("_id"), **_source(hit)} for hit in found]
+        rows = [dict.fromkeys(("id", "_id"), hit.get("_id")) | _source(hit) for hit in found]
         reader = HitReader(fields, options.html, options.base_url, options.link)
         hits = [
             reader.hit(row, hit.get("_score"), lookup(hit, f"highlight.{fields.text}"))
             for row, hit in zip(rows, found, strict=True)
         ]
         total = count_at(body, "hits.total.value") or count_at(body, "hits.total")
-        return Results(usable_hits(hits, rows), total if found else 0, _gap(body))
+        return Results(usable_hits(hits, rows), total if found else 0, search_gap(body))
 
 
 def _source(hit: dict[str, Any]) -> dict[str, Any]:
@@ -83,7 +81,7 @@ def _source(hit: dict[str, Any]) -> dict[str, Any]:
     return source if isinstance(source, dict) else {}
 
 
-def _gap(body: dict[str, Any]) -> str | None:
+def search_gap(body: dict[str, Any]) -> str | None:
     """Partial results come with status 200, and a shard that timed out counts as successful."""
     if body.get("timed_out") or body.get("terminated_early"):
         return "the search was stopped early"

@@ -1,0 +1,32 @@
+"""Shorthands for asking engines in tests."""
+
+from contextlib import closing
+
+from pydantic import TypeAdapter
+
+from striver.backends.remote.diagnosis import diagnose
+from striver.backends.remote.federation import Federation
+from striver.backends.remote.options import EngineOptions
+
+AMPLE = 20.0
+
+
+def engine(kind, url, **settings):
+    return TypeAdapter(EngineOptions).validate_python({"kind": kind, "url": url, **settings})
+
+
+def ask(options, text="vpn"):
+    with closing(Federation({"remote": options}, AMPLE)) as federation:
+        (answer,) = federation.ask(text)()
+    return answer
+
+
+def ids(options, text):
+    answer = ask(options, text)
+    assert answer.problem is None
+    return [hit.document.id for hit in answer.hits]
+
+
+def check(options, query=None, deadline=AMPLE):
+    (finding,) = diagnose({"remote": options}, deadline, query)
+    return finding

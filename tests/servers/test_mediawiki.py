@@ -1,0 +1,49 @@
+import httpx
+import pytest
+
+from tests.remote.engines import ask, check, engine, ids
+
+pytestmark = pytest.mark.servers
+
+PAGES = {
+    "Remote access": "Start the tunnel when 1 < 2 & the light is green.",
+    "Café (C++/Q&A)": "Espresso is brewed here.",
+    "Help:Drafts": "The tunnel is described in a draft.",
+}
+
+
+@pytest.fixture(scope="module")
+def wiki(mediawiki):
+    for title, text in PAGES.items():
+        edit = {"action": "edit", "format": "json", "title": title, "text": text, "token": "+\\"}
+        assert httpx.post(mediawiki, data=edit, timeout=60).json()["edit"]["result"] == "Success"
+    return mediawiki
+
+
+def test_a_word_in_the_body_finds_the_page_as_plain_text(wiki):
+    answer = ask(engine("mediawiki", wiki), "tunnel")
+    (hit,) = answer.hits
+    assert (answer.problem, answer.total, hit.score) == (None, 1, None)
+    assert (hit.document.title, hit.document.text) == ("Remote access", PAGES["Remote access"])
+
+
+def test_the_link_is_the_one_that_the_wiki_itself_gives(wiki):
+    document = ask(engine("mediawiki", wiki), "espresso").hits[0].document
+    info = {"action": "query", "format": "json", "prop": "info", "inprop": "url"}
+    pages = httpx.get(wiki, params=info | {"pageids": document.id}).json()["query"]["pages"]
+    assert document.url == pages[document.id]["canonicalurl"]
+
+
+def test_more_namespaces_can_be_searched(wiki):
+    assert len(ids(engine("mediawiki", wiki, namespaces=[0, 12]), "tunnel")) == 2
+
+
+@pytest.mark.parametrize("text", ["NOT OR foobar", "(NOT a)", '22" BX', "http:", "*", "ab " * 4000])
+def test_odd_text_is_no_failure(wiki, text):
+    assert ask(engine("mediawiki", wiki), text).problem is None
+
+
+def test_a_private_wiki_is_diagnosed_rather_than_giving_no_results(wiki):
+    options = engine("mediawiki", wiki, headers={"X-Private": "yes"})
+    assert ask(options, "tunnel").problem == "the wiki refused"
+    assert "private" in check(options).message

@@ -1,0 +1,126 @@
+import unicodedata
+
+import httpx
+import pytest
+
+from striver.backends.remote.opensearch_schema import index_definition
+from striver.backends.remote.opensearch_writer import open_writer
+from striver.errors import StriverError
+from striver.indexing.options import LANGUAGES
+from striver.records import Document, Link
+from tests.remote.engines import ask, engine, ids
+
+pytestmark = pytest.mark.servers
+
+PAGE = Document(
+    id="guides/vpn?lang=en#top",
+    title="VPN setup",
+    text='Connecting from "home".\nA second line.',
+    url="https://example.org/vpn",
+    headings=("Install",),
+    categories=("network",),
+    links=(Link("https://example.org/mail", "mail"),),
+    date="2026-03-01",
+)
+
+
+@pytest.fixture
+def options(opensearch):
+    return engine("opensearch", opensearch)
+
+
+def writing(options, language="english"):
+    return open_writer({"main": options}, "main", language)
+
+
+def test_the_default_mapping_reads_back_what_was_written(options):
+    with writing(options) as writer:
+        writer.add(PAGE)
+        assert writer.document(PAGE.id) == PAGE
+    found = ask(options, "connected").hits[0].document
+    for part in ("id", "title", "url", "categories", "date"):
+        assert getattr(found, part) == getattr(PAGE, part)
+    assert found.text == 'Connecting from "home". A second line.'
+
+
+def test_the_last_change_to_an_id_wins(options):
+    with writing(options) as writer:
+        for id in "abc":
+            writer.add(Document(id, text="old"), source="folder", stamp="1")
+        writer.add(Document("d", text="other"), source="site", stamp="1")
+    with writing(options) as writer:
+        writer.remove("a")
+        writer.add(Document("a", text="new"), source="folder", stamp="2")
+        writer.add(Document("b", text="new"), source="folder", stamp="2")
+        writer.remove("b")
+        writer.remove("never added")
+        assert writer.stamps("folder") == {"a": "2", "c": "1"}
+        assert writer.document("b") is None
+    assert (ids(options, "new"), ids(options, "old")) == (["a"], ["c"])
+
+
+def test_stamps_go_past_the_result_window(options):
+    expected = {str(number): f"stamp {number}" for number in range(10_500)}
+    with writing(options) as writer:
+        for id, stamp in expected.items():
+            writer.add(Document(id), stamp=stamp)
+        assert writer.stamps("") == expected
+
+
+def test_an_id_may_be_longer_than_opensearch_allows(options):
+    document = Document("https://example.org/" + "é" * 600, text="zebra")
+    with writing(options) as writer:
+        writer.add(document)
+        assert writer.document(document.id) == document
+    assert ids(options, "zebra") == [document.id]
+
+
+def test_symbols_accents_and_cjk_are_found(options):
+    texts = ["C++", "C#", "C", "IT", "René", unicodedata.normalize("NFD", "Zoë"), "東京の天気"]
+    with writing(options) as writer:
+        for text in texts:
+            writer.add(Document(text, text=text))
+    for query, text in zip(["c++", "c#", "c", "it", "rene", "zoe", "東京"], texts, strict=True):
+        assert ids(options, query) == [text]
+
+
+def test_a_match_at_the_end_of_a_long_page_is_in_its_text(options):
+    with writing(options) as writer:
+        writer.add(Document("long", text="Some filler here. " * 300_000 + "Zebra."))
+    assert "Zebra" in ask(options, "zebra").hits[0].document.text
+
+
+def test_the_server_knows_every_stemmer_that_is_asked_for(options):
+    stemmers = {
+        language: stemmer
+        for language in LANGUAGES
+        for stemmer in index_definition(language)["settings"]["analysis"]["filter"].values()
+    }
+    assert len(stemmers) >= 29
+    created = httpx.put(options.url, json={"settings": {"analysis": {"filter": stemmers}}})
+    created.raise_for_status()
+    analysis = {"tokenizer": "standard", "filter": list(stemmers), "text": "word"}
+    assert httpx.post(f"{options.url}/_analyze", json=analysis).is_success
+
+
+@pytest.mark.parametrize(("language", "found"), [("german", ["1"]), ("none", [])])
+def test_words_are_stemmed_in_the_language_of_the_site(options, language, found):
+    with writing(options, language) as writer:
+        writer.add(Document("1", text="Häuser"))
+    assert ids(options, "haus") == found
+
+
+@pytest.mark.parametrize(
+    ("meta", "message"), [({}, "leaves it alone"), ({"striver_format": 99}, "newer Striver")]
+)
+def test_an_index_of_another_maker_is_left_alone(options, meta, message):
+    httpx.put(options.url, json={"mappings": {"_meta": meta}}).raise_for_status()
+    with pytest.raises(StriverError, match=message), writing(options):
+        pass
+
+
+def test_a_refused_document_is_an_error(options):
+    with writing(options):
+        httpx.put(f"{options.url}/_settings", json={"index.blocks.write": True}).raise_for_status()
+    with pytest.raises(StriverError, match=r"refused.*blocked"), writing(options) as writer:
+        writer.add(PAGE)
