@@ -14,8 +14,9 @@ MAX_BYTES = 64_000_000
 MAX_EXPANSION = 200
 """Past `MAX_BYTES`, how many times its own size gzip may unpack to. Real text stays under 50."""
 
+USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+
 _BLOCK = 1 << 18
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def read_lines(path: Path | str) -> Iterator[str]:
@@ -24,7 +25,7 @@ def read_lines(path: Path | str) -> Iterator[str]:
     unfinished = ""
     number = 1
     try:
-        for text in _decoded(_blocks(path)):
+        for text in _decoded(_blocks(path), USUAL_ENCODINGS):
             lines = io.StringIO(newlines.decode(text, final=not text), newline="\n").readlines()
             if not lines:
                 continue
@@ -65,10 +66,10 @@ def join_blocks(blocks: Iterable[bytes], name: Path | str, limit: int = MAX_BYTE
     return bytes(whole)
 
 
-def decode(content: bytes, name: Path | str) -> str:
+def decode(content: bytes, name: Path | str, encodings: Iterable[str] = USUAL_ENCODINGS) -> str:
     """The text that the bytes hold, with plain newlines."""
     try:
-        return io.StringIO("".join(_decoded([content])), newline=None).read()
+        return io.StringIO("".join(_decoded([content], encodings)), newline=None).read()
     except UnicodeError as error:
         raise _not_text(name) from error
 
@@ -103,14 +104,16 @@ def _blocks(path: Path | str) -> Iterator[bytes]:
         ) from error
 
 
-def _decoded(blocks: Iterable[bytes]) -> Iterator[str]:
+def _decoded(blocks: Iterable[bytes], encodings: Iterable[str]) -> Iterator[str]:
     """Each block's text, then an empty string. Plain ASCII says nothing about the encoding."""
     decoder = None
     for block in blocks:
         if decoder is None and not (block.isascii() and b"\0" not in block):
             import chardet
 
-            guess = chardet.detect(block, max_bytes=len(block), include_encodings=_ENCODINGS)
+            guess = chardet.detect(
+                block, max_bytes=len(block), include_encodings=encodings, prefer_superset=True
+            )
             decoder = codecs.getincrementaldecoder(guess["encoding"] or "utf-8")()
         if text := decoder.decode(block) if decoder else block.decode("ascii"):
             yield text

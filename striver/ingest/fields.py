@@ -7,6 +7,7 @@ from typing import Any
 from striver.errors import StriverError
 from striver.ingest.dates import DateOrder, iso_date
 from striver.ingest.limits import MAX_ID, MAX_TEXT
+from striver.ingest.page import one_line
 from striver.records import Document
 
 # The columns that fill each field unless a mapping says otherwise. The first one found wins.
@@ -70,7 +71,7 @@ class FieldMapping:
         date = " ".join(_strings("date", found["date"]))
         return Document(
             id=identifier,
-            title=" ".join(_strings("title", found["title"])),
+            title=one_line(" ".join(_strings("title", found["title"]))),
             text=text,
             url=next(iter(_strings("url", found["url"])), None),
             headings=_items("headings", found["headings"]),

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from striver.errors import StriverError
-from striver.textfiles import MAX_BYTES, read_lines
+from striver.textfiles import MAX_BYTES, join_blocks, read_lines
 
 
 def first_content(path: Path | str) -> tuple[str, Iterator[str]]:
@@ -35,10 +35,22 @@ def json_rows(path: Path | str, lines: Iterable[str]) -> Iterator[tuple[int, dic
                 " Each line must hold one whole JSON object."
             ) from error
         if not isinstance(row, dict):
-            raise StriverError(
-                f"{path}, line {number}: not a JSON object. Put one object on each line"
-                " (`jq -c '.[]'` does that to an array)."
-            )
+            raise StriverError(f"{path}, line {number}: not a JSON object. Put one on each line.")
+        yield number, row
+
+
+def json_array_rows(path: Path | str, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object of one JSON array, and its position."""
+    try:
+        rows = orjson.loads(join_blocks((line.encode() for line in lines), path))
+    except orjson.JSONDecodeError as error:
+        raise StriverError(
+            f"{path}, line {error.lineno}: not valid JSON ({error.msg}, at column {error.colno})."
+            " The file must hold one array of objects, or one object on each line."
+        ) from error
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, dict):
+            raise StriverError(f"{path}, record {number}: not a JSON object. Make it one.")
         yield number, row
 
 

@@ -1,4 +1,4 @@
-"""Documents from JSON Lines, CSV and TSV files."""
+"""Documents from JSON Lines, JSON arrays, CSV and TSV."""
 
 import csv
 from collections.abc import Iterator, Mapping
@@ -8,11 +8,10 @@ from pathlib import Path
 from striver.errors import StriverError
 from striver.ingest.dates import DateOrder
 from striver.ingest.fields import COLUMNS, FieldMapping, column_name
-from striver.ingest.rows import delimited_rows, first_content, json_rows
+from striver.ingest.rows import delimited_rows, first_content, json_array_rows, json_rows
 from striver.records import Document
 
-JSON_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json"})
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
+RECORD_SUFFIXES = frozenset({".jsonl", ".ndjson", ".csv", ".tsv"})
 
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN = 30
@@ -21,7 +20,8 @@ _LONGEST_HEADER = 100_000
 
 def suffix_of(path: Path | str) -> str:
     """A file's suffix in lower case, looking past `.gz`."""
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    stem, dot, suffix = str(path).rpartition("/")[2].lower().removesuffix(".gz").rpartition(".")
+    return dot + suffix if stem else ""
 
 
 def read_documents(
@@ -32,7 +32,10 @@ def read_documents(
     start, lines = first_content(path)
     if not start:
         return
-    if suffix_of(path) in JSON_SUFFIXES or start.startswith("{"):
+    unit = "line"
+    if start.startswith("[") and suffix_of(path) not in (".csv", ".tsv"):
+        unit, records = "record", json_array_rows(path, lines)
+    elif start.startswith("{") or suffix_of(path) in (".jsonl", ".ndjson", ".json"):
         records = json_rows(path, lines)
     else:
         records = _table_rows(path, lines, mapping)
@@ -41,7 +44,7 @@ def read_documents(
         try:
             document = mapping.document(record)
         except StriverError as error:
-            raise StriverError(f"{path}, line {number}: {error}") from error
+            raise StriverError(f"{path}, {unit} {number}: {error}") from error
         yield document
     if number and (unseen := mapping.unseen_columns()):
         raise StriverError(f"{path}: no record has the field {unseen[0]!r}. Check its spelling.")

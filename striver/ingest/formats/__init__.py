@@ -1,0 +1,1 @@
+"""One reader for each file format: bytes in, a `Page` out."""

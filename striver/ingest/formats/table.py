@@ -1,0 +1,46 @@
+"""The formats by suffix and media type. Each is a module here with `read(content) -> Page`."""
+
+from importlib import import_module
+
+from striver.errors import StriverError
+from striver.ingest.limits import MAX_TEXT
+from striver.ingest.page import Page
+from striver.textfiles import USUAL_ENCODINGS, decode
+
+# module: (suffixes, media types)
+_FORMATS = {
+    "html": ((".html", ".htm", ".xhtml"), ("text/html", "application/xhtml+xml")),
+    "markdown": ((".md", ".markdown", ".mdx"), ("text/markdown",)),
+    "rst": ((".rst",), ("text/x-rst", "text/prs.fallenstein.rst")),
+    "plain": ((".txt", ".text"), ("text/plain",)),
+    "pdf": ((".pdf",), ("application/pdf",)),
+    "word": (
+        (".docx",),
+        ("application/vnd.openxmlformats-officedocument.wordprocessingml.document",),
+    ),
+}
+_BINARY = ("pdf", "word")
+# Prose, unlike a table's cells, is enough to tell the older encodings of the web apart.
+_ENCODINGS = (
+    *USUAL_ENCODINGS,
+    *("iso-8859-1", "iso-8859-2", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "koi8-r"),
+    *("cp874", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
+
+BY_SUFFIX = {suffix: name for name, (suffixes, _) in _FORMATS.items() for suffix in suffixes}
+BY_MEDIA_TYPE = {media: name for name, (_, types) in _FORMATS.items() for media in types}
+
+
+def read_page(name: str, kind: str, content: bytes) -> Page:
+    """The page that these bytes hold. `name` is for messages."""
+    read = import_module(f"striver.ingest.formats.{kind}").read
+    source = content if kind in _BINARY else decode(content, name, _ENCODINGS)
+    if isinstance(source, str) and source.count("\0") * 100 > len(source):
+        raise StriverError(f"{name}: holds binary data, not text.")
+    try:
+        page: Page = read(source)
+    except StriverError as error:
+        raise StriverError(f"{name}: {error}") from error
+    if len(page.text) > MAX_TEXT:
+        raise StriverError(f"{name}: over the limit of {MAX_TEXT:,} characters. Split it up.")
+    return page

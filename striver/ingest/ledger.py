@@ -1,0 +1,73 @@
+"""What one run does to a collection: each source's changes, and the account given to the user."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from striver.errors import StriverError
+from striver.records import Document
+
+
+class Writer(Protocol):
+    """A collection open for change. A stamp is a source's own note of what it last saw."""
+
+    def add(self, document: Document, source: str = "", stamp: str = "") -> None: ...
+    def remove(self, id: str, /) -> None: ...
+    def stamps(self, source: str) -> Mapping[str, str]: ...
+    def document(self, id: str, /) -> Document | None: ...
+
+
+@dataclass(slots=True)
+class Outcome:
+    """Counts of documents, a message for each file or page skipped, and other things to know."""
+
+    indexed: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    skipped: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Ledger:
+    """One source's documents in a collection, and which of them this run has found."""
+
+    def __init__(self, writer: Writer, source: str, outcome: Outcome, advance: Callable[[], None]):
+        self.writer = writer
+        self.outcome = outcome
+        self.stamps = dict(writer.stamps(source))
+        self.found: set[str] = set()
+        self._source = source
+        self._advance = advance
+
+    def put(self, document: Document, stamp: str) -> None:
+        """Add a document, or replace the one with its id."""
+        self.writer.add(document, source=self._source, stamp=stamp)
+        self.stamps[document.id] = stamp
+        if document.id not in self.found:
+            self.outcome.indexed += 1
+            self._find(document.id)
+
+    def keep(self, identifier: str) -> None:
+        """Leave a document as it is."""
+        if identifier not in self.found:
+            self.outcome.unchanged += 1
+            self._find(identifier)
+
+    def remove_unfound(self, among: Collection[str]) -> None:
+        """Remove those of these documents that this run has not found."""
+        for identifier in among:
+            if identifier not in self.found:
+                self.writer.remove(identifier)
+                self.outcome.removed += 1
+
+    def refuse_collapse(self, name: str, before: int, fewest: int = 1) -> None:
+        """Stop if a source has all but vanished: an outage is likelier than a deletion."""
+        if before and len(self.found) < max(fewest, before / 10):
+            raise StriverError(
+                f"{name} had {before:,} documents and now gives {len(self.found):,}, so nothing"
+                " was changed. If the rest are really gone, index again with --prune."
+            )
+
+    def _find(self, identifier: str) -> None:
+        self.found.add(identifier)
+        self._advance()

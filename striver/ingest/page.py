@@ -1,0 +1,44 @@
+"""What a file or web page says, before it has an id or an address."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """Addresses are as the page wrote them; resolving them is up to the source."""
+
+    title: str = ""
+    text: str = ""
+    headings: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    date: str | None = None
+    links: tuple[tuple[str, str], ...] = ()
+    """The address and anchor text of each link in the content."""
+    leads: tuple[str, ...] = ()
+    """Every address that a crawler may follow, those in the navigation too."""
+    base: str = ""
+    canonical: str = ""
+    noindex: bool = False
+
+
+def one_line(text: str) -> str:
+    """The text with each run of white space as one space."""
+    return " ".join(text.split())
+
+
+def tidy(texts: Iterable[str]) -> tuple[str, ...]:
+    """Each text on one line, without the blank ones."""
+    return tuple(filter(None, map(one_line, texts)))
+
+
+def robot_rules(text: str, agent: str = "") -> set[str]:
+    """Which of `noindex` and `nofollow` a robots meta tag or header sets for this agent."""
+    rules, addressed = set(), True
+    for clause in text.lower().split(","):
+        name, colon, rest = map(str.strip, clause.partition(":"))
+        if colon and not name.startswith(("max-", "unavailable")):
+            addressed, name = name == agent.lower(), rest
+        if addressed:
+            rules.update(name.split())
+    return {rule for rule in ("noindex", "nofollow") if rules & {rule, "none"}}

@@ -1,0 +1,101 @@
+"""Parsing on several cores."""
+
+import os
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing import Pipe
+from queue import LifoQueue
+from typing import TypeVar
+
+from striver.errors import StriverError
+from striver.ingest import limits
+from striver.ingest.page import Page
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AHEAD = 8
+
+
+def in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """Each item's result in turn, with the work only a few items ahead, to bound memory."""
+    pending: deque[Future[Result]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) >= _AHEAD * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Parsers:
+    """Worker processes that any thread may use. Each starts when it is first needed."""
+
+    def __init__(self) -> None:
+        self._workers = [_Worker() for _ in range(min(os.cpu_count() or 1, 4))]
+        self._idle: LifoQueue[_Worker] = LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def __len__(self) -> int:
+        return len(self._workers)
+
+    def read(self, name: str, kind: str, content: bytes) -> Page:
+        """As `read_page`, within the limits on time and memory."""
+        worker = self._idle.get()
+        try:
+            return worker.read(name, kind, content)
+        finally:
+            self._idle.put(worker)
+
+    def close(self) -> None:
+        """End the workers."""
+        for worker in self._workers:
+            worker.stop()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def read(self, name: str, kind: str, content: bytes) -> Page:
+        if self._process is None:
+            self._start()
+        seconds = round(limits.PARSER_SECONDS * (1 + len(content) / 1e6))
+        try:
+            self._connection.send((seconds, name, kind, content))
+            answer = self._connection.recv()
+        except (EOFError, OSError) as error:
+            self.stop()
+            raise StriverError(
+                f"{name}: the parser crashed, or took over {seconds} s. Check that the file opens."
+            ) from error
+        if not isinstance(answer, Page):
+            raise StriverError(answer)
+        return answer
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            process.wait()
+
+    def _start(self) -> None:
+        # `multiprocessing` would fork a threaded process, or run the caller's script again.
+        self._connection, theirs = Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "striver.ingest.worker", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            )

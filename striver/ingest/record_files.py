@@ -1,0 +1,37 @@
+"""A JSON Lines or CSV file as a source: it adds and replaces by id."""
+
+from hashlib import blake2b
+from pathlib import Path
+
+import orjson
+
+from striver.errors import StriverError
+from striver.ingest.ledger import Ledger
+from striver.ingest.options import SourceOptions
+from striver.ingest.tables import read_documents
+
+
+def update_records(path: Path, ledger: Ledger, options: SourceOptions) -> None:
+    """Bring the file's records into the collection. Only `prune` removes those it has lost."""
+    repeated = []
+    for document in read_documents(path, options.fields, options.dates):
+        stamp = blake2b(orjson.dumps(document), digest_size=12).hexdigest()
+        if document.id in ledger.found:
+            repeated.append(document.id)
+        if ledger.stamps.get(document.id) == stamp:
+            ledger.keep(document.id)
+        else:
+            ledger.put(document, stamp)
+    if not ledger.found:
+        raise StriverError(f"{path}: no documents, so nothing was changed. Check the export.")
+    if repeated:
+        ledger.outcome.notes.append(
+            f"{path}: {len(repeated):,} of the records repeat an id, such as {repeated[0]!r}."
+            " The last of each was kept."
+        )
+    if options.prune:
+        ledger.remove_unfound(ledger.stamps)
+    elif absent := len(ledger.stamps) - len(ledger.found):
+        ledger.outcome.notes.append(
+            f"{path} no longer has {absent:,} of its documents. They stay; --prune removes them."
+        )
