@@ -1,0 +1,77 @@
+"""`striver experiment`."""
+
+import time
+
+import click
+
+from striver import control
+from striver.cli.output import json_option, print_json, print_table, when
+from striver.cli.sites import open_site, origin_option
+from striver.ranking.interleaving import METHODS
+from striver.records import Experiment, Origin
+
+
+@click.group()
+def experiment() -> None:
+    """Choose which rankers visitors compare."""
+
+
+@experiment.command()
+@click.argument("rankers", nargs=-1, required=True)
+@click.option("--method", type=click.Choice(METHODS), default=METHODS[0], show_default=True)
+@click.option("--share", default=1.0, show_default=True, help="The share of visitors taking part.")
+@origin_option
+def start(rankers: tuple[str, ...], method: str, share: float, origin: Origin | None) -> None:
+    """Compare RANKERS, frozen as they are now. Name one twice for an A/A test."""
+    site = open_site()
+    origin = site.origin(origin)
+    with site.store.change() as state:
+        started = control.start_experiment(
+            state, site.rankers, rankers, time.time(), method=method, share=share, origin=origin
+        )
+    click.echo(f"Started experiment {started.id}: {_sides(started)}, by {method}.")
+    if started.origin == "simulated" and not site.settings.demo:
+        click.echo("A model in it learned from simulated clicks, so real visitors take no part.")
+
+
+@experiment.command()
+def stop() -> None:
+    """Stop comparing: every visitor gets the live ranker."""
+    with open_site().store.change() as state:
+        stopped = control.stop_experiments(state, time.time())
+    lines = [f"Stopped experiment {each.id}: {_sides(each)}." for each in stopped]
+    click.echo("\n".join(lines) or "No experiment is running.")
+
+
+@experiment.command(name="list")
+@json_option
+def list_experiments(as_json: bool) -> None:
+    """List running and past experiments."""
+    with open_site().store.read() as state:
+        experiments = state.experiments.all()
+    if as_json:
+        print_json({"experiments": experiments})
+        return
+    print_table(
+        ["id", "rankers", "method", "share", "traffic", "started", "by", "state"],
+        [
+            [
+                each.id,
+                _sides(each),
+                each.method,
+                f"{each.share:.0%}",
+                each.origin or "any",
+                when(each.started),
+                "Striver" if each.automatic else "operator",
+                each.outcome or "running",
+            ]
+            for each in experiments
+        ],
+    )
+
+
+def _sides(experiment: Experiment) -> str:
+    return " against ".join(
+        name if name == frozen else f"{name} ({frozen})"
+        for name, frozen in zip(experiment.names, experiment.rankers, strict=True)
+    )

@@ -1,0 +1,54 @@
+"""`striver init` and `striver status`."""
+
+from pathlib import Path
+
+import click
+
+from striver.cli.output import json_option, print_json, print_table
+from striver.cli.sites import open_site
+
+
+@click.command()
+@click.option("--language", default="english", show_default=True, help="For stemming words.")
+@click.pass_obj
+def init(folder: Path, language: str) -> None:
+    """Make a site folder, with its settings, secrets and click log."""
+    from striver import signing
+    from striver.settings import starter_settings
+    from striver.site import Site
+
+    with Site.create(folder, starter_settings(language)) as site:
+        click.echo(
+            f"Made a site in {site.folder}.\n"
+            f"The secret for the operator's pages is in {signing.FILE_NAME}.\n"
+            "Next: `striver index PATH_OR_URL`, then `striver serve`."
+        )
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Count documents, impressions and clicks, and say what is live."""
+    site = open_site()
+    corpus = site.library.corpus()
+    real, simulated = site.store.log.volume("real"), site.store.log.volume("simulated")
+    lineup = site.searcher.lineup()
+    with site.store.read() as state:
+        models = len(state.models.entries())
+    facts = {
+        "documents": len(corpus),
+        "impressions": real.impressions + simulated.impressions,
+        "clicks": real.clicks + simulated.clicks,
+        "simulated_impressions": simulated.impressions,
+        "simulated_clicks": simulated.clicks,
+        "models": models,
+        "live": lineup.live,
+        "experiment": lineup.experiment and " vs ".join(lineup.experiment.rankers),
+    }
+    if as_json:
+        collections = site.library.collections()
+        print_json({**facts, "collections": collections, "problems": corpus.problems})
+        return
+    rows = {name.replace("_", " "): value for name, value in facts.items()}
+    rows["experiment"] = facts["experiment"] or "none"
+    print_table(["site", str(site.folder)], [*rows.items(), *corpus.problems.items()])

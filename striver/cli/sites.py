@@ -1,0 +1,22 @@
+"""The site that a command works on."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from striver.site import Site
+
+origin_option = click.option(
+    "--origin",
+    type=click.Choice(["real", "simulated"]),
+    help="Whose clicks to use. Default: real ones, unless there are only simulated ones.",
+)
+
+
+def open_site() -> "Site":
+    """The site named by --site, closed when the command ends."""
+    from striver.site import Site
+
+    context = click.get_current_context()
+    return context.with_resource(Site.open(context.obj))

@@ -1,0 +1,127 @@
+"""Rankers by name, and which of them visitors get."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from striver.errors import StoreUnavailable, StriverError
+from striver.ranking.defaults import default_model
+from striver.ranking.model import Model
+from striver.ranking.rankers import BackendOrder, Ranker, ReciprocalRankFusion, Toprank
+from striver.records import DEFAULT_MODEL, Experiment, Origin, Override
+from striver.settings import BASELINES, Settings
+from striver.store.models import version_number
+from striver.store.store import State, Store
+
+_logger = logging.getLogger(__name__)
+
+
+class Rankers:
+    """Turns the names that people use into frozen names, and those into rankers."""
+
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings = settings
+        self._store = store
+        weights = {name: engine.weight for name, engine in settings.engines.items()}
+        self.default = default_model(settings.backends, weights)
+        self._fixed: dict[str, Ranker] = {
+            **{name: BackendOrder(name) for name in settings.sources},
+            **{old: BackendOrder(new) for old, new in settings.renamed.items()},
+            **dict(zip(BASELINES, (Toprank(), ReciprocalRankFusion(weights)), strict=True)),
+            DEFAULT_MODEL: self.default,
+        }
+        self._stored = lru_cache(maxsize=8)(self._load)
+
+    def freeze(self, state: State, name: str, origin: Origin) -> str:
+        """What the name stands for now: `live` and `learned` become versions."""
+        if name in self._fixed:
+            return name
+        if name == "live":
+            return state.models.live(origin)
+        if name == "learned":
+            if (newest := state.models.newest()) is None:
+                raise StriverError("There is no learned model yet. Run `striver train`.")
+            return newest.version
+        if version_number(name) is None:
+            choices = ", ".join([*self._settings.sources, *BASELINES, DEFAULT_MODEL])
+            raise StriverError(
+                f"There is no ranker {name!r}. Choose live, learned, a model's version such as "
+                f"v1, or one of {choices}."
+            )
+        return state.models.entry(name).version
+
+    def get(self, frozen: str) -> Ranker:
+        return self._fixed.get(frozen) or self.model(frozen)
+
+    def model(self, version: str) -> Model:
+        return self.default if version == DEFAULT_MODEL else self._stored(version)
+
+    def _load(self, version: str) -> Model:
+        with self._store.read() as state:
+            return Model.from_data(state.models.data(version), self._settings.renamed)
+
+
+@dataclass(frozen=True, slots=True)
+class Lineup:
+    """What one kind of visitor is served, as of one revision of the store."""
+
+    revision: int
+    live: str
+    rankers: Mapping[str, Ranker]
+    """By frozen name: the live ranker and those of the experiment."""
+    experiment: Experiment | None = None
+    overrides: Mapping[str | None, Sequence[Override]] = field(default_factory=dict)
+    """By query key; under None are those for every query."""
+    simulated: bool = False
+    """Whether a model in service learned from simulated clicks."""
+
+    def overrides_for(self, query_key: str) -> list[Override]:
+        return [*self.overrides.get(None, ()), *self.overrides.get(query_key, ())]
+
+
+class Lineups:
+    """Follows the store, so that a running server takes up each change."""
+
+    def __init__(self, store: Store, rankers: Rankers, query_key: Callable[[str], str]) -> None:
+        self._store = store
+        self._rankers = rankers
+        self._query_key = query_key
+        self._known: dict[Origin, Lineup] = {}
+
+    def current(self, origin: Origin) -> Lineup:
+        revision = self._store.revision()
+        if self.last_known(origin).revision != revision:
+            self._known[origin] = self._read(origin, revision)
+        return self._known[origin]
+
+    def last_known(self, origin: Origin) -> Lineup:
+        """What serves while the store is unavailable."""
+        untrained = Lineup(-1, DEFAULT_MODEL, {DEFAULT_MODEL: self._rankers.default})
+        return self._known.get(origin, untrained)
+
+    def _read(self, origin: Origin, revision: int) -> Lineup:
+        with self._store.read() as state:
+            lineage = state.models.lineage(origin)
+            experiment = state.experiments.running(origin)
+            overrides = defaultdict(list)
+            for rule in state.curation.overrides():
+                overrides[self._query_key(rule.query) if rule.query else None].append(rule)
+        live = next(name for name in reversed(lineage) if self._usable(name))
+        if experiment and not all(map(self._usable, experiment.rankers)):
+            experiment = None
+        names = [live, *(experiment.rankers if experiment else ())]
+        simulated = origin == "simulated" and any(map(version_number, names))
+        rankers = {name: self._rankers.get(name) for name in names}
+        return Lineup(revision, live, rankers, experiment, dict(overrides), simulated)
+
+    def _usable(self, name: str) -> bool:
+        try:
+            self._rankers.get(name)
+        except StoreUnavailable:
+            raise
+        except StriverError as error:
+            _logger.warning("The ranker %s cannot serve, and is passed over. %s", name, error)
+            return False
+        return True

@@ -1,0 +1,83 @@
+"""From rankers' lists to the one list that a visitor pages through."""
+
+import hashlib
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from striver.ranking.interleaving import INTERLEAVERS, Slot, plain_team_draft
+from striver.records import DEPTH, PINNED, SHARED, Experiment, Integers, Override
+
+
+def stable_number(*parts: object) -> int:
+    """A 63-bit number that depends on the parts alone, in every process."""
+    digest = hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1
+
+
+def takes_part(experiment: Experiment, visitor: str) -> bool:
+    """Whether the visitor falls within the experiment's share of traffic."""
+    return stable_number("share", experiment.id, visitor) < experiment.share * 2**63
+
+
+def arm_of(experiment: Experiment, visitor: str) -> int:
+    """The ranker that a split always gives this visitor."""
+    return stable_number("arm", experiment.id, visitor) % len(experiment.rankers)
+
+
+def alone(ranking: Integers, team: int = SHARED) -> list[Slot]:
+    """The slots of a list that only one ranker has a part in."""
+    return [(row, team) for row in ranking[:DEPTH].tolist()]
+
+
+def merge(
+    rankings: Sequence[Integers], experiment: Experiment | None, arm: int | None, rng: random.Random
+) -> list[Slot]:
+    """The slots of one ranker, of one arm of a split, or of an interleaving."""
+    if experiment is None:
+        return alone(rankings[0])
+    if arm is not None:
+        return alone(rankings[arm], arm)
+    tops = [ranking[:DEPTH].tolist() for ranking in rankings]
+    if experiment.method == "team-draft" and len(set(experiment.rankers)) == 1:
+        return plain_team_draft(tops, DEPTH, rng)
+    return INTERLEAVERS[experiment.method].merge(tops, DEPTH, rng)
+
+
+def without(ranking: Integers, rows: Sequence[int]) -> Integers:
+    """The ranking less these rows."""
+    return ranking[~np.isin(ranking, rows)] if rows else ranking
+
+
+def split_overrides(
+    overrides: Sequence[Override], keys: Sequence[str]
+) -> tuple[list[tuple[int, int]], list[int]]:
+    """The pins as (rank, row), and all rows that rankers must leave alone. A block beats a pin."""
+    if not overrides:
+        return [], []
+    row_of = {key: row for row, key in enumerate(keys)}
+    present = [rule for rule in overrides if rule.key in row_of]
+    blocked = {rule.key for rule in present if rule.rank is None}
+    pins = {rule.key: rule.rank for rule in present if rule.rank and rule.key not in blocked}
+    return (
+        sorted((rank, row_of[key]) for key, rank in pins.items()),
+        [row_of[rule.key] for rule in present],
+    )
+
+
+def with_pins(slots: Sequence[Slot], pins: Sequence[tuple[int, int]]) -> list[Slot]:
+    """The slots with each pinned row at its rank; pins of one rank follow each other."""
+    pinned, place = list(slots), -1
+    for rank, row in pins:
+        place = max(rank - 1, place + 1)
+        pinned.insert(place, (row, PINNED))
+    return pinned[:DEPTH]
+
+
+def ranks_in(ranking: Integers, rows: Sequence[int], candidates: int) -> list[int]:
+    """The ranking's rank of each row; 0 where it has none."""
+    rank_of = np.zeros(candidates, np.intp)
+    rank_of[ranking] = np.arange(1, len(ranking) + 1)
+    ranks: list[int] = rank_of[list(rows)].tolist()
+    return ranks

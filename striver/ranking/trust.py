@@ -1,0 +1,24 @@
+"""Which clicks to believe, and what the believed ones say about the rankers."""
+
+from collections.abc import Sequence
+
+from striver.ranking.interleaving import credit
+from striver.records import PAGE_SIZE, Click, Impression, Outcome
+
+BURST_SHARE, BURST_LEAST, BURST_SECONDS = 0.8, 5, 3.0
+
+
+def judge(impression: Impression, clicks: Sequence[Click]) -> Outcome:
+    """Sum up an impression's clicks, leaving out the flagged ones."""
+    trusted = [click for click in clicks if click.flag is None]
+    ranks = [click.rank for click in trusted]
+    flag = impression.flag or ("burst" if _is_burst(trusted, impression.seen) else None)
+    return Outcome(ranks, credit(impression.listing, ranks), flag)
+
+
+def _is_burst(clicks: Sequence[Click], seen: int) -> bool:
+    # Speed alone proves nothing: a site's own front end may relay clicks with no delay.
+    many = max(BURST_LEAST, round(BURST_SHARE * min(seen, PAGE_SIZE)))
+    times = sorted(click.time for click in clicks)
+    spans = zip(times, times[many - 1 :], strict=False)
+    return any(last - first <= BURST_SECONDS for first, last in spans)

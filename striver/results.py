@@ -1,0 +1,100 @@
+"""One page of results, as the pages, the API, the command and Python callers get it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from striver.records import Preview
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One result. Its title and snippet are plain text; `preview` has the matches in them."""
+
+    rank: int
+    key: str
+    preview: Preview
+
+    @property
+    def id(self) -> str:
+        return self.preview.id
+
+    @property
+    def title(self) -> str:
+        return self.preview.title.text
+
+    @property
+    def url(self) -> str | None:
+        return self.preview.url
+
+    @property
+    def snippet(self) -> str:
+        return self.preview.snippet.text
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    """A page of results; it can be iterated and indexed like a list of them."""
+
+    query: str
+    results: list[Result]
+    total: int
+    """How many documents match."""
+    listed: int
+    """How many results all pages have together."""
+    page: int
+    size: int
+    failures: dict[str, str]
+    notes: tuple[str, ...] = ()
+    suggestion: str | None = None
+    impression: str | None = None
+    """None if the search was not logged."""
+    simulated: bool = False
+    """Whether a model trained on simulated clicks had a part in the order."""
+
+    @property
+    def failed_backends(self) -> list[str]:
+        return list(self.failures)
+
+    @property
+    def pages(self) -> int:
+        return -(-self.listed // self.size)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __getitem__(self, index: int) -> Result:
+        return self.results[index]
+
+    def to_json(self, click_url: Callable[[Result], str] | None = None) -> dict[str, Any]:
+        """The body of `/api/search`."""
+        results = [
+            {
+                "id": result.id,
+                "rank": result.rank,
+                "title": result.title,
+                "url": result.url,
+                "snippet": result.snippet,
+                "click_url": click_url(result) if click_url else None,
+                "key": result.key,
+                "title_marks": result.preview.title.marks,
+                "snippet_marks": result.preview.snippet.marks,
+                "categories": result.preview.categories,
+                "date": result.preview.date,
+            }
+            for result in self.results
+        ]
+        return {
+            "impression": self.impression,
+            "query": self.query,
+            "results": results,
+            "failed_backends": self.failed_backends,
+            "total": self.total,
+            "page": self.page,
+            "pages": self.pages,
+            "suggestion": self.suggestion,
+            "notes": self.notes,
+        }

@@ -1,0 +1,105 @@
+"""Opens a site's folder and wires the parts together."""
+
+import os
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from striver import control
+from striver.errors import StriverError
+from striver.indexing.library import Library
+from striver.lineup import Lineups, Rankers
+from striver.ranking.rankers import Ranker
+from striver.ranking.trust import judge
+from striver.records import PAGE_SIZE, Origin
+from striver.results import Results
+from striver.retrieval import Retriever
+from striver.search import Searcher, Window
+from striver.settings import FILE_NAME, Settings, parse_settings, read_settings, starter_settings
+from striver.signing import Secrets, make_secrets, read_secrets
+from striver.store.database import Database
+from striver.store.store import Store
+
+DATABASE_FILE = "striver.db"
+
+
+class Site:
+    """A folder with `striver.toml`, the indexes and the click log.
+
+    `patience` is how many seconds to wait for a busy database.
+    """
+
+    def __init__(self, folder: Path, settings: Settings, patience: float = 30.0) -> None:
+        self.folder = folder
+        self.settings = settings
+        self.library = Library(folder / "index", settings)
+        url = os.environ.get("STRIVER_DATABASE") or settings.database
+        self.store = Store(Database(url or folder / DATABASE_FILE, patience), judge)
+        self.rankers = Rankers(settings, self.store)
+        self.retriever = Retriever(settings, self.library)
+        lineups = Lineups(self.store, self.rankers, self.retriever.query_key)
+        self.searcher = Searcher(self.retriever, lineups, self.store.log, settings.demo)
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str] = ".", *, patience: float = 30.0) -> Self:
+        """The site in this folder."""
+        path = Path(folder).absolute()
+        return cls(path, read_settings(path), patience)
+
+    @classmethod
+    def create(cls, folder: str | os.PathLike[str], settings: str | None = None) -> Self:
+        """Make a site, with this text as its settings. An existing one is never overwritten."""
+        path = Path(folder).absolute()
+        if (path / FILE_NAME).exists():
+            make_secrets(path)
+            raise StriverError(f"{path} is a site already. Change its {FILE_NAME} instead.")
+        settings = starter_settings("english") if settings is None else settings
+        site = cls(path, parse_settings(settings, FILE_NAME))
+        path.mkdir(parents=True, exist_ok=True)
+        make_secrets(path)
+        with site.store.change() as state:
+            if not state.experiments.all():
+                control.start_baseline_test(state, time.time())
+        (path / FILE_NAME).write_text(settings, encoding="utf-8")
+        return site
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return read_secrets(self.folder)
+
+    def search(
+        self, query: str, ranker: str = "live", *, page: int = 1, size: int = PAGE_SIZE
+    ) -> Results:
+        """One ranker's results. Nothing is logged."""
+        chosen = None if ranker == "live" else self.ranker(ranker)
+        return self.searcher.look_up(self.retriever.query(query), Window(page, size), chosen)
+
+    def ranker(self, name: str, origin: Origin = "real") -> Ranker:
+        """The ranker that this name stands for now; `origin` says whose `live` is meant."""
+        with self.store.read() as state:
+            frozen = self.rankers.freeze(state, name, origin)
+        return self.rankers.get(frozen)
+
+    def origin(self, chosen: Origin | None = None) -> Origin:
+        """Whose clicks a command works on: real ones, unless there are only simulated ones."""
+        if chosen or self.settings.demo:
+            return chosen or "simulated"
+        log = self.store.log
+        return "simulated" if log.has("simulated") and not log.has("real", clicked=True) else "real"
+
+    def after_indexing(self) -> None:
+        """Bring what is derived from the documents up to date."""
+        from striver.categorising import refresh_categoriser
+
+        refresh_categoriser(self.store, self.library, self.settings.language)
+
+    def close(self) -> None:
+        self.retriever.close()
+        self.store.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,231 @@
+"""The click log: writing impressions and clicks, and reading them back whole."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import sqlalchemy as sql
+
+from striver.errors import NotShown
+from striver.records import Click, Impression, Listing, Origin, Outcome
+from striver.store import packing
+from striver.store.database import Database
+from striver.store.schema import clicks, details, impressions
+
+_BATCH = 500
+_PLAIN = ("id", "time", "origin", "visitor", "query", "query_key", "seen", "total", "experiment")
+_WHOLE = sql.select(impressions, details.c.listing).join(
+    details, details.c.impression == impressions.c.number
+)
+# Built once: making a statement costs more than running it.
+_BY_ID = _WHOLE.where(impressions.c.id == sql.bindparam("id"))
+_LOCKED_BY_ID = _BY_ID.with_for_update(of=impressions)
+_BY_OCCASION = _WHOLE.where(
+    impressions.c.occasion == sql.bindparam("occasion"),
+    impressions.c.time > sql.bindparam("since"),
+).order_by(impressions.c.number.desc())
+_CLICKS = sql.select(clicks).where(clicks.c.impression == sql.bindparam("number"))
+_ADD_IMPRESSION = impressions.insert().returning(impressions.c.number)
+_ADD_DETAILS, _ADD_CLICK = details.insert(), clicks.insert()
+_UPDATE = impressions.update().where(impressions.c.number == sql.bindparam("which"))
+
+Judge = Callable[[Impression, Sequence[Click]], Outcome]
+
+
+@dataclass(frozen=True, slots=True)
+class Volume:
+    """How much is logged. `last` numbers the newest impression; numbers only grow."""
+
+    impressions: int
+    clicks: int
+    clicked_impressions: int
+    last: int
+    last_time: float | None
+
+
+class Log:
+    """Impressions and their clicks. `judge` sums up an impression whenever its clicks change."""
+
+    def __init__(self, database: Database, judge: Judge) -> None:
+        self._database = database
+        self._judge = judge
+
+    def add(self, impression: Impression, occasion: int | None = None) -> None:
+        """Store an impression. `occasion` lets `recent` find it when the search is repeated."""
+        packed = _packed(impression)
+        with self._database.writing() as connection:
+            self._insert(connection, impression, packed, occasion)
+
+    def merge(self, batch: Iterable[Impression]) -> tuple[int, int]:
+        """Store what is new of these impressions and their clicks; count both."""
+        new_impressions = new_clicks = 0
+        with self._database.writing() as connection:
+            for impression in batch:
+                row = connection.execute(_LOCKED_BY_ID, {"id": impression.id}).first()
+                if row is None:
+                    self._insert(connection, impression, _packed(impression), None)
+                    new_impressions += 1
+                    new_clicks += len(impression.clicks)
+                else:
+                    stored = _impression(row)
+                    new_clicks += self._add_clicks(
+                        connection, row.number, stored, impression.clicks
+                    )
+        return new_impressions, new_clicks
+
+    def find(self, impression_id: str) -> Impression | None:
+        """The impression with this id, without its clicks and snapshot."""
+        with self._database.reading() as connection:
+            row = connection.execute(_BY_ID, {"id": impression_id}).first()
+        return _impression(row) if row else None
+
+    def recent(self, occasion: int, since: float) -> Impression | None:
+        """The newest impression of this occasion after `since`, as `find` gives it."""
+        with self._database.reading() as connection:
+            row = connection.execute(_BY_OCCASION, {"occasion": occasion, "since": since}).first()
+        return _impression(row) if row else None
+
+    def extend_seen(self, impression_id: str, rank: int) -> None:
+        """Note that the visitor has paged down to this rank."""
+        shallower = (impressions.c.id == impression_id) & (impressions.c.seen < rank)
+        with self._database.writing() as connection:
+            connection.execute(impressions.update().where(shallower).values(seen=rank))
+
+    def add_click(
+        self, impression_id: str, locate: Callable[[Listing], int], time: float, flag: str | None
+    ) -> None:
+        """Store a click on the rank that `locate` finds. Repeating it changes nothing."""
+        with self._database.writing() as connection:
+            row = connection.execute(_LOCKED_BY_ID, {"id": impression_id}).first()
+            if row is None:
+                raise NotShown("No such impression is in the log.")
+            impression = _impression(row)
+            click = Click(locate(impression.listing), time, flag)
+            if not 1 <= click.rank <= impression.seen:
+                raise NotShown("That impression did not show this result.")
+            self._add_clicks(connection, row.number, impression, [click])
+
+    def volume(self, origin: Origin | None = None, after: int = 0) -> Volume:
+        """Counts of the impressions numbered above `after`, and of their trusted clicks."""
+        column = impressions.c
+        query = sql.select(
+            sql.func.count(),
+            sql.func.coalesce(sql.func.sum(column.click_count), 0),
+            sql.func.count(sql.case((column.flag.is_(None), column.top_click))),
+            sql.func.coalesce(sql.func.max(column.number), after),
+            sql.func.max(column.time),
+        ).where(column.number > after, *([column.origin == origin] if origin else []))
+        with self._database.reading() as connection:
+            return Volume(*connection.execute(query).one())
+
+    def has(self, origin: Origin, *, clicked: bool = False) -> bool:
+        """Whether any impression, or any with a trusted click, has this origin."""
+        query = sql.select(impressions.c.number).where(impressions.c.origin == origin).limit(1)
+        if clicked:
+            query = query.where(impressions.c.click_count > 0)
+        with self._database.reading() as connection:
+            return connection.scalar(query) is not None
+
+    def stream(
+        self, origin: Origin, *, after: int = 0, until: int | None = None, snapshots: bool = False
+    ) -> Iterator[tuple[int, Impression]]:
+        """Numbered impressions with their clicks, oldest first, in bounded memory."""
+        while True:
+            wanted = (impressions.c.origin == origin) & (impressions.c.number > after)
+            if until is not None:
+                wanted &= impressions.c.number <= until
+            if not (batch := self._batch(wanted, snapshots)):
+                return
+            yield from batch
+            after = batch[-1][0]
+
+    def fetch(self, numbers: Iterable[int]) -> Iterator[tuple[int, Impression]]:
+        """These impressions with their clicks and snapshots, oldest first."""
+        remaining = iter(sorted(numbers))
+        while chunk := list(islice(remaining, _BATCH)):
+            yield from self._batch(impressions.c.number.in_(chunk), snapshots=True)
+
+    def _batch(
+        self, wanted: sql.ColumnElement[bool], snapshots: bool
+    ) -> list[tuple[int, Impression]]:
+        query = _WHOLE.where(wanted).order_by(impressions.c.number).limit(_BATCH)
+        if snapshots:
+            query = query.add_columns(details.c.snapshot)
+        clicks_of = defaultdict(list)
+        with self._database.reading() as connection:
+            rows = connection.execute(query).all()
+            theirs = sql.select(clicks).where(clicks.c.impression.in_([row.number for row in rows]))
+            for number, *click in connection.execute(theirs.order_by("time", "rank")):
+                clicks_of[number].append(Click(*click))
+        return [
+            (row.number, _impression(row, clicks_of[row.number], snapshots and row.snapshot))
+            for row in rows
+        ]
+
+    def _insert(
+        self,
+        connection: sql.Connection,
+        impression: Impression,
+        packed: dict[str, bytes | None],
+        occasion: int | None,
+    ) -> None:
+        values = {name: getattr(impression, name) for name in (*_PLAIN, "flag")}
+        values.update(occasion=occasion, arm=impression.listing.arm, click_count=0)
+        number = connection.execute(_ADD_IMPRESSION, values).scalar_one()
+        connection.execute(_ADD_DETAILS, {"impression": number, **packed})
+        if impression.clicks:
+            self._add_clicks(connection, number, impression, impression.clicks)
+
+    def _add_clicks(
+        self, connection: sql.Connection, number: int, impression: Impression, new: Iterable[Click]
+    ) -> int:
+        rows = connection.execute(_CLICKS, {"number": number})
+        known = {row.rank: Click(row.rank, row.time, row.flag) for row in rows}
+        added = 0
+        for click in new:
+            values = {"impression": number, "rank": click.rank, "time": click.time}
+            if click.rank not in known:
+                connection.execute(_ADD_CLICK, {**values, "flag": click.flag})
+            elif known[click.rank].flag and not click.flag:
+                # A prefetch must not hide the person's own click that follows it.
+                connection.execute(self._database.upsert(clicks, **values, flag=None))
+            else:
+                continue
+            known[click.rank] = click
+            added += 1
+        if added:
+            outcome = self._judge(impression, list(known.values()))
+            summary = {
+                "click_count": len(outcome.ranks),
+                "top_click": min(outcome.ranks, default=None),
+                "credits": ",".join(map(str, outcome.credits)) if outcome.ranks else None,
+                "flag": outcome.flag,
+            }
+            connection.execute(_UPDATE, {"which": number, **summary})
+        return added
+
+
+def _packed(impression: Impression) -> dict[str, bytes | None]:
+    listing, snapshot = impression.listing, impression.snapshot
+    return {
+        "listing": packing.pack(listing),
+        "snapshot": packing.pack_snapshot(snapshot, listing) if snapshot else None,
+    }
+
+
+def _impression(
+    row: sql.Row[Any], its_clicks: Sequence[Click] = (), snapshot: bytes | bool | None = None
+) -> Impression:
+    listing = packing.unpack_listing(row.listing)
+    columns = row._mapping
+    return Impression(
+        **{name: columns[name] for name in _PLAIN},
+        flag=row.flag,
+        listing=listing,
+        clicks=tuple(its_clicks),
+        snapshot=packing.unpack_snapshot(snapshot, listing)
+        if isinstance(snapshot, bytes)
+        else None,
+    )

@@ -1,0 +1,130 @@
+"""The tables. Times are seconds since 1970, UTC."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+"""The newest migration; a database at this revision needs no Alembic to open."""
+
+metadata = MetaData()
+# SQLite numbers rows by itself only in a column declared INTEGER.
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+
+# Narrow, so that reports can scan it. The last three columns sum up the trusted clicks.
+impressions = Table(
+    "impressions",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("time", Double, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("visitor", Text, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("query_key", Text, nullable=False),
+    Column("occasion", BigInteger),
+    Column("experiment", Integer),
+    Column("arm", Integer),
+    Column("flag", Text),
+    Column("total", BigInteger, nullable=False),
+    Column("seen", Integer, nullable=False),
+    Column("click_count", Integer, nullable=False),
+    Column("top_click", Integer),
+    Column("credits", Text),
+    Index("impressions_by_occasion", "occasion"),
+    Index("impressions_by_origin", "origin", "number"),
+    Index("impressions_by_experiment", "experiment", "origin"),
+    sqlite_autoincrement=True,
+)
+
+details = Table(
+    "details",
+    metadata,
+    Column("impression", _Serial, primary_key=True, autoincrement=False),
+    Column("listing", LargeBinary, nullable=False),
+    Column("snapshot", LargeBinary),
+)
+
+clicks = Table(
+    "clicks",
+    metadata,
+    Column("impression", BigInteger, primary_key=True),
+    Column("rank", Integer, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("flag", Text),
+    sqlite_with_rowid=False,
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("summary", JSON, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("method", Text, nullable=False),
+    Column("names", JSON, nullable=False),
+    Column("rankers", JSON, nullable=False),
+    Column("share", Double, nullable=False),
+    Column("origin", Text),
+    Column("automatic", Boolean, nullable=False),
+    Column("started", Double, nullable=False),
+    Column("stopped", Double),
+    Column("outcome", Text),
+    sqlite_autoincrement=True,
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+)
+
+overrides = Table(
+    "overrides",
+    metadata,
+    Column("query", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("rank", Integer),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("categories", JSON, nullable=False),
+)
+
+# What is derived from the documents and shared by all web nodes, such as the categoriser.
+artefacts = Table(
+    "artefacts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# One row, counted up by each change that running servers must take up.
+changes = Table("changes", metadata, Column("count", BigInteger, nullable=False))

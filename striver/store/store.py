@@ -1,0 +1,59 @@
+"""A site's database: the click log, and the state that decides what is served."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import sqlalchemy as sql
+
+from striver.store.curation import Curation
+from striver.store.database import Database
+from striver.store.experiments import Experiments
+from striver.store.log import Judge, Log
+from striver.store.models import Models
+from striver.store.schema import changes
+
+_CHANGES = sql.select(changes.c.count)
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """Models, experiments and curation, on one connection."""
+
+    models: Models
+    experiments: Experiments
+    curation: Curation
+
+
+class Store:
+    """The one way to a site's database."""
+
+    def __init__(self, database: Database, judge: Judge) -> None:
+        self.database = database
+        self.log = Log(database, judge)
+
+    @contextmanager
+    def read(self) -> Iterator[State]:
+        with self.database.reading() as connection:
+            yield self._state(connection)
+
+    @contextmanager
+    def change(self) -> Iterator[State]:
+        """All that the block changes is published at once, or not at all."""
+        with self.database.changing() as connection:
+            yield self._state(connection)
+
+    def revision(self) -> int:
+        """A number that grows with each `change`."""
+        with self.database.reading() as connection:
+            return int(connection.execute(_CHANGES).scalar_one())
+
+    def check(self) -> None:
+        """Raise unless the database takes writes."""
+        with self.database.writing() as connection:
+            connection.execute(changes.update().values(count=changes.c.count))
+
+    def _state(self, connection: sql.Connection) -> State:
+        return State(
+            Models(connection), Experiments(connection), Curation(self.database, connection)
+        )
