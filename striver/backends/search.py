@@ -75,7 +75,7 @@ class Tally:
 
 
 class Search:
-    """The query's terms are its typed words and then its hints; arrays by term follow that order."""
+    """Arrays by term hold the query's typed words first, and then its hints."""
 
     def __init__(
         self, corpus: Corpus, query: Query, text: str = "", liked: Sequence[int] = ()

@@ -45,9 +45,9 @@ class Evidence:
 
     def exact(self, field: Field) -> Array:
         """Whether a field has all the query's words, and no others but stop words."""
-        return (self.held(field) == self.words) & (
-            self.column(f"length_{field.name}") <= self.words
-        )
+        short = self.column(f"length_{field.name}") <= self.words
+        exact: Array = short & (self.held(field) == self.words)
+        return exact
 
 
 def domain_name_in_query(evidence: Evidence) -> Array:

@@ -1,6 +1,6 @@
 """Documents become the arrays of one segment. `Segment` reads them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -66,28 +66,33 @@ def link_arrays(
 def _stored(
     entries: Sequence[Entry], keys: Sequence[str], texts: list[list[str]]
 ) -> dict[str, Array]:
-    cards, details = [], []
-    for (document, _, _), fields in zip(entries, texts, strict=True):
-        cards.append(orjson.dumps((document.url, document.categories, document.date)))
-        original = None if fields[Field.TEXT] == document.text else document.text
-        links = [(link.target, link.text) for link in document.links]
-        details.append(orjson.dumps((document.title, original, document.headings, links)))
-    ids = [entry.document.id for entry in entries]
-    arrays = _strings("card", cards) | _strings("detail", details)
-    arrays |= _strings("stamp", [orjson.dumps((entry.source, entry.stamp)) for entry in entries])
-    for name, values in (("id", ids), ("key", keys)):
+    documents = [entry.document for entry in entries]
+    cards = ((each.url, each.categories, each.date) for each in documents)
+    arrays = _strings("card", map(orjson.dumps, cards))
+    arrays |= _strings("detail", map(_detail, documents, texts))
+    arrays |= _strings("stamp", (orjson.dumps((each.source, each.stamp)) for each in entries))
+    for name, values in (("id", [each.id for each in documents]), ("key", keys)):
         hashed = hashes(values)
         order = hashed.argsort(kind="stable").astype(np.int32)
-        arrays |= _strings(name, [value.encode() for value in values])
+        arrays |= _strings(name, map(str.encode, values))
         arrays |= {f"{name}_hashes": hashed[order], f"{name}_order": order}
     return arrays
 
 
-def _strings(name: str, values: list[bytes]) -> dict[str, Array]:
-    return {
-        f"{name}_bytes": np.frombuffer(b"".join(values), np.uint8),
-        f"{name}_starts": starts_of(list(map(len, values))),
-    }
+def _detail(document: Document, texts: list[str]) -> bytes:
+    """What else restores the document exactly; its text only where cleaning changed it."""
+    original = None if texts[Field.TEXT] == document.text else document.text
+    links = [(link.target, link.text) for link in document.links]
+    return orjson.dumps((document.title, original, document.headings, links))
+
+
+def _strings(name: str, values: Iterable[bytes]) -> dict[str, Array]:
+    # Taken one at a time: each result of orjson holds on to a buffer of several kilobytes.
+    data, starts = bytearray(), [0]
+    for value in values:
+        data += value
+        starts.append(len(data))
+    return {f"{name}_bytes": np.frombuffer(data, np.uint8), f"{name}_starts": np.array(starts)}
 
 
 def _address_columns(documents: list[Document], addresses: list[str]) -> dict[str, Array]:

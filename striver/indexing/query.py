@@ -126,12 +126,11 @@ class _Parser:
         if not re.search(r'["“„*:]|(?<!\S)[-+]|AND|OR|NOT', text):
             return False
         free = []
-        for sign, name, value, quoted in _clauses(text):
-            prefix = not quoted and value.endswith("*")
-            if sign or name or quoted or prefix:
-                self._add_clause(sign, FIELDS[name.lower()] if name else None, value, prefix)
+        for clause in _clauses(text):
+            if clause.is_free:
+                free.append(clause.value)
             else:
-                free.append(value)
+                self._add_clause(clause)
         typed = self._analyzer.query_words(" ".join(free))
         self.add_words(typed)
         required = any(each.wanted for each in self.query.filters)
@@ -168,27 +167,28 @@ class _Parser:
         if message not in self.query.notes:
             self.query.notes.append(message)
 
-    def _add_clause(self, sign: str, field: Field | None, value: str, prefix: bool) -> None:
-        words = self._analyzer.query_words(value)[:MAX_PHRASE_WORDS]
+    def _add_clause(self, clause: "_Clause") -> None:
+        words = self._analyzer.query_words(clause.value)
+        if len(words) > MAX_PHRASE_WORDS:
+            self.note(f"Only the first {MAX_PHRASE_WORDS} words of a phrase were searched.")
+            del words[MAX_PHRASE_WORDS:]
         if not words:
             return
-        ranks = sign != "-" and field not in (Field.URL, Field.CATEGORIES)
-        if prefix and (forms := self._complete(words[-1])) is not None:
-            if ranks:
-                self.add_words(words[:-1])
-                self._add_word(forms)
+        completed = self._complete(words[-1]) if clause.is_prefix else None
+        forms = completed or (words[0].terms if len(words) == 1 else (_form(words),))
+        if clause.sign != "-" and clause.field not in (Field.URL, Field.CATEGORIES):
+            self.add_words(words[:-1] if completed else words)
+            if completed:
+                self._add_word(completed)
+            elif len(words) > 1:
+                self._add_hint(forms, _SIDE_WEIGHT)
+        if not (clause.sign or clause.quoted) and clause.field is None:
+            return
+        if len(self.query.filters) < MAX_PHRASES:
+            where = Field.TEXT if clause.field is None else clause.field
+            self.query.filters.append(Filter(forms, where, wanted=clause.sign != "-"))
         else:
-            forms = words[0].terms if len(words) == 1 else (_form(words),)
-            if ranks:
-                self.add_words(words)
-                if len(words) > 1 and not prefix:
-                    self._add_hint(forms, _SIDE_WEIGHT)
-        if sign or field is not None or not prefix:
-            if len(self.query.filters) < MAX_PHRASES:
-                where = Field.TEXT if field is None else field
-                self.query.filters.append(Filter(forms, where, wanted=sign != "-"))
-            else:
-                self.note(f"Only the first {MAX_PHRASES} phrases and conditions were applied.")
+            self.note(f"Only the first {MAX_PHRASES} phrases and conditions were applied.")
 
     def _complete(self, word: Word) -> Forms | None:
         if is_unspaced(word.folded):
@@ -219,30 +219,44 @@ class _Parser:
             self.query.hints[forms] = weight
 
 
-def _clauses(text: str) -> list[list[str]]:
-    """Each clause's sign, field, value and quote mark, with AND and NOT turned into signs."""
-    found = [
-        [match["sign"] or "", match["field"] or "", match["bare"] or match["quoted"], ""]
-        if match["quoted"] is None
-        else [match["sign"] or "", match["field"] or "", match["quoted"], '"']
-        for match in _CLAUSE.finditer(text)
-    ]
-    clauses: list[list[str]] = []
+@dataclass
+class _Clause:
+    value: str
+    sign: str = ""
+    field: Field | None = None
+    quoted: bool = False
+
+    @property
+    def is_prefix(self) -> bool:
+        return not self.quoted and self.value.endswith("*")
+
+    @property
+    def is_free(self) -> bool:
+        return not (self.sign or self.quoted or self.is_prefix) and self.field is None
+
+
+def _clauses(text: str) -> list[_Clause]:
+    """The clauses, with AND and NOT between two of them turned into signs."""
+    clauses: list[_Clause] = []
     operators: list[str] = []
-    for clause in found:
-        if clause[2] in _OPERATORS and not (clause[0] or clause[1] or clause[3]):
-            operators.append(clause[2])
+    for match in _CLAUSE.finditer(text):
+        if match[0] in _OPERATORS:
+            operators.append(match[0])
             continue
-        if clauses and operators in (["NOT"], ["AND", "NOT"]) and not text.isupper():
-            clause[0] = "-"
-        elif clauses and operators == ["AND"] and not text.isupper():
-            clauses[-1][0] = clauses[-1][0] or "+"
-            clause[0] = clause[0] or "+"
-        elif not (clauses and operators == ["OR"]):
-            clauses += [["", "", word, ""] for word in operators]
+        where = FIELDS.get((match["field"] or "").lower())
+        value = match["bare"] or match["quoted"]
+        clause = _Clause(value, match["sign"] or "", where, quoted=match["bare"] is None)
+        # Among other capitals, as in IF NOT EXISTS, they are words.
+        joins = clauses and not (clauses[-1].value.isupper() and value.isupper())
+        if joins and operators in (["NOT"], ["AND", "NOT"]):
+            clause.sign = "-"
+        elif joins and operators == ["AND"]:
+            clauses[-1].sign, clause.sign = clauses[-1].sign or "+", clause.sign or "+"
+        elif not (joins and operators == ["OR"]):
+            clauses += map(_Clause, operators)
         clauses.append(clause)
         operators = []
-    return clauses + [["", "", word, ""] for word in operators]
+    return [*clauses, *map(_Clause, operators)]
 
 
 def _form(words: Sequence[Word]) -> str | Phrase:

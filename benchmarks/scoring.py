@@ -1,0 +1,142 @@
+"""BM25's top 100 on GCIDE against tantivy and Whoosh, and the cost of a whole local search.
+
+Run as `python -m benchmarks.scoring [DOCUMENTS]`. Times are processor time, from the query's text
+to ranked document numbers. Every engine stems, drops stop words, and has title and text as one
+field. The indexes of the peers are kept between runs.
+"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bm25s
+import numpy as np
+import tantivy
+
+from benchmarks.common import SCRATCH
+from benchmarks.gcide import gcide_documents, sample_queries, stock_whoosh_index, striver_index
+from striver.backends.gather import gather
+from striver.backends.local import bm25
+from striver.backends.names import DEFAULT_BACKENDS
+from striver.backends.search import Search, read_query
+from striver.indexing.arrays import best
+from striver.indexing.corpus import Corpus
+from striver.records import DEPTH, Document
+
+Engine = Callable[[str], Any]
+
+
+def striver_top(corpus: Corpus, text: str) -> tuple[Any, Any]:
+    scores = bm25(Search(corpus, read_query(corpus, text)))
+    top = best(scores.values, DEPTH, scores.floor)
+    return scores.docs[top], scores.values[top]
+
+
+def whole_search(corpus: Corpus, text: str) -> None:
+    """Every default backend and signal, and ten previews."""
+    found = gather(corpus, text, backends=DEFAULT_BACKENDS)
+    ranks = found.candidates.ranks["bm25"]
+    found.previews([found.candidates.keys[i] for i in np.flatnonzero((ranks > 0) & (ranks <= 10))])
+
+
+def tantivy_engine(documents: list[Document], corpus: Corpus) -> Engine:
+    schema = tantivy.SchemaBuilder().add_text_field("text", tokenizer_name="same").build()
+    index = tantivy.Index(schema)
+    analyzer = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    for step in (
+        tantivy.Filter.lowercase(),
+        tantivy.Filter.custom_stopword(list(corpus.analyzer.stop_words)),
+        tantivy.Filter.stemmer("english"),
+    ):
+        analyzer = analyzer.filter(step)
+    index.register_tokenizer("same", analyzer.build())
+    writer = index.writer(heap_size=500_000_000, num_threads=1)
+    for document in documents:
+        writer.add_document(tantivy.Document(text=f"{document.title}\n{document.text}"))
+    writer.commit()
+    writer.wait_merging_threads()
+    index.reload()
+    searcher = index.searcher()
+    # Without a count of the matches, tantivy may skip blocks that cannot reach the top.
+    return lambda text: searcher.search(index.parse_query(text, ["text"]), DEPTH, count=False).hits
+
+
+def whoosh_engine(documents: list[Document]) -> Engine:
+    folder = SCRATCH / f"whoosh-gcide-{len(documents)}"
+    if not any(folder.glob("*.seg")):
+        stock_whoosh_index(folder, documents)
+    from whoosh import index, qparser
+
+    opened = index.open_dir(folder)
+    searcher = opened.searcher()
+    parser = qparser.QueryParser("text", opened.schema, group=qparser.OrGroup)
+    return lambda text: searcher.search(parser.parse(text), limit=DEPTH)
+
+
+def milliseconds(engines: dict[str, Engine], queries: list[str], rounds: int) -> dict[str, float]:
+    """Each engine's mean in its best round. Engines take turns, to meet the same noise."""
+    means = dict.fromkeys(engines, np.inf)
+    for _ in range(rounds):
+        for name, engine in engines.items():
+            start = time.process_time()
+            for query in queries:
+                engine(query)
+            means[name] = min(means[name], (time.process_time() - start) * 1e3 / len(queries))
+    return means
+
+
+def exhaustive_agreement(corpus: Corpus, documents: list[Document], queries: list[str]) -> int:
+    """For how many queries the top scores equal those of bm25s, which scores every document."""
+    analysed = [corpus.analyzer.query_words(f"{each.title}\n{each.text}") for each in documents]
+    oracle = bm25s.BM25(k1=1.2, b=0.75, method="lucene")
+    # Parts of names are postings that add nothing to a document's length; bm25s has no such
+    # notion, so both sides get the whole words alone.
+    terms = [[word.terms[0] for word in words if not word.is_stop] for words in analysed]
+    oracle.index(terms, show_progress=False)
+    parts = {part for words in analysed for word in words for part in word.parts}
+    comparable = [text for text in queries if parts.isdisjoint(corpus.analyzer.terms(text))]
+    equal = 0
+    for text in comparable:
+        docs, values = striver_top(corpus, text)
+        every = oracle.get_scores(corpus.analyzer.terms(text))
+        highest = np.sort(every[every > 0])[::-1][:DEPTH]
+        equal += np.allclose(values, highest, 1e-3) and np.allclose(values, every[docs], 1e-3)
+    print(f"The top 100 equals exhaustive scoring for {equal} of {len(comparable)} queries.")
+    return equal
+
+
+def main() -> None:
+    documents = gcide_documents(int(sys.argv[1]) if sys.argv[1:] else None)
+    usual = sample_queries(documents, 1000)
+    common = ["webster", "1913 webster", "see one used", "n webster obs zool"]
+    pairs = [" ".join(each.text.split()[-6:-4]).replace('"', "") for each in documents[::997]]
+    workloads = {
+        "1-4 words": usual,
+        "20 words": sample_queries(documents, 100, [20]),
+        "very common words": common * 5,
+        "phrases": [f'"{pair}"' for pair in pairs if pair.replace(" ", "").isalpha()],
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = striver_index(Path(scratch), documents).corpus()
+        engines = {
+            "striver": partial(striver_top, corpus),
+            "tantivy": tantivy_engine(documents, corpus),
+            "whole search": partial(whole_search, corpus),
+        }
+        print(f"{len(documents):,} documents; milliseconds a query")
+        for name, queries in workloads.items():
+            means = milliseconds(engines, queries, rounds=5)
+            cells = "  ".join(f"{engine} {mean:.3f}" for engine, mean in means.items())
+            print(f"{name:18} {cells}  tantivy/striver {means['tantivy'] / means['striver']:.2f}")
+        against = {"striver": engines["striver"], "whoosh": whoosh_engine(documents)}
+        means = milliseconds(against, usual[:200], rounds=2)
+        print(f"Whoosh: {means['whoosh']:.1f}, {means['whoosh'] / means['striver']:.0f} times ours")
+        exhaustive_agreement(corpus, documents, usual)
+
+
+if __name__ == "__main__":
+    main()
