@@ -173,6 +173,8 @@ class Impression:
     total: int = 0
     experiment: int | None = None
     flag: str | None = None
+    recognised: bool = False
+    """Whether the visitor brought their name. One who keeps no cookie is new each time."""
     snapshot: Snapshot | None = None
     clicks: tuple[Click, ...] = ()
     """In the order of time."""

@@ -1,10 +1,12 @@
 """One page of results, as the pages, the API, the command and Python callers get it."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from striver.records import Preview
+from striver.records import DEPTH, Preview
+from striver.retrieval import Retrieved
+from striver.visits import Window
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,3 +100,27 @@ class Results:
             "suggestion": self.suggestion,
             "notes": self.notes,
         }
+
+
+def page_of(
+    retrieved: Retrieved, keys: Sequence[str], ids: Sequence[str], window: Window
+) -> Results:
+    """The window's part of a list. Documents that have gone since it was made are left out."""
+    found = retrieved.found
+    rank_of = {key: rank for rank, key in enumerate(keys[window.start : window.end], window.start)}
+    known = found.known(list(rank_of))
+    results = [
+        Result(rank_of[key] + 1, key, replace(preview, id=ids[rank_of[key]]))
+        for key, preview in zip(known, found.previews(known), strict=True)
+    ]
+    return Results(
+        query=retrieved.query.text,
+        results=results,
+        total=max(found.total, len(keys)) if len(keys) == DEPTH else len(keys),
+        listed=len(keys),
+        page=window.page,
+        size=window.size,
+        failures=retrieved.failures,
+        notes=found.notes,
+        suggestion=found.suggestion() if window.page == 1 else None,
+    )

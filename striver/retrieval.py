@@ -1,6 +1,7 @@
 """A query's candidates from all sources, with their features."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,6 +59,14 @@ class Retrieved:
     @cached_property
     def features(self) -> Features:
         return phi(take_snapshot(self.found.candidates))
+
+    def ids(self, keys: Sequence[str]) -> list[str]:
+        """Documents' own ids, or their keys where two sources use the same id."""
+        ids = self.found.ids(keys)
+        if len(set(ids)) == len(ids):
+            return ids
+        uses = Counter(ids)
+        return [own if uses[own] == 1 else key for own, key in zip(ids, keys, strict=True)]
 
     def ranking(self, ranker: Ranker) -> Integers:
         """Rows of the candidates, best first."""

@@ -31,6 +31,10 @@ class Settings(IndexOptions):
     deadline: Annotated[float, Field(gt=0, le=20)] = 2.0
     renamed: dict[str, str] = Field(default_factory=dict)
     database: str | None = None
+    panels: bool = True
+    origins: tuple[str, ...] = ()
+    proxies: Annotated[int, Field(ge=0, le=10)] = 0
+    requests_per_minute: Annotated[int, Field(gt=0)] = 12_000
     demo: bool = False
 
     @property
@@ -44,6 +48,14 @@ class Settings(IndexOptions):
         if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", colour):
             raise ValueError('write a hexadecimal colour, such as "#1a56c4"')
         return colour
+
+    @field_validator("origins")
+    @classmethod
+    def _bare_origins(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
+        bare = tuple(origin.lower().rstrip("/") for origin in origins)
+        if not all(re.fullmatch(r"https?://[\w.:\[\]-]+", origin) for origin in bare):
+            raise ValueError('write each as a scheme and a host, such as "https://example.org"')
+        return bare
 
     @field_validator("backends")
     @classmethod

@@ -10,8 +10,9 @@ from striver.evaluation.judged import JudgedQuery
 from striver.evaluation.users import User
 from striver.records import Impression
 from striver.retrieval import Retriever
-from striver.search import Searcher, Visit
+from striver.search import Searcher
 from striver.store.log import Log
+from striver.visits import Visit
 
 SECONDS_BETWEEN_SEARCHES = 180.0
 SECONDS_BETWEEN_CLICKS = 10.0

@@ -15,11 +15,12 @@ from striver.ranking.trust import judge
 from striver.records import PAGE_SIZE, Origin
 from striver.results import Results
 from striver.retrieval import Retriever
-from striver.search import Searcher, Window
+from striver.search import Searcher
 from striver.settings import FILE_NAME, Settings, parse_settings, read_settings, starter_settings
 from striver.signing import Secrets, make_secrets, read_secrets
 from striver.store.database import Database
 from striver.store.store import Store
+from striver.visits import Window
 
 DATABASE_FILE = "striver.db"
 

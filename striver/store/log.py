@@ -15,7 +15,7 @@ from striver.store.database import Database
 from striver.store.schema import clicks, details, impressions
 
 _BATCH = 500
-_PLAIN = ("id", "time", "origin", "visitor", "query", "query_key", "seen", "total", "experiment")
+_PLAIN = [name for name in Impression.__slots__ if name in impressions.c]
 _WHOLE = sql.select(impressions, details.c.listing).join(
     details, details.c.impression == impressions.c.number
 )
@@ -171,7 +171,7 @@ class Log:
         packed: dict[str, bytes | None],
         occasion: int | None,
     ) -> None:
-        values = {name: getattr(impression, name) for name in (*_PLAIN, "flag")}
+        values = {name: getattr(impression, name) for name in _PLAIN}
         values.update(occasion=occasion, arm=impression.listing.arm, click_count=0)
         number = connection.execute(_ADD_IMPRESSION, values).scalar_one()
         connection.execute(_ADD_DETAILS, {"impression": number, **packed})
@@ -222,7 +222,6 @@ def _impression(
     columns = row._mapping
     return Impression(
         **{name: columns[name] for name in _PLAIN},
-        flag=row.flag,
         listing=listing,
         clicks=tuple(its_clicks),
         snapshot=packing.unpack_snapshot(snapshot, listing)

@@ -30,6 +30,7 @@ impressions = Table(
     Column("time", Double, nullable=False),
     Column("origin", Text, nullable=False),
     Column("visitor", Text, nullable=False),
+    Column("recognised", Boolean, nullable=False),
     Column("query", Text, nullable=False),
     Column("query_key", Text, nullable=False),
     Column("occasion", BigInteger),
