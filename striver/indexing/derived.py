@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from striver.indexing.arrays import Array
+from striver.indexing.embedding import EMBEDDING_VERSION, embed_documents
 from striver.indexing.options import IndexOptions
 from striver.records import Document
 
@@ -17,7 +19,13 @@ class Derivation:
     rows: Callable[[Sequence[Document]], Array]
 
 
-DERIVATIONS: dict[str, Callable[[IndexOptions], Derivation | None]] = {}
+def _embedding(options: IndexOptions) -> Derivation | None:
+    if not (model := options.semantic):
+        return None
+    return Derivation(f"{EMBEDDING_VERSION} {model}", partial(embed_documents, model))
+
+
+DERIVATIONS: dict[str, Callable[[IndexOptions], Derivation | None]] = {"embedding": _embedding}
 """By array name: gives the derivation, or None where the options leave it off."""
 
 

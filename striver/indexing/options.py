@@ -16,6 +16,8 @@ class IndexOptions(BaseModel):
     language: str = "english"
     synonyms: tuple[tuple[str, ...], ...] = ()
     """Groups of words or phrases that mean the same."""
+    semantic: str | None = None
+    """The embedding model: its name on the Hugging Face hub, or its folder's full path."""
 
     @field_validator("language")
     @classmethod
