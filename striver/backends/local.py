@@ -6,6 +6,7 @@ import numpy as np
 
 from striver.backends.feedback import telling_terms
 from striver.backends.search import Scores, Search, Tally, group, idf, saturation
+from striver.backends.semantic import semantic
 from striver.indexing.fields import Field
 from striver.indexing.postings import Lookup, Postings
 
@@ -121,4 +122,5 @@ LOCAL_BACKENDS: dict[str, LocalBackend] = {
     "proximity": proximity,
     "expansion": expansion,
     "anchor": anchor,
+    "semantic": semantic,
 }

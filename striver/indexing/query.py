@@ -126,7 +126,7 @@ class _Parser:
         if not re.search(r'["“„*:]|(?<!\S)[-+]|AND|OR|NOT', text):
             return False
         free = []
-        for clause in _clauses(text):
+        for clause in read_clauses(text):
             if clause.is_free:
                 free.append(clause.value)
             else:
@@ -167,7 +167,7 @@ class _Parser:
         if message not in self.query.notes:
             self.query.notes.append(message)
 
-    def _add_clause(self, clause: "_Clause") -> None:
+    def _add_clause(self, clause: "Clause") -> None:
         words = self._analyzer.query_words(clause.value)
         if len(words) > MAX_PHRASE_WORDS:
             self.note(f"Only the first {MAX_PHRASE_WORDS} words of a phrase were searched.")
@@ -220,7 +220,9 @@ class _Parser:
 
 
 @dataclass
-class _Clause:
+class Clause:
+    """One word or quoted phrase of a query, with its sign and field."""
+
     value: str
     sign: str = ""
     field: Field | None = None
@@ -235,9 +237,9 @@ class _Clause:
         return not (self.sign or self.quoted or self.is_prefix) and self.field is None
 
 
-def _clauses(text: str) -> list[_Clause]:
+def read_clauses(text: str) -> list[Clause]:
     """The clauses, with AND and NOT between two of them turned into signs."""
-    clauses: list[_Clause] = []
+    clauses: list[Clause] = []
     operators: list[str] = []
     for match in _CLAUSE.finditer(text):
         if match[0] in _OPERATORS:
@@ -245,7 +247,7 @@ def _clauses(text: str) -> list[_Clause]:
             continue
         where = FIELDS.get((match["field"] or "").lower())
         value = match["bare"] or match["quoted"]
-        clause = _Clause(value, match["sign"] or "", where, quoted=match["bare"] is None)
+        clause = Clause(value, match["sign"] or "", where, quoted=match["bare"] is None)
         # Among other capitals, as in IF NOT EXISTS, they are words.
         joins = clauses and not (clauses[-1].value.isupper() and value.isupper())
         if joins and operators in (["NOT"], ["AND", "NOT"]):
@@ -253,10 +255,10 @@ def _clauses(text: str) -> list[_Clause]:
         elif joins and operators == ["AND"]:
             clauses[-1].sign, clause.sign = clauses[-1].sign or "+", clause.sign or "+"
         elif not (joins and operators == ["OR"]):
-            clauses += map(_Clause, operators)
+            clauses += map(Clause, operators)
         clauses.append(clause)
         operators = []
-    return [*clauses, *map(_Clause, operators)]
+    return [*clauses, *map(Clause, operators)]
 
 
 def _form(words: Sequence[Word]) -> str | Phrase:
