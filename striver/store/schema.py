@@ -44,7 +44,12 @@ impressions = Table(
     Column("credits", Text),
     Index("impressions_by_occasion", "occasion"),
     Index("impressions_by_origin", "origin", "number"),
-    Index("impressions_by_experiment", "experiment", "origin"),
+    # Holds all that a verdict reads, grouped by outcome; each group grows at its end.
+    Index(
+        "impressions_by_experiment",
+        *("experiment", "origin", "flag", "credits", "arm", "top_click", "click_count"),
+        *("number", "visitor"),
+    ),
     sqlite_autoincrement=True,
 )
 
