@@ -71,7 +71,8 @@ class Tally:
         self._places[docs] = np.arange(1, len(docs) + 1)
 
     def __call__(self, docs: Array, values: Array) -> Array:
-        return np.bincount(self._places[docs], values, self._count + 1)[1:]
+        sums = np.bincount(self._places[docs], values, self._count + 1)
+        return sums[1:].astype(float, copy=False)
 
 
 class Search:
@@ -104,6 +105,7 @@ class Search:
     def total(self, values: Array) -> Array:
         """For each matching document, the sum of a value given for each of `postings`."""
         sums = np.bincount(self._places, values, len(self._held) + (self._kept is not None))
+        sums = sums.astype(float, copy=False)  # With nothing to add, bincount gives integers.
         return sums if self._kept is None else sums[self._kept]
 
     def admits(self, docs: Array) -> Array:

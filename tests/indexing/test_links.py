@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from striver.backends.gather import gather
+from striver.indexing.links import pagerank
+from striver.records import Document, Link
+
+
+def test_pagerank_is_the_stationary_distribution_of_the_surfer():
+    adjacent = np.random.default_rng(0).random((30, 30)) < 0.05
+    out = adjacent.sum(axis=1, keepdims=True)
+    assert (out == 0).any()
+    moves = 0.85 * np.where(out, adjacent / np.maximum(out, 1), 1 / 30) + 0.15 / 30
+    expected = np.linalg.matrix_power(moves, 500)[0]
+    np.testing.assert_allclose(pagerank(*adjacent.nonzero(), 30), expected, atol=1e-6)
+
+
+def page(name, *links):
+    return Document(name, text="page", url=f"https://x.test/{name}", links=links)
+
+
+def signal(library, name):
+    found = gather(library.corpus(), "page", backends=["bm25"])
+    return dict(zip(found.ids(found.candidates.keys), found.candidates.signals[name], strict=True))
+
+
+def test_links_give_anchor_text_in_links_and_pagerank(index, ranked):
+    to_hr = Link("http://www.x.test/hr#top", "holiday form"), Link("https://x.test/hr", "staff")
+    library = index(
+        page("home", *to_hr, Link("https://elsewhere.test/", "holiday")),
+        page("news", to_hr[0], Link("https://x.test/news", "holiday")),
+        page("hr"),
+    )
+    assert ranked(library, "holidays", "anchor") == ["hr"]
+    assert ranked(library, "holidays") == []
+    in_links = pytest.approx(np.log1p(2) / np.log1p(1000))
+    assert signal(library, "in_links") == {"home": 0, "news": 0, "hr": in_links}
+    ranks = signal(library, "pagerank")
+    assert ranks["hr"] > ranks["home"] == ranks["news"] > 0
+
+
+def test_links_follow_later_commits(index, ranked):
+    library = index(Document("a.md", links=(Link("b.md", "guide"),)))
+    assert ranked(library, "guide", "anchor") == []
+    assert ranked(index(Document("b.md")), "guide", "anchor") == ["b.md"]
+    assert ranked(index(Document("a.md")), "guide", "anchor") == []

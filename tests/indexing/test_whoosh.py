@@ -1,0 +1,53 @@
+import random
+import shutil
+import subprocess
+import sys
+
+import whoosh
+from whoosh import index as whoosh_index
+from whoosh.qparser import OrGroup, QueryParser
+
+from striver.records import Document
+
+
+def test_whoosh_reads_what_its_own_writer_would_have_written(index, tmp_path):
+    draw = random.Random(0)
+    vocabulary = ["running", "cafés", "dogs", "bird", "tree", "stone", "river"]
+    documents = [
+        Document(f"é{n}", draw.choice(vocabulary), " ".join(draw.choices(vocabulary, k=n % 30)))
+        for n in range(300)
+    ]
+    index(*documents)
+    ours = whoosh_index.open_dir(tmp_path / "index" / "docs")
+    theirs = whoosh_index.create_in(tmp_path, ours.schema)
+    with theirs.writer() as writer:
+        for each in documents:
+            writer.add_document(id=each.id, title=each.title, text=f"{each.title} {each.text}")
+
+    def results(opened, text):
+        with opened.searcher() as searcher:
+            query = QueryParser("text", opened.schema, group=OrGroup).parse(text)
+            return [(hit["id"], round(hit.score, 4)) for hit in searcher.search(query, limit=None)]
+
+    for text in ("run", "cafe dog", "title:bird AND tree", "riv*", "id:é7"):
+        assert results(ours, text) == results(theirs, text) != []
+    with ours.reader() as one, theirs.reader() as other:
+        assert list(one.iter_postings()) == list(other.iter_postings())
+
+
+def test_whoosh_sees_replacements(index, tmp_path):
+    index(**{f"d{n}": "apple " * 200 for n in range(300)})
+    index(d0="pear")
+    with whoosh_index.open_dir(tmp_path / "index" / "docs").searcher() as searcher:
+        assert searcher.doc_count() == 300
+        assert len(searcher.find("text", "apples")) == 299
+        assert [hit["id"] for hit in searcher.find("text", "pear")] == ["d0"]
+
+
+def test_compiling_whoosh_prints_no_warning(tmp_path):
+    # Only Whoosh is compiled afresh: a copy without its cached bytecode comes first on the path.
+
+    skipped = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(whoosh.__path__[0], tmp_path / "whoosh", ignore=skipped)
+    code = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import striver.indexing.writer"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""
