@@ -1,0 +1,87 @@
+"""Everything that is read from the log before any ranking function is fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from striver.errors import StriverError
+from striver.learning.clicks.attraction import Attraction, Likelihoods, fit_attraction, likelihoods
+from striver.learning.clicks.influence import fair_shares, freshness
+from striver.learning.clicks.lists import Fetch, Lists, gather_lists
+from striver.learning.clicks.pages import Pages
+from striver.learning.clicks.propensity import Examination, estimate_examination
+from striver.learning.clicks.tallies import Tallies, tally, telling_pages
+from striver.ranking.memory import prior_odds
+from striver.records import Floats, Integers
+
+
+class NothingToLearn(StriverError):
+    """The log has no click that can teach. `dropped` counts the others, by reason."""
+
+    def __init__(self, cause: str, dropped: dict[str, int]) -> None:
+        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
+        super().__init__(
+            f"{cause}{f' (dropped: {reasons})' if reasons else ''}, so nothing was changed. "
+            "Let visitors search and click, or try `striver simulate`."
+        )
+        self.dropped = dropped
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    """The log, weighed and added up."""
+
+    pages: Pages
+    used: Integers
+    """The pages that were tallied."""
+    weights: Floats
+    """How much each page counts."""
+    dropped: dict[str, int]
+    tallies: Tallies
+    examination: Examination
+    likelihoods: Likelihoods
+    lists: Lists
+
+    def attraction(self, scores: Floats) -> Attraction:
+        """The click model, for a ranker that gives the lists' rows these scores."""
+        shown = self.lists.tallies >= 0
+        ranks = self.lists.ranks(scores)[shown]
+        return fit_attraction(
+            self.tallies, self.likelihoods, self.lists.tallies[shown], scores[shown], ranks
+        )
+
+    def by_row(self, values: Floats) -> Floats:
+        """Each row's entry of these values by tally; 0 for a candidate never shown."""
+        return np.append(values, 0.0)[self.lists.tallies]
+
+    def relevance(self, attraction: Attraction, scores: Floats) -> Floats:
+        """Each row's chance of being relevant, given its score and its clicks."""
+        odds = prior_odds(attraction.prior, scores, self.lists.ranks(scores))
+        chances: Floats = expit(odds + self.by_row(attraction.evidence))
+        return chances
+
+
+def study_log(pages: Pages, fetch: Fetch) -> Study:
+    """Raises NothingToLearn unless the pages have a click that can teach."""
+    clicked, _ = pages.clicks()
+    if not len(clicked):
+        raise NothingToLearn("The log has no usable clicks", pages.dropped)
+    shares = fair_shares(pages)
+    weights = np.maximum(shares * freshness(pages), 1e-9)
+    used = telling_pages(pages, weights)
+    tallied = np.isin(clicked, used)
+    dropped = pages.dropped | {
+        "one visitor's excess": round(float((1 - shares[clicked[tallied]]).sum())),
+        "beyond the size limits": int((~tallied).sum()),
+    }
+    dropped = {reason: count for reason, count in dropped.items() if count}
+    if not tallied.any():
+        raise NothingToLearn("The recent searches have no usable clicks", dropped)
+    tallies = tally(pages, used, weights)
+    lists = gather_lists(pages, tallies, fetch)
+    if not lists.snapshots:
+        raise NothingToLearn("No search in the log has its features stored", dropped)
+    examination = estimate_examination(tallies)
+    given = likelihoods(tallies, examination.by_situation)
+    return Study(pages, used, weights, dropped, tallies, examination, given, lists)
