@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import bdtr, betaln, xlog1py, xlogy
+from scipy.special import bdtr, betaln, stdtr, xlog1py, xlogy
 
 from striver.records import Floats
 
@@ -60,3 +60,21 @@ def is_uneven(counts: ArrayLike, alpha: float = 0.01) -> bool:
     each = np.asarray(counts)
     evidence = log_evidence(each, each.sum() - each, 1 / len(each))
     return bool(evidence.max() >= math.log(len(each) / alpha))
+
+
+def paired_t_test(differences: Floats) -> float:
+    """The two-sided p-value that the mean of these per-query differences is zero."""
+    count = len(differences)
+    if count < 2 or not differences.any():
+        return 1.0
+    error = differences.std(ddof=1) / math.sqrt(count)
+    return 2 * float(stdtr(count - 1, -abs(differences.mean()) / error)) if error else 0.0
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """P-values corrected for being tested together (Holm 1979)."""
+    raw = np.asarray(p_values, float)
+    order = np.argsort(raw)
+    corrected = np.empty(len(raw))
+    corrected[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
+    return corrected.clip(max=1)

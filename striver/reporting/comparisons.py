@@ -106,7 +106,7 @@ class _Contest:
         """Evenly spaced decisive votes, ending with the last."""
         decisive = np.flatnonzero(self.signs)
         places = np.linspace(0, len(decisive) - 1, min(_POINTS, len(decisive)))
-        return decisive[places.round().astype(int)]
+        return decisive.take(places.round().astype(np.intp))
 
 
 def compare(store: Store, experiment: Experiment, origin: Origin) -> Standing:
