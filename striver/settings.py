@@ -1,15 +1,16 @@
 """striver.toml, validated."""
 
 import difflib
+import json
 import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from striver.backends.names import DEFAULT_BACKENDS
+from striver.backends.names import DEFAULT_BACKENDS, SEMANTIC_BACKEND
 from striver.backends.remote.options import EngineOptions
 from striver.errors import StriverError
 from striver.indexing.options import IndexOptions
@@ -18,7 +19,7 @@ from striver.textfiles import read_text
 
 FILE_NAME = "striver.toml"
 BASELINES = ("toprank", "rrf")
-_TAKEN = (*DEFAULT_BACKENDS, *BASELINES, "semantic", "learned", "live", DEFAULT_MODEL)
+_TAKEN = (*DEFAULT_BACKENDS, *BASELINES, SEMANTIC_BACKEND, "learned", "live", DEFAULT_MODEL)
 
 
 class Settings(IndexOptions):
@@ -26,7 +27,7 @@ class Settings(IndexOptions):
 
     name: Annotated[str, Field(min_length=1, max_length=60)] = "Striver"
     colour: str = "#1a56c4"
-    backends: tuple[str, ...] = DEFAULT_BACKENDS
+    backends: tuple[str, ...] = Field(DEFAULT_BACKENDS, validate_default=True)
     engines: dict[str, EngineOptions] = Field(default_factory=dict)
     deadline: Annotated[float, Field(gt=0, le=20)] = 2.0
     renamed: dict[str, str] = Field(default_factory=dict)
@@ -59,9 +60,13 @@ class Settings(IndexOptions):
 
     @field_validator("backends")
     @classmethod
-    def _known_backends(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+    def _known_backends(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if info.data.get("semantic"):
+            names = (*names, SEMANTIC_BACKEND)
+        elif SEMANTIC_BACKEND in names:
+            raise ValueError(f"{SEMANTIC_BACKEND!r} needs a model; set `semantic = true`")
         for name in names:
-            if name not in DEFAULT_BACKENDS:
+            if name not in (*DEFAULT_BACKENDS, SEMANTIC_BACKEND):
                 choices = ", ".join(DEFAULT_BACKENDS)
                 raise ValueError(f"there is no backend {name!r}; choose from {choices}")
         return tuple(dict.fromkeys(names))
@@ -131,13 +136,18 @@ def _problem(error: Mapping[str, Any]) -> str:
     return f"there is no setting `{setting}`; {fix}"
 
 
-def starter_settings(language: str) -> str:
+def starter_settings(language: str, semantic: str | None = None) -> str:
     """The short, commented file that a new site starts with."""
     try:
         language = IndexOptions(language=language).language
     except ValidationError as error:
         raise StriverError(f"{_problem(error.errors()[0])}.") from None
     backends = ", ".join(f'"{name}"' for name in DEFAULT_BACKENDS)
+    model = (
+        f"semantic = {json.dumps(semantic, ensure_ascii=False)}"
+        if semantic
+        else "# semantic = true"
+    )
     return f"""\
 # A Striver site. Restart the server after changing this file.
 
@@ -147,6 +157,9 @@ name = "Striver"  # shown on the pages
 # How words are stemmed. After a change, run `striver collection rebuild`.
 language = "{language}"
 # synonyms = [["vpn", "virtual private network"]]
+
+# Search by meaning too: true, or a model's name or folder. See docs/features.md.
+{model}
 
 # The scorers over your own collections. Each gives its top 100.
 # backends = [{backends}]

@@ -1,11 +1,12 @@
 """The backends that score the local collections."""
 
+from itertools import accumulate, pairwise
 from typing import Protocol
 
 import numpy as np
 
 from striver.backends.feedback import telling_terms
-from striver.backends.search import Scores, Search, Tally, group, idf, saturation
+from striver.backends.search import Grouping, Scores, Search, Tally, idf, saturation
 from striver.backends.semantic import semantic
 from striver.indexing.fields import Field
 from striver.indexing.postings import Lookup, Postings
@@ -13,6 +14,7 @@ from striver.indexing.postings import Lookup, Postings
 FEEDBACK_DOCUMENTS = 5
 FEEDBACK_TERMS = 12
 FEEDBACK_WEIGHT = 0.7
+PRIOR_LENGTHS = 4
 PROXIMITY_WORDS = 8
 
 
@@ -34,23 +36,24 @@ def title(search: Search) -> Scores:
 
 def anchor(search: Search) -> Scores:
     """BM25 over the text of the links that lead to a document."""
-    return _field_bm25(search, search.lookup.anchor_postings, "anchor_length")
+    return _field_bm25(search, search.lookup.anchor_postings(), "anchor_length")
 
 
 def dirichlet(search: Search) -> Scores:
     """Query likelihood with Dirichlet smoothing (Zhai and Lafferty), less a constant.
 
-    The prior's weight μ is the mean document length, so that it suits short and long texts.
+    The prior's weight μ follows the mean document length, to suit both short and long texts.
     """
     corpus, postings = search.corpus, search.postings
-    prior = corpus.mean("length_TEXT")
-    terms = postings.spread(np.arange(len(postings.sizes)))
-    occurrences = np.bincount(terms, postings.counts, len(postings.sizes))
-    rarity = (len(corpus) / np.maximum(occurrences, 1)).astype(np.float32)  # 1 / (μ P(term))
-    gains = search.total(search.weights[terms] * np.log1p(postings.counts * rarity[terms]))
-    lengths = corpus.column("length_TEXT")[search.docs]
-    cost = search.weights[occurrences > 0].sum() * np.log1p(lengths / prior)
-    return Scores(search.docs, gains - cost, -np.inf)
+    prior = PRIOR_LENGTHS * corpus.mean("length_TEXT")
+    everywhere = search.lookup.postings(Field.TEXT)
+    spans = pairwise(accumulate(everywhere.sizes.tolist(), initial=0))
+    occurrences = np.array([everywhere.counts[start:end].sum() for start, end in spans], np.float32)
+    rarity = len(corpus) / PRIOR_LENGTHS / np.maximum(occurrences, 1)  # 1 / (μ P(term))
+    gains = postings.spread(search.weights) * np.log(1 + postings.counts * postings.spread(rarity))
+    lengths = corpus.column("length_TEXT").take(search.docs)
+    costs = search.weights @ (occurrences > 0) * np.log(1 + lengths / prior)
+    return Scores(search.docs, search.total(gains) - costs, -np.inf)
 
 
 def tfidf(search: Search) -> Scores:
@@ -108,10 +111,10 @@ def _field_bm25(search: Search, postings: Postings, lengths: str) -> Scores:
     corpus = search.corpus
     if not len(postings.docs):
         return Scores(postings.docs, postings.counts)
-    docs, places = group(postings, corpus.size)
+    grouping = Grouping(postings, corpus.size)
     parts = postings.spread(search.weights * idf(postings.sizes, len(corpus)))
     parts *= saturation(corpus, postings.docs, postings.counts, lengths)
-    return Scores(docs, np.bincount(places, parts))
+    return Scores(grouping.docs, grouping.total(parts))
 
 
 LOCAL_BACKENDS: dict[str, LocalBackend] = {

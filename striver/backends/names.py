@@ -1,3 +1,4 @@
 """The names of the local backends, apart from their code so that settings load quickly."""
 
 DEFAULT_BACKENDS = ("bm25", "title", "dirichlet", "tfidf", "proximity", "expansion", "anchor")
+SEMANTIC_BACKEND = "semantic"

@@ -10,14 +10,23 @@ from striver.cli.sites import open_site
 
 @click.command()
 @click.option("--language", default="english", show_default=True, help="For stemming words.")
+@click.option(
+    "--semantic",
+    is_flag=False,
+    flag_value="",
+    metavar="[MODEL]",
+    help="Search by meaning too: with all-MiniLM-L6-v2, or this hub name or folder.",
+)
 @click.pass_obj
-def init(folder: Path, language: str) -> None:
+def init(folder: Path, language: str, semantic: str | None) -> None:
     """Make a site folder, with its settings, secrets and click log."""
     from striver import signing
+    from striver.indexing.embedding import fetch_model
     from striver.settings import starter_settings
     from striver.site import Site
 
-    with Site.create(folder, starter_settings(language)) as site:
+    model = None if semantic is None else fetch_model(semantic)
+    with Site.create(folder, starter_settings(language, model)) as site:
         click.echo(
             f"Made a site in {site.folder}.\n"
             f"The secret for the operator's pages is in {signing.FILE_NAME}.\n"

@@ -13,6 +13,7 @@ import numpy as np
 
 from striver.errors import StriverError
 from striver.indexing.arrays import Array
+from striver.indexing.options import SEMANTIC_MODEL
 from striver.records import Document
 
 EMBEDDING_VERSION = 1
@@ -78,6 +79,15 @@ def encoder(model: str) -> Encoder:
             f"model ({error}). Replace them, or choose another model."
         ) from error
     return loaded
+
+
+def fetch_model(given: str) -> str:
+    """Load a model as a person named it, or the default one; gives its name for the settings."""
+    folder = Path(given).expanduser()
+    is_folder = given and (folder.exists() or given.startswith((".", "~")))
+    model = str(folder.resolve()) if is_folder else given or SEMANTIC_MODEL
+    encoder(model)
+    return model
 
 
 def embed_documents(model: str, documents: Sequence[Document]) -> Array:

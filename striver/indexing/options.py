@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, field_validator
 _OLDER_STEMMERS = {"porter", "dutch_porter"}
 LANGUAGES = (*sorted(set(Stemmer.algorithms()) - _OLDER_STEMMERS), "none")
 """Every Snowball language, and `none` for words that are folded but not stemmed."""
+SEMANTIC_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 class IndexOptions(BaseModel):
@@ -28,6 +29,11 @@ class IndexOptions(BaseModel):
                 "Chinese, Japanese and Korean are found under any of them"
             )
         return language.lower()
+
+    @field_validator("semantic", mode="before")
+    @classmethod
+    def _switch_or_model(cls, model: object) -> object:
+        return (SEMANTIC_MODEL if model else None) if isinstance(model, bool) else model
 
     @field_validator("synonyms", mode="before")
     @classmethod
