@@ -5,6 +5,7 @@ to ranked document numbers. Every engine stems, drops stop words, and has title 
 field. The indexes of the peers are kept between runs.
 """
 
+import re
 import sys
 import tempfile
 import time
@@ -23,6 +24,7 @@ from striver.backends.gather import gather
 from striver.backends.local import bm25
 from striver.backends.names import DEFAULT_BACKENDS
 from striver.backends.search import Search, read_query
+from striver.indexing.analysis import Analyzer
 from striver.indexing.arrays import best
 from striver.indexing.corpus import Corpus
 from striver.records import DEPTH, Document
@@ -113,12 +115,14 @@ def main() -> None:
     documents = gcide_documents(int(sys.argv[1]) if sys.argv[1:] else None)
     usual = sample_queries(documents, 1000)
     common = ["webster", "1913 webster", "see one used", "n webster obs zool"]
-    pairs = [" ".join(each.text.split()[-6:-4]).replace('"', "") for each in documents[::997]]
+    stop_words = Analyzer().stop_words  # The peers cannot match phrases that hold any.
+    pairs = [re.findall(r"\b[a-z]{3,} [a-z]{3,}\b", each.text) for each in documents[::199]]
+    phrases = [found[0] for found in pairs if found and stop_words.isdisjoint(found[0].split())]
     workloads = {
         "1-4 words": usual,
         "20 words": sample_queries(documents, 100, [20]),
         "very common words": common * 5,
-        "phrases": [f'"{pair}"' for pair in pairs if pair.replace(" ", "").isalpha()],
+        "phrases": [f'"{phrase}"' for phrase in phrases],
     }
     with tempfile.TemporaryDirectory() as scratch:
         corpus = striver_index(Path(scratch), documents).corpus()

@@ -13,7 +13,7 @@ from striver.backends.search import Scores, Search, read_query
 from striver.backends.signals import SIGNALS, measure
 from striver.backends.suggestion import suggest
 from striver.errors import StriverError
-from striver.indexing.arrays import Array, best, locate
+from striver.indexing.arrays import Array, best, distinct, locate
 from striver.indexing.corpus import Corpus
 from striver.indexing.snippets import previews
 from striver.keys import hit_key
@@ -108,7 +108,7 @@ def gather(
     also_indexed = search.find(list(remote))
     extras = np.array(list(search.find(list(extra_keys)).values()), np.intp)
     joining = [extras[search.admits(extras)], np.array(list(also_indexed.values()), np.intp)]
-    docs = np.unique(np.concatenate([*tops.values(), *joining]))
+    docs = distinct(np.concatenate([*tops.values(), *joining]))
     local_keys = corpus.strings("key", docs)
     remote = {key: document for key, document in remote.items() if key not in also_indexed}
     keys = local_keys + list(remote)

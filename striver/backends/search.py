@@ -1,20 +1,22 @@
 """One query against one corpus: what matches, and the statistics that backends share."""
 
+import math
 from collections.abc import Sequence
-from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from striver.indexing.arrays import Array, best, locate
+from striver.indexing.arrays import Array, best, distinct, locate
 from striver.indexing.corpus import Corpus
 from striver.indexing.fields import Field
 from striver.indexing.postings import Lookup, Postings
 from striver.indexing.query import Query, parse
-from striver.indexing.spelling import terms_starting
 
 K1 = 1.2
 B = 0.75
+LEADERS = 150
+
+_DENSE_SHARE = 8  # With a posting for every eighth document, marking beats sorting.
 
 
 class Scores(NamedTuple):
@@ -28,38 +30,52 @@ class Scores(NamedTuple):
 
 def read_query(corpus: Corpus, text: str, plain: bool = False) -> Query:
     """Parse a text with the corpus's language, synonyms and words."""
-    completions = partial(terms_starting, [segment.arrays for segment in corpus.segments])
-    return parse(text, corpus.analyzer, corpus.thesaurus, completions, plain)
+    return parse(text, corpus.analyzer, corpus.thesaurus, corpus.terms_starting, plain)
 
 
 def idf(frequencies: Array, documents: int) -> Array:
     """ln(1 + (N - df + 0.5) / (df + 0.5)), as in Lucene: never negative."""
-    weights: Array = np.log((documents + 1) / (frequencies + 0.5))
-    return weights
+    return np.array([math.log((documents + 1) / (each + 0.5)) for each in frequencies.tolist()])
 
 
 def saturation(corpus: Corpus, docs: Array, counts: Array, lengths: str = "length_TEXT") -> Array:
     """BM25's tf / (tf + k1 (1 - b + b length / mean length)), which lies in 0..1."""
-    damping: Array = corpus.column(lengths)[docs] * np.float32(K1 * B / corpus.mean(lengths))
-    damping += counts
-    damping += np.float32(K1 * (1 - B))
-    return np.divide(counts, damping, out=damping)
+
+    def dampings() -> Array:
+        relative = corpus.column(lengths) / corpus.mean(lengths)
+        return np.asarray(K1 * (1 - B + B * relative), np.float32)
+
+    divisors = corpus.computed(f"damping_{lengths}", dampings).take(docs)
+    divisors += counts
+    return np.divide(counts, divisors, divisors)
 
 
-def group(postings: Postings, size: int) -> tuple[Array, Array]:
-    """The distinct documents of some postings, ascending, and each posting's place among them."""
-    docs = postings.docs
-    serial = np.arange(len(docs))
-    if len(postings.sizes) == 1 or not len(docs):
-        return docs, serial
-    ordered = docs.astype(np.int32)
-    ordered.sort()
-    is_first = np.ones(len(docs), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
-    distinct = ordered[is_first].astype(np.intp)
-    table = np.empty(size, np.int32)  # Only the entries written here are read.
-    table[distinct] = serial[: len(distinct)]
-    return distinct, table[docs]
+class Grouping:
+    """The distinct documents of some postings, ascending, and sums over each one's postings."""
+
+    def __init__(self, postings: Postings, size: int, docs: Array | None = None) -> None:
+        """`docs`, if given, are those documents and perhaps others."""
+        self._places: Array | None = None
+        if docs is None and (len(postings.sizes) == 1 or not len(postings.docs)):
+            self.docs = postings.docs
+            return
+        if docs is not None:
+            self.docs = docs
+        elif len(postings.docs) < size // _DENSE_SHARE:
+            self.docs = distinct(postings.docs.astype(np.int32)).astype(np.intp)
+        else:
+            held = np.zeros(size, bool)
+            held[postings.docs] = True
+            self.docs = held.nonzero()[0]
+        table = np.empty(size, np.intp)  # Only the entries written here are read.
+        table[self.docs] = np.arange(len(self.docs))
+        self._places = table.take(postings.docs)
+
+    def total(self, values: Array) -> Array:
+        """For each document, the sum of a value given for each posting."""
+        if self._places is not None:
+            values = np.bincount(self._places, values, len(self.docs))
+        return values.astype(float, copy=False)  # With nothing to add, bincount gives integers.
 
 
 class Tally:
@@ -71,7 +87,7 @@ class Tally:
         self._places[docs] = np.arange(1, len(docs) + 1)
 
     def __call__(self, docs: Array, values: Array) -> Array:
-        sums = np.bincount(self._places[docs], values, self._count + 1)
+        sums = np.bincount(self._places.take(docs), values, self._count + 1)
         return sums[1:].astype(float, copy=False)
 
 
@@ -89,36 +105,28 @@ class Search:
         self.lookup = Lookup(corpus, [*query.words, *query.hints])
         self.weights = np.array([*query.words.values(), *query.hints.values()])
         self.postings = self.lookup.postings(Field.TEXT)
+        """The terms' postings in the documents that match."""
         self.idf = idf(self.postings.sizes, len(corpus))
-        self._filters = [
-            (Lookup(corpus, [each.forms]).postings(each.field).docs, each.wanted)
-            for each in query.filters
-        ]
-        self._held, self._places = group(self.postings, corpus.size)
-        self._hidden = np.zeros(0, np.intp)
-        self._kept: Array | None = None
-        self.docs = self._held
-        """The documents that match, ascending."""
-        if self._filters or len(corpus.shared_keys[0]):
+        self._admitted = corpus.live
+        self._hidden: Array | None = None
+        self._bm25: Array | None = None
+        self._leaders: Array | None = None
+        if query.filters or len(corpus.shared_keys[0]):
             self._narrow()
-
-    def total(self, values: Array) -> Array:
-        """For each matching document, the sum of a value given for each of `postings`."""
-        sums = np.bincount(self._places, values, len(self._held) + (self._kept is not None))
-        sums = sums.astype(float, copy=False)  # With nothing to add, bincount gives integers.
-        return sums if self._kept is None else sums[self._kept]
+        alone = None if query.needs_word else self._admitted.nonzero()[0]
+        grouping = Grouping(self.postings, corpus.size, alone)
+        self.docs = grouping.docs
+        """The documents that match, ascending."""
+        self.total = grouping.total
+        """For each of `docs`, the sum of a value given for each of `postings`."""
 
     def admits(self, docs: Array) -> Array:
         """Which documents may be results: they pass the filters, and stand for their keys."""
-        admitted: Array = self.corpus.live[docs]
-        for holders, wanted in (*self._filters, (self._hidden, False)):
-            if wanted or len(holders):
-                admitted &= locate(holders, docs)[1] == wanted
-        return admitted
+        return self._admitted.take(docs)
 
     def restrict(self, scores: Scores) -> Scores:
         """The scores of the documents that may be results."""
-        if scores.docs is self.docs:
+        if scores.docs is self.docs or not len(scores.docs):
             return scores
         admitted = self.admits(scores.docs)
         return Scores(scores.docs[admitted], scores.values[admitted], scores.floor)
@@ -126,7 +134,7 @@ class Search:
     def find(self, keys: Sequence[str]) -> dict[str, int]:
         """The document that stands for each key that is indexed."""
         found = self.corpus.find(keys)
-        if found and len(self._hidden):
+        if found and self._hidden is not None:
             docs, groups = self.corpus.shared_keys
             shown = np.isin(docs, self._hidden, invert=True)
             standing = dict(zip(groups[shown].tolist(), docs[shown].tolist(), strict=True))
@@ -136,15 +144,19 @@ class Search:
                     found[key] = standing[int(groups[place])]
         return found
 
-    @cached_property
+    @property
     def bm25(self) -> Array:
         """Each matching document's BM25 score, over title and text as one field."""
-        return self.total(self._bm25_parts())
+        if self._bm25 is None:
+            self._bm25 = self.total(self._bm25_parts())
+        return self._bm25
 
-    @cached_property
+    @property
     def leaders(self) -> Array:
-        """The places in `docs` of the best 150 by BM25, best first."""
-        return best(self.bm25, 150)
+        """The places in `docs` of the best by BM25, best first."""
+        if self._leaders is None:
+            self._leaders = best(self.bm25, LEADERS)
+        return self._leaders
 
     def _bm25_parts(self) -> Array:
         parts: Array = self.postings.spread(self.weights * self.idf)
@@ -153,18 +165,17 @@ class Search:
 
     def _narrow(self) -> None:
         """Apply the filters; then, of documents that share a key, keep the best match."""
-        required = [holders for holders, wanted in self._filters if wanted]
-        docs = self._held if self.query.needs_word or not required else min(required, key=len)
-        self._choose(docs[self.admits(docs)])
-        shared, groups = self.corpus.shared_keys
+        corpus = self.corpus
+        self._admitted = corpus.live.copy()
+        for choices, wanted in self.query.filters:
+            holds = np.zeros(corpus.size, bool)
+            for forms, field in choices:
+                holds[Lookup(corpus, [forms], self.lookup.phrases).postings(field).docs] = True
+            self._admitted &= holds if wanted else ~holds
+        shared, groups = corpus.shared_keys
         if len(shared):
-            at, matches = locate(self.docs, shared)
-            merits = np.full(len(shared), -1.0)
-            merits[matches] = self.total(self._bm25_parts())[at[matches]]
-            order = np.lexsort((-merits, groups))
-            self._hidden = np.sort(shared[order[1:][groups[order[1:]] == groups[order[:-1]]]])
-            self._choose(self.docs[self.admits(self.docs)])
-
-    def _choose(self, docs: Array) -> None:
-        at, held = locate(self._held, docs)
-        self.docs, self._kept = docs, np.where(held, at, len(self._held))
+            merits = Tally(shared, corpus.size)(self.postings.docs, self._bm25_parts())
+            order = np.lexsort((-merits, ~self._admitted[shared], groups))
+            self._hidden = shared[order[1:][groups[order[1:]] == groups[order[:-1]]]]
+            self._admitted[self._hidden] = False
+        self.postings = self.postings.keep(self._admitted)

@@ -90,15 +90,29 @@ def locate(ascending: Array, wanted: Array) -> tuple[Array, Array]:
     """For each wanted value, an index into the sorted array and whether the value is there."""
     if not len(ascending):
         return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
-    at = np.minimum(ascending.searchsorted(wanted), len(ascending) - 1)
-    return at, ascending[at] == wanted
+    at = ascending[:-1].searchsorted(wanted)
+    return at, ascending.take(at) == wanted
+
+
+def distinct(values: Array) -> Array:
+    """The distinct values in order; sorts them in place, and is quicker than `np.unique`."""
+    values.sort()
+    is_first = np.empty(len(values), bool)
+    is_first[:1] = True
+    np.not_equal(values[1:], values[:-1], is_first[1:])
+    return values.compress(is_first)
 
 
 def best(values: Array, count: int, floor: float = -np.inf) -> Array:
     """The indices of the highest values above a floor, highest first; ties keep their order."""
-    cutoff = np.partition(values, -count)[-count] if len(values) > count else floor
-    contenders = (values >= cutoff if cutoff > floor else values > floor).nonzero()[0]
-    return contenders[(-values[contenders]).argsort(kind="stable")[:count]]
+    costs = -values
+    cutoff = np.inf
+    if len(costs) > count:
+        ordered = costs.copy()
+        ordered.partition(count - 1)
+        cutoff = ordered.item(count - 1)
+    contenders = (costs <= cutoff if cutoff < -floor else costs < -floor).nonzero()[0]
+    return contenders.take(costs.take(contenders).argsort(kind="stable")[:count])
 
 
 def hashes(names: Iterable[str]) -> Array:

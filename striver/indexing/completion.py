@@ -9,7 +9,6 @@ from striver.indexing.fields import Field
 from striver.indexing.postings import Lookup
 from striver.indexing.query import MAX_PREFIX_TERMS, Forms
 from striver.indexing.snippets import previews
-from striver.indexing.spelling import terms_starting
 
 _MAX_CHARACTERS = 200
 _POOL = 4
@@ -23,8 +22,7 @@ def complete(corpus: Corpus, prefix: str, limit: int) -> list[str]:
         return []
     terms: list[Forms] = [word.terms for word in typed]
     if not prefix[-1].isspace():
-        segments = (segment.arrays for segment in corpus.segments)
-        terms[-1] += tuple(terms_starting(segments, typed[-1].folded, MAX_PREFIX_TERMS))
+        terms[-1] += tuple(corpus.terms_starting(typed[-1].folded, MAX_PREFIX_TERMS))
     docs, held = np.unique(Lookup(corpus, terms).postings(Field.TITLE).docs, return_counts=True)
     docs = docs[held == len(terms)]
     merits = np.log1p(corpus.column("in_links")[docs]) / 2 - corpus.column("length_TITLE")[docs]

@@ -3,7 +3,7 @@
 The numbers, called `docs`, hold for this view alone. Keys are the names that last.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from itertools import pairwise
@@ -18,6 +18,7 @@ from striver.indexing.inversion import invert
 from striver.indexing.options import IndexOptions
 from striver.indexing.query import Thesaurus
 from striver.indexing.segment import Segment
+from striver.indexing.spelling import terms_starting
 from striver.records import Document
 
 _GRAPH_COLUMNS = ("pagerank", "in_links", "anchor_length")
@@ -45,6 +46,7 @@ class Corpus:
         """How many numbers are in use, those of removed documents included."""
         self.live = np.concatenate([np.ones(0, bool), *(each.live for each in self.segments)])
         self._count = int(self.live.sum())
+        self.has_removed = self._count < self.size
         firsts = starts_of([len(snapshot.segments) for snapshot in snapshots])
         self.graphs = [
             (self.bases[first], snapshot.graph)
@@ -89,9 +91,11 @@ class Corpus:
 
     def find(self, values: Sequence[str], name: str = "key") -> dict[str, int]:
         """The number of the first document with each key, or each `id`, that is indexed."""
+        if not values:
+            return {}
         found: dict[str, int] = {}
         hashed = hashes(values)
-        for segment, base in zip(self.segments if values else (), self.bases, strict=False):
+        for segment, base in zip(self.segments, self.bases, strict=False):
             for value, doc in segment.find(name, values, hashed).items():
                 found.setdefault(value, base + doc)
         return found
@@ -109,6 +113,8 @@ class Corpus:
 
     def strings(self, name: str, docs: Array) -> list[str]:
         """Each document's `key` or `id`."""
+        if len(self.segments) == 1:
+            return self.segments[0].strings(name, docs)
         strings = np.empty(len(docs), object)
         for index, places, local in self.by_segment(docs):
             strings[places] = self.segments[index].strings(name, local)
@@ -132,6 +138,12 @@ class Corpus:
                 parts = [segment.arrays[name] for segment in self.segments]
                 column = parts[0] if len(parts) == 1 else np.concatenate(parts)
             self._columns[name] = column
+        return self._columns[name]
+
+    def computed(self, name: str, compute: Callable[[], Array]) -> Array:
+        """A further column, computed on first use and then kept with this view."""
+        if name not in self._columns:
+            self._columns[name] = compute()
         return self._columns[name]
 
     def mean(self, name: str) -> float:
@@ -165,6 +177,10 @@ class Corpus:
             extents = segment.arrays["extents"][rows[present]]
             frequencies[present] += extents[:, Field.TEXT + 1] - extents[:, Field.TEXT]
         return frequencies
+
+    def terms_starting(self, prefix: str, limit: int) -> list[str]:
+        """The terms of the commonest words that start with a folded prefix."""
+        return terms_starting((segment.arrays for segment in self.segments), prefix, limit)
 
     @cached_property
     def thesaurus(self) -> Thesaurus:

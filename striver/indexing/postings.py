@@ -1,9 +1,7 @@
 """Where a query's terms occur. The work follows their postings, never the corpus's size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +13,14 @@ from striver.indexing.segment import Segment
 from striver.indexing.tokens import term_array
 from striver.indexing.words import is_unspaced
 
+PhraseStarts = dict[tuple[int, Phrase], tuple[Array, Array]]
+"""By a segment's first document and a phrase: where it starts, and how many more words it spans."""
+
+_NO_DOCS, _NO_COUNTS = np.zeros(0, np.intp), np.zeros(0, np.float32)
 _Piece = tuple[int, int, Array, Array]  # A term's index, a first document, docs and counts.
 
 
-@dataclass(frozen=True)
-class Postings:
+class Postings(NamedTuple):
     """The live documents that hold each term, and how often: by term, then by document."""
 
     docs: Array
@@ -31,11 +32,11 @@ class Postings:
         """A value of each term, repeated for each of its postings."""
         return by_term.repeat(self.sizes)
 
-    def keep(self, kept: Array) -> "Postings":
-        """Only the postings that a mask marks."""
-        terms = self.spread(np.arange(len(self.sizes)))[kept]
-        sizes = np.bincount(terms, minlength=len(self.sizes))
-        return Postings(self.docs[kept], self.counts[kept], sizes)
+    def keep(self, documents: Array) -> "Postings":
+        """Only the postings of the documents that a mask marks."""
+        kept = documents.take(self.docs).nonzero()[0]
+        ends = kept.searchsorted(self.sizes.cumsum())
+        return Postings(self.docs[kept], self.counts[kept], np.diff(ends, prepend=0))
 
 
 class Occurrences(NamedTuple):
@@ -51,35 +52,41 @@ class Occurrences(NamedTuple):
 
 
 class Lookup:
-    """Terms looked up in every segment. Each term may have several forms, which count as one."""
+    """Terms looked up in every segment. Each term may have several forms, which count as one.
 
-    def __init__(self, corpus: Corpus, terms: Sequence[Forms]) -> None:
+    Lookups that are given the same `phrases` match each phrase once.
+    """
+
+    def __init__(
+        self, corpus: Corpus, terms: Sequence[Forms], phrases: PhraseStarts | None = None
+    ) -> None:
         self._corpus = corpus
         self._count = len(terms)
         self._forms = [(index, form) for index, forms in enumerate(terms) for form in forms]
-        names: list[str] = []
+        self._names: list[str] = []
         for _, form in self._forms:
-            names += [form] if isinstance(form, str) else form.terms
-        self._names = names
-        self._encoded = term_array(names)
-        self._segments = [_SegmentLookup(each, names, self._encoded) for each in corpus.segments]
+            self._names += [form] if isinstance(form, str) else form.terms
+        self._encoded = term_array(self._names)
+        self.phrases = {} if phrases is None else phrases
+        self._segments = [
+            _SegmentLookup(segment, base, self._encoded, self.phrases)
+            for segment, base in zip(corpus.segments, corpus.bases, strict=False)
+        ]
         self._postings: dict[Field, Postings] = {}
 
     def postings(self, field: Field) -> Postings:
         """The terms' postings in one field."""
         if field not in self._postings:
-            segments = list(zip(self._segments, self._corpus.bases, strict=False))
             self._postings[field] = self._join(
                 [
-                    (index, base, *found)
+                    (index, segment.base, *found)
                     for index, form in self._forms
-                    for segment, base in segments
+                    for segment in self._segments
                     if (found := segment.postings(form, field))
                 ]
             )
         return self._postings[field]
 
-    @cached_property
     def anchor_postings(self) -> Postings:
         """The terms' postings in the text of links that lead to each document."""
         pieces = []
@@ -89,10 +96,8 @@ class Lookup:
             row_of = {name: row for name, row, found in held if found}
             for index, form in self._forms:
                 if isinstance(form, str) and form in row_of:
-                    start, end = graph["starts"][row_of[form] : row_of[form] + 2].tolist()
-                    pieces.append(
-                        (index, base, graph["docs"][start:end], graph["counts"][start:end])
-                    )
+                    span = slice(*graph["starts"][row_of[form] : row_of[form] + 2].tolist())
+                    pieces.append((index, base, graph["docs"][span], graph["counts"][span]))
         return self._join(sorted(pieces, key=lambda piece: piece[:2]))
 
     def occurrences(self, segment: int, docs: Array, terms: int | None = None) -> Occurrences:
@@ -101,22 +106,22 @@ class Lookup:
         return self._segments[segment].occurrences(forms, docs)
 
     def _join(self, pieces: list[_Piece]) -> Postings:
-        sizes = [0] * self._count
         if not pieces:
-            return Postings(np.zeros(0, np.intp), np.zeros(0, np.float32), np.array(sizes, np.intp))
-        indices, bases, docs, counts = zip(*pieces, strict=True)
-        lengths = list(map(len, docs))
-        for index, length in zip(indices, lengths, strict=True):
-            sizes[index] += length
-        joined = np.concatenate(docs, dtype=np.intp)
-        if any(bases):
-            joined += np.array(bases).repeat(lengths)
-        postings = Postings(joined, np.concatenate(counts, dtype=np.float32), np.array(sizes))
+            return Postings(_NO_DOCS, _NO_COUNTS, np.zeros(self._count, np.intp))
+        sizes = [0] * self._count
+        docs, counts = [], []
+        for index, base, held, times in pieces:
+            sizes[index] += len(held)
+            docs.append(held + base if base else held)
+            counts.append(times)
+        postings = Postings(
+            np.concatenate(docs, dtype=np.intp),
+            np.concatenate(counts, dtype=np.float32),
+            np.array(sizes),
+        )
         if len(self._forms) > self._count:
             postings = _merge_forms(postings, self._corpus.size)
-        if len(self._corpus) < self._corpus.size:
-            postings = postings.keep(self._corpus.live[postings.docs])
-        return postings
+        return postings.keep(self._corpus.live) if self._corpus.has_removed else postings
 
 
 def _merge_forms(postings: Postings, size: int) -> Postings:
@@ -130,16 +135,17 @@ def _merge_forms(postings: Postings, size: int) -> Postings:
 
 
 class _SegmentLookup:
-    def __init__(self, segment: Segment, names: list[str], encoded: Array) -> None:
+    def __init__(self, segment: Segment, base: int, terms: Array, phrases: PhraseStarts) -> None:
+        self.base = base
         self._segment = segment
         self._arrays = arrays = segment.arrays
+        self._phrases = phrases
         self._extents: dict[str, list[int]] = {}
-        if len(terms := arrays["terms"]):
-            rows = terms.searchsorted(encoded)
-            found = terms.take(rows, mode="clip").tolist()
-            extents = arrays["extents"].take(rows, 0, mode="clip").tolist()
-            self._extents = {term.decode(): row for term, row in zip(found, extents, strict=True)}
-        self._phrases: dict[Phrase, Array] = {}
+        if len(known := arrays["terms"]):
+            rows = known.searchsorted(terms)
+            nearest = known.take(rows, 0, None, "clip").tolist()
+            extents = arrays["extents"].take(rows, 0, None, "clip").tolist()
+            self._extents = dict(zip(map(bytes.decode, nearest), extents, strict=True))
 
     def postings(self, form: str | Phrase, field: Field) -> tuple[Array, Array] | None:
         if isinstance(form, Phrase):
@@ -150,66 +156,73 @@ class _SegmentLookup:
         return self._arrays["docs"][start:end], self._arrays["counts"][start:end]
 
     def occurrences(self, forms: list[tuple[int, str | Phrase]], docs: Array) -> Occurrences:
-        bounds = self._segment.fences(docs)[:, ::2].T
+        bounds = self._segment.fences(docs)[:, ::2].ravel()
         words = [(index, form) for index, form in forms if form in self._extents]
-        groups = [([pair], self._phrase(pair[1])) for pair in forms if isinstance(pair[1], Phrase)]
-        parts = []
-        for group, source in ([(words, self._arrays["positions"])] if words else []) + groups:
-            edges = np.array([self._positions(form).searchsorted(bounds) for _, form in group])
-            shifts = [self._extents[form][-2] if isinstance(form, str) else 0 for _, form in group]
-            sizes = edges[:, 1] - edges[:, 0]
-            firsts = source[ranges((edges[:, 0].T + shifts).T.ravel(), sizes.ravel())]
-            members, places = np.divmod(np.arange(sizes.size).repeat(sizes.ravel()), len(docs))
-            terms, spans = np.array([(index, _span(form)) for index, form in group]).T
-            parts.append((places, terms[members], firsts.astype(np.intp), spans[members]))
+        parts = [self._word_matches(words, bounds)] if words else []
+        for index, form in forms:
+            if isinstance(form, Phrase):
+                starts, spans = self._phrase(form)
+                edges = starts.searchsorted(bounds)
+                sizes = edges[1::2] - edges[::2]
+                chosen = ranges(edges[::2], sizes)
+                places, terms = np.arange(len(docs)).repeat(sizes), np.full(len(chosen), index)
+                parts.append(np.array([places, terms, starts[chosen], spans[chosen]]))
         if not parts:
             return Occurrences(*np.zeros((4, 0), np.intp))
-        columns = (
-            parts[0] if len(parts) == 1 else list(map(np.concatenate, zip(*parts, strict=True)))
-        )
-        order = columns[2].argsort(kind="stable")
-        return Occurrences(*(column[order] for column in columns))
+        table = parts[0] if len(parts) == 1 else np.hstack(parts)
+        return Occurrences(*table.take(table[2].argsort(kind="stable"), 1))
 
-    def _positions(self, form: str | Phrase) -> Array:
-        if isinstance(form, Phrase):
-            return self._phrase(form)
-        start, end = self._extents.get(form, (0, 0))[-2:]
+    def _word_matches(self, words: list[tuple[int, Any]], bounds: Array) -> Array:
+        """The columns of `Occurrences`, as the rows of one table."""
+        edges = np.array([self._positions(word).searchsorted(bounds) for _, word in words])
+        # A pair of characters from a script without spaces covers two positions.
+        terms, spans, shifts = np.array(
+            [
+                (index, len(word) - 1 if is_unspaced(word) else 0, self._extents[word][-2])
+                for index, word in words
+            ]
+        ).T
+        sizes = (edges[:, 1::2] - edges[:, ::2]).ravel()
+        chosen = ranges((edges[:, ::2] + shifts[:, None]).ravel(), sizes)
+        members, places = np.divmod(np.arange(len(sizes)).repeat(sizes), len(bounds) // 2)
+        return np.array([places, terms[members], self._arrays["positions"][chosen], spans[members]])
+
+    def _positions(self, term: str) -> Array:
+        start, end = self._extents.get(term, (0, 0))[-2:]
         return self._arrays["positions"][start:end]
 
-    def _phrase(self, phrase: Phrase) -> Array:
-        """The positions at which the phrase starts."""
-        if phrase not in self._phrases:
-            lists = [self._positions(term) for term in phrase.terms]
-            self._phrases[phrase] = _name_starts(lists) if phrase.loose else _phrase_starts(lists)
-        return self._phrases[phrase]
+    def _phrase(self, phrase: Phrase) -> tuple[Array, Array]:
+        if (self.base, phrase) not in self._phrases:
+            match = _name_starts if phrase.loose else _phrase_starts
+            self._phrases[self.base, phrase] = match(list(map(self._positions, phrase.terms)))
+        return self._phrases[self.base, phrase]
 
     def _phrase_postings(self, phrase: Phrase, field: Field) -> tuple[Array, Array] | None:
-        if not len(starts := self._phrase(phrase)):
+        if not len(starts := self._phrase(phrase)[0]):
             return None
         docs, fields = np.divmod(self._arrays["fences"].searchsorted(starts) - 1, len(Field))
         docs = docs[fields <= field if field == Field.TEXT else fields == field]
         return np.unique(docs, return_counts=True) if len(docs) else None
 
 
-def _phrase_starts(lists: list[Array]) -> Array:
+def _phrase_starts(lists: list[Array]) -> tuple[Array, Array]:
     rarest, *others = sorted(range(len(lists)), key=lambda step: len(lists[step]))
-    starts: Array = lists[rarest][lists[rarest] > rarest] - np.uint32(rarest)
+    starts = lists[rarest][lists[rarest] > rarest] - np.uint32(rarest)
     for step in others:
         starts = starts[locate(lists[step], starts + np.uint32(step))[1]]
-    return starts
+    return starts, np.full(len(starts), len(lists) - 1)
 
 
-def _name_starts(lists: list[Array]) -> Array:
+def _name_starts(lists: list[Array]) -> tuple[Array, Array]:
     """Where each part is in the same word as the one before it, or in the next word."""
-    starts = reached = lists[0]
+    starts = lists[0]
+    rarest = min(range(len(lists)), key=lambda step: len(lists[step]))
+    if len(lists[rarest]) * (rarest + 1) < len(starts):
+        near = np.unique(lists[rarest][:, None] - np.arange(rarest + 1, dtype=np.uint32))
+        starts = near[locate(starts, near)[1]]
+    reached = starts
     for positions in lists[1:]:
         same = locate(positions, reached)[1]
         found = same | locate(positions, reached + np.uint32(1))[1]
         starts, reached = starts[found], (reached + ~same)[found]
-    return starts
-
-
-def _span(form: str | Phrase) -> int:
-    if isinstance(form, Phrase):
-        return 0 if form.loose else len(form.terms) - 1
-    return len(form) - 1 if is_unspaced(form) else 0
+    return starts, reached - starts

@@ -32,8 +32,11 @@ _CLAUSE = re.compile(
     rf'(?P<sign>[-+](?=[\w"“„]))?(?:(?P<field>(?i:{"|".join(FIELDS)})):(?=\S))?'
     r'(?:["“„](?P<quoted>[^"“”]*)["“”]|(?P<bare>\S+))',
 )
+_MAY_HAVE_OPERATOR = re.compile(r'["“„*:+-]|AND|OR|NOT')
+_SCHEME = re.compile(r"^(https?://)?(www\.)?", re.IGNORECASE)  # Keys have neither.
 _OPERATORS = ("AND", "OR", "NOT")
 _SIDE_WEIGHT = 0.3
+_FAINT_WEIGHT = 0.01
 _SENTENCE_CHARACTERS = 5
 
 
@@ -49,10 +52,9 @@ Forms = tuple[str | Phrase, ...]
 
 
 class Filter(NamedTuple):
-    """Something that a document's field must hold, or must not."""
+    """A document must hold one of the choices in its field or, if not `wanted`, none of them."""
 
-    forms: Forms
-    field: Field = Field.TEXT
+    choices: tuple[tuple[Forms, Field], ...]
     wanted: bool = True
 
 
@@ -85,6 +87,8 @@ class Thesaurus:
 
     def at(self, words: Sequence[Word], start: int) -> tuple[int, Forms]:
         """The length of the longest entry that starts at a word, and its synonyms."""
+        if not self._others:
+            return 0, ()
         for size in range(min(self._longest, len(words) - start), 0, -1):
             if others := self._others.get(_caseless(words[start : start + size])):
                 return size, tuple(dict.fromkeys(others))
@@ -103,7 +107,7 @@ def parse(
     if len(text) > MAX_QUERY_CHARACTERS:
         parser.note(f"Only the first {MAX_QUERY_CHARACTERS:,} characters were searched.")
         text = text[:MAX_QUERY_CHARACTERS]
-    if plain or not parser.read_operators(text):
+    if plain or not (_MAY_HAVE_OPERATOR.search(text) and parser.read_operators(text)):
         parser.query.filters.clear()
         parser.add_words(analyzer.query_words(text))
     return parser.finish()
@@ -118,19 +122,23 @@ class _Parser:
         self._thesaurus = thesaurus
         self._completions = completions
         self._stop_words: list[Word] = []
-        self._prefixes = 0
+        self._prefixes = self._conditions = 0
         self._phrases: set[Phrase] = set()
 
     def read_operators(self, text: str) -> bool:
-        """False if the text has no operators, or they leave nothing to look for."""
-        if not re.search(r'["“„*:]|(?<!\S)[-+]|AND|OR|NOT', text):
-            return False
-        free = []
+        """False if the operators leave nothing to look for."""
+        chains: list[list[Clause]] = []
         for clause in read_clauses(text):
-            if clause.is_free:
-                free.append(clause.value)
+            if clause.follows_or and "-" not in (clause.sign, chains[-1][-1].sign):
+                chains[-1].append(clause)
             else:
-                self._add_clause(clause)
+                chains.append([clause])
+        free: list[str] = []
+        for chain in chains:
+            if all(clause.is_free for clause in chain):
+                free += (clause.value for clause in chain)
+            else:
+                self._add_chain(chain)
         typed = self._analyzer.query_words(" ".join(free))
         self.add_words(typed)
         required = any(each.wanted for each in self.query.filters)
@@ -138,42 +146,65 @@ class _Parser:
         return required or bool(self.query.words or self._stop_words)
 
     def add_words(self, words: Sequence[Word]) -> None:
-        sentence = sum(is_unspaced(word.folded) for word in words) >= _SENTENCE_CHARACTERS
         for place, word in enumerate(words):
             size, synonyms = self._thesaurus.at(words, place)
             if size > 1:
                 self._add_hint(synonyms, size)
             if is_unspaced(word.folded):
-                if sentence:
+                if len(words) >= _SENTENCE_CHARACTERS:
                     self._add_hint((word.folded[0],), _SIDE_WEIGHT)
                 if place and word.folded == words[place - 1].folded[1:]:
                     continue  # The last character of a run is in the pair before it.
-            elif word.parts and word.folded not in self._analyzer.stop_words:
+            elif word.folded in self._analyzer.stop_words:
+                self._stop_words.append(word)
+            elif word.parts:
                 name = Phrase(word.parts, loose=True) if len(word.parts) > 1 else word.parts[0]
                 self._add_hint((name,), _SIDE_WEIGHT)
-            if word.is_stop and size != 1:
-                self._stop_words.append(word)
-            else:
-                self._add_word(word.terms + (synonyms if size == 1 else ()))
+            if size == 1:
+                self._add_word(word.terms + synonyms)
+            elif not word.is_stop:
+                self._add_word(word.terms)
 
     def finish(self) -> Query:
-        if not self.query.words:
-            for word in self._stop_words:
-                self._add_word(word.terms)
-                self._add_hint((word.folded.upper(),), 1.0)  # Whoever types `it` may mean IT.
+        """Where only stop words were typed, search them in both cases: `it` may mean IT."""
+        if self._stop_words:
+            capitals = {word.terms for word in self._stop_words if not word.is_stop}
+            if not self.query.words:
+                for word in self._stop_words:
+                    self._add_word(word.terms)
+                    self._add_hint((word.folded.upper(),), 1.0)
+            elif capitals.issuperset(self.query.words):
+                for word in self._stop_words:
+                    self._add_hint((word.folded,), _FAINT_WEIGHT)
         return self.query
 
     def note(self, message: str) -> None:
         if message not in self.query.notes:
             self.query.notes.append(message)
 
-    def _add_clause(self, clause: "Clause") -> None:
-        words = self._analyzer.query_words(clause.value)
+    def _add_chain(self, chain: list["Clause"]) -> None:
+        """Add clauses that are joined by OR, or a lone one."""
+        if self._conditions + len(chain) > MAX_PHRASES:
+            self.note(f"Only the first {MAX_PHRASES} phrases and conditions were applied.")
+            chain = chain[: MAX_PHRASES - self._conditions]
+        self._conditions += len(chain)
+        choices = tuple(
+            (forms, Field.TEXT if clause.field is None else clause.field)
+            for clause in chain
+            if (forms := self._add_clause(clause))
+        )
+        if choices and any(each.sign or each.quoted or each.field is not None for each in chain):
+            self.query.filters.append(Filter(choices, wanted=chain[0].sign != "-"))
+
+    def _add_clause(self, clause: "Clause") -> Forms:
+        """Rank by a clause's words, where that makes sense, and give what it matches."""
+        value = _SCHEME.sub("", clause.value) if clause.field == Field.URL else clause.value
+        words = self._analyzer.query_words(value)
         if len(words) > MAX_PHRASE_WORDS:
             self.note(f"Only the first {MAX_PHRASE_WORDS} words of a phrase were searched.")
             del words[MAX_PHRASE_WORDS:]
         if not words:
-            return
+            return ()
         completed = self._complete(words[-1]) if clause.is_prefix else None
         forms = completed or (words[0].terms if len(words) == 1 else (_form(words),))
         if clause.sign != "-" and clause.field not in (Field.URL, Field.CATEGORIES):
@@ -182,13 +213,7 @@ class _Parser:
                 self._add_word(completed)
             elif len(words) > 1:
                 self._add_hint(forms, _SIDE_WEIGHT)
-        if not (clause.sign or clause.quoted) and clause.field is None:
-            return
-        if len(self.query.filters) < MAX_PHRASES:
-            where = Field.TEXT if clause.field is None else clause.field
-            self.query.filters.append(Filter(forms, where, wanted=clause.sign != "-"))
-        else:
-            self.note(f"Only the first {MAX_PHRASES} phrases and conditions were applied.")
+        return forms
 
     def _complete(self, word: Word) -> Forms | None:
         if is_unspaced(word.folded):
@@ -227,6 +252,7 @@ class Clause:
     sign: str = ""
     field: Field | None = None
     quoted: bool = False
+    follows_or: bool = False
 
     @property
     def is_prefix(self) -> bool:
@@ -249,12 +275,15 @@ def read_clauses(text: str) -> list[Clause]:
         value = match["bare"] or match["quoted"]
         clause = Clause(value, match["sign"] or "", where, quoted=match["bare"] is None)
         # Among other capitals, as in IF NOT EXISTS, they are words.
-        joins = clauses and not (clauses[-1].value.isupper() and value.isupper())
+        shouted = clauses and clauses[-1].value.isupper() and value.isupper() and clause.is_free
+        joins = clauses and not shouted
         if joins and operators in (["NOT"], ["AND", "NOT"]):
             clause.sign = "-"
         elif joins and operators == ["AND"]:
             clauses[-1].sign, clause.sign = clauses[-1].sign or "+", clause.sign or "+"
-        elif not (joins and operators == ["OR"]):
+        elif joins and operators == ["OR"]:
+            clause.follows_or = True
+        else:
             clauses += map(Clause, operators)
         clauses.append(clause)
         operators = []
@@ -262,9 +291,9 @@ def read_clauses(text: str) -> list[Clause]:
 
 
 def _form(words: Sequence[Word]) -> str | Phrase:
-    terms = tuple(word.terms[0] for word in words)
-    return terms[0] if len(terms) == 1 else Phrase(terms)
+    return words[0].terms[0] if len(words) == 1 else Phrase(_caseless(words))
 
 
 def _caseless(words: Sequence[Word]) -> tuple[str, ...]:
+    """The words' terms, with a stop word in capitals as the stop word."""
     return tuple(word.terms[0].lower() for word in words)

@@ -15,12 +15,12 @@ _UNSPACED = (
     "\U00020000-\U000323af"
 )
 _SPECIAL = r"\0|\d+\([a-zA-Z]\)"  # A boundary, or the like of 401(k).
-_SUFFIX = r"(?:(?<=[a-zA-Z])(?:\+\+|\#(?!\w)))?"  # C++ and C#.
+_SUFFIX = r"(?:(?<=[a-zA-ZＡ-Ｚａ-ｚ])(?:\+\+|\#(?!\w)))?"  # C++ and C#.
 _ASCII_WORD = re.compile(rf"({_SPECIAL}|\w+{_SUFFIX})", re.ASCII)
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _MAX_PARTS = 8  # A word with more is a hash or a key, not a name.
 _INVISIBLE = re.compile("[\u00ad\u2060\ufeff\ud800-\udfff]")
-_NARROW_KANA = re.compile("[\uff66-\uff9f]+")
+_OTHER_WIDTH = re.compile("[\uff03\uff0b\uff66-\uff9f]+")  # Wide # and +, and narrow kana.
 # Marks that writers often leave out: on Latin and Greek letters, and Hebrew and Arabic vowels.
 _OPTIONAL_MARKS = re.compile(
     "(?<=[a-z\u00df-\u024f\u0370-\u03ff])[\u0300-\u036f]+|(?<=\u0435)\u0308"
@@ -36,7 +36,7 @@ def clean(text: str) -> str:
     text = text.replace(BOUNDARY, " ")
     if text.isascii():
         return text
-    text = _NARROW_KANA.sub(lambda kana: unicodedata.normalize("NFKC", kana[0]), text)
+    text = _OTHER_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
 
 

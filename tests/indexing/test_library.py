@@ -151,7 +151,7 @@ def test_collections_are_searched_together_and_removed_apart(index, ranked):
     assert ranked(library, "apple") == ["b", "a"]
     library.remove("two")
     assert (library.collections(), ranked(library, "apple")) == ({"one": 1}, ["a"])
-    with pytest.raises(StriverError, match="no collection 'two'. The site has: one"):
+    with pytest.raises(StriverError, match=r"no collection 'two'. The site has: one"):
         library.rebuild("two")
 
 

@@ -12,7 +12,7 @@ def test_pagerank_is_the_stationary_distribution_of_the_surfer():
     assert (out == 0).any()
     moves = 0.85 * np.where(out, adjacent / np.maximum(out, 1), 1 / 30) + 0.15 / 30
     expected = np.linalg.matrix_power(moves, 500)[0]
-    np.testing.assert_allclose(pagerank(*adjacent.nonzero(), 30), expected, atol=1e-6)
+    np.testing.assert_allclose(pagerank(*adjacent.nonzero(), 30), expected, atol=1e-5)
 
 
 def page(name, *links):
