@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from striver.errors import StriverError
-from striver.ingest.folders import update_folder
+from striver.ingest.folders import update_files
 from striver.ingest.formats.table import BY_SUFFIX
 from striver.ingest.ledger import Ledger, Outcome, Writer
 from striver.ingest.options import SourceOptions
@@ -37,6 +37,7 @@ def update(
     _check(list(map(str, sources)), options)
     outcome = Outcome()
     ledger = partial(Ledger, writer, outcome=outcome, advance=advance)
+    files = []
     with closing(Parsers()) as parsers:
         for source in dict.fromkeys(map(str, sources)):
             path = Path(source)
@@ -47,10 +48,12 @@ def update(
                 scope = Scope(source, options.scope)
                 crawl(scope, ledger(f"site:{scope.prefix}"), options, parsers, cache)
             elif _holds_pages(path, options):
-                update_folder(path, ledger("files"), options, parsers)
+                files.append(path)
             else:
                 name = f"records:{os.path.normpath(path.absolute())!a}"
                 update_records(path, ledger(name), options)
+        if files:
+            update_files(files, ledger("files"), options, parsers)
     return outcome
 
 

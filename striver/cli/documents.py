@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from striver.cli.output import json_option, print_json, print_table, printable, progress
+from striver.cli.sites import open_site
 from striver.ingest.options import SourceOptions
 
 if TYPE_CHECKING:
     from striver.ingest.ledger import Outcome, Writer
-    from striver.site import Site
+    from striver.settings import Settings
 
 Command = Callable[..., None]
 
@@ -79,16 +80,19 @@ def index(
     Folders and sites may hold HTML, Markdown, reStructuredText, text, PDF and DOCX. Indexing them
     again touches only what changed, and removes what has gone. If anything fails, nothing changes.
     """
+    from striver.settings import read_settings
     from striver.updating import update
 
     if engine and collection:
         raise click.UsageError("Give --collection or --engine, not both.")
-    site = _site()
+    # Opening the whole site would take longer than a run that finds no change.
+    folder = click.get_current_context().obj
+    settings = read_settings(folder)
     name = DEFAULT_COLLECTION if collection is None else collection
-    with progress("Indexing") as advance, _writer(site, name, engine) as writer:
-        outcome = update(writer, sources, SourceOptions(**options), advance, site.folder / "crawls")
+    with progress("Indexing") as advance, _writer(folder, settings, name, engine) as writer:
+        outcome = update(writer, sources, SourceOptions(**options), advance, folder / "crawls")
     if outcome.indexed or outcome.removed:
-        site.after_indexing()
+        open_site().after_indexing()
     if as_json:
         print_json(outcome)
     else:
@@ -104,7 +108,7 @@ def collection() -> None:
 @json_option
 def list_collections(as_json: bool) -> None:
     """Show each collection and how many documents it has."""
-    library = _site().library
+    library = open_site().library
     sizes, problems = library.collections(), library.corpus().problems
     if as_json:
         entries = [
@@ -125,7 +129,7 @@ def list_collections(as_json: bool) -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Remove a collection. Its clicks and pins stay, and apply again if it is indexed again."""
-    site = _site()
+    site = open_site()
     site.library.remove(name)
     site.after_indexing()
     click.echo(f"Removed {name}.")
@@ -138,7 +142,7 @@ def rebuild(names: tuple[str, ...]) -> None:
 
     This mends damaged files and applies a change of language.
     """
-    site = _site()
+    site = open_site()
     for name in names or sorted({*site.library.collections(), *site.library.corpus().problems}):
         with progress(f"Rebuilding {name}"):
             kept = site.library.rebuild(name)
@@ -146,20 +150,18 @@ def rebuild(names: tuple[str, ...]) -> None:
     site.after_indexing()
 
 
-def _site() -> "Site":
-    from striver.site import Site
-
-    folder: Path = click.get_current_context().obj
-    return Site.open(folder)
-
-
-def _writer(site: "Site", name: str, engine: str | None) -> "AbstractContextManager[Writer]":
+def _writer(
+    folder: Path, settings: "Settings", name: str, engine: str | None
+) -> "AbstractContextManager[Writer]":
     if engine:
         from striver.backends.remote.opensearch_writer import open_writer
 
-        return open_writer(site.settings.engines, engine, language=site.settings.language)
+        return open_writer(settings.engines, engine, language=settings.language)
+    from striver.indexing.library import Library
+
     waiting = f"Waiting for another indexer to finish with {name}."
-    return site.library.writer(name, on_wait=lambda: print(waiting, file=sys.stderr))
+    library = Library(folder / "index", settings)
+    return library.writer(name, on_wait=lambda: print(waiting, file=sys.stderr))
 
 
 def _print_outcome(name: str, outcome: "Outcome") -> None:

@@ -3,15 +3,17 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 from striver.errors import StriverError
+from striver.ingest.page_documents import digest_of
+from striver.textfiles import read_bytes
 
-_SAMPLE = 20
+_MANY = 20
 
 
 class Home(NamedTuple):
@@ -74,62 +76,68 @@ class KnownFiles:
             self.stamps[file] = stamp
             self.documents[file].append(document)
         self._homes = {stamp.home.root: stamp.home for stamp in self.stamps.values()}
+        self._labels = {stamp.home.label for stamp in self.stamps.values()}
+        self._real_roots = {os.path.realpath(root): root for root in self._homes}
+        self._members: dict[str, list[Stamp]] = defaultdict(list)
+        for stamp in self.stamps.values():
+            self._members[stamp.home.root].append(stamp)
 
-    def spelling(self, root: str) -> str:
+    def spelling(self, path: str) -> str:
         """The path as it was first given, if this one reaches the same place through a link."""
-        real = Path(root).resolve()
-        return next((known for known in self._homes if Path(known).resolve() == real), root)
+        real = os.path.realpath(path)
+        root = None if path in self._homes else _innermost(real, self._real_roots)
+        return self._real_roots[root] + real.removeprefix(root) if root else path
 
-    def adopt(
-        self, root: str, paths: Collection[str], base_url: str | None, digest: Callable[[str], str]
-    ) -> str | None:
-        """Give the files below `root` a home. Returns the former root if they have moved."""
-        home, former = self._homes.get(root), None
+    def adopt(self, root: str, paths: Collection[str], base_url: str | None) -> list[Stamp]:
+        """Give the files at `root` a home. If they have moved, returns what their old one held."""
+        home, moved = self._homes.get(root), []
         if home is None:
-            if base_url is None and any(is_within(root, known) for known in self._homes):
-                return None
-            home = self._moved(root, set(paths), base_url, digest)
-            if home:
-                former = self._homes.pop(home.root).root
-        if base_url is not None:
+            if base_url is None and _innermost(root, self._homes):
+                return []
+            if home := self._former_home(Home(root, "", base_url), paths):
+                del self._homes[home.root]
+                moved = self._members.pop(home.root)
+        if base_url is not None and root not in paths:
             self._homes = {at: it for at, it in self._homes.items() if not is_within(at, root)}
-        if home:
-            self._homes[root] = Home(root, home.label, base_url or home.base_url)
-        else:
-            taken = {stamp.home.label for stamp in self.stamps.values()}
-            label = next(label for label in _labels(root) if label not in taken)
-            self._homes[root] = Home(root, label, base_url)
-        return former
+        label = home.label if home else next(it for it in _labels(root) if it not in self._labels)
+        self._labels.add(label)
+        self._homes[root] = Home(root, label, base_url or (home.base_url if home else None))
+        return moved
 
     def home(self, path: str) -> Home:
         """The innermost home that holds the path."""
-        while path not in self._homes:
-            path = path.rpartition("/")[0]
-        return self._homes[path]
+        return self._homes[_innermost(path, self._homes) or path]
 
-    def _moved(
-        self, root: str, paths: set[str], base_url: str | None, digest: Callable[[str], str]
-    ) -> Home | None:
+    def _former_home(self, new: Home, paths: Collection[str]) -> Home | None:
         """The home that these files used to have: it is gone, or was published at the same URL."""
-        for home in self._homes.values():
-            stamps = [stamp for stamp in self.stamps.values() if stamp.home.root == home.root]
-            pairs = [(stamp, root + stamp.path.removeprefix(home.root)) for stamp in stamps]
+        ending = f"/{Path(new.root).name}" if new.root in paths else ""
+        for root, stamps in self._members.items():
+            if not root.endswith(ending) or root not in self._homes:
+                continue
+            pairs = [(stamp, new.root + stamp.path.removeprefix(root)) for stamp in stamps]
             shared = [(stamp, path) for stamp, path in pairs if path in paths]
             if 2 * len(shared) < len(stamps):
                 continue
-            if base_url is not None and base_url == home.base_url:
+            home = self._homes[root]
+            if new.base_url and new.url(new.root + "/") == home.url(root + "/"):
                 return home
             if any(os.path.lexists(stamp.path) for stamp in stamps):
                 continue
             # Two small folders may share names such as index.html by chance.
-            if len(shared) >= _SAMPLE or 2 * _alike(shared, digest) >= len(shared):
+            if len(shared) >= _MANY or 2 * _count_alike(shared) >= len(shared):
                 return home
         return None
 
 
-def _alike(shared: list[tuple[Stamp, str]], digest: Callable[[str], str]) -> int:
+def _innermost(path: str, roots: Collection[str]) -> str | None:
+    while path and path not in roots:
+        path = path.rpartition("/")[0]
+    return path or None
+
+
+def _count_alike(shared: list[tuple[Stamp, str]]) -> int:
     try:
-        return sum(stamp.digest == digest(path) for stamp, path in shared)
+        return sum(stamp.digest == digest_of(read_bytes(path)) for stamp, path in shared)
     except StriverError:
         return 0
 

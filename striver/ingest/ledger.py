@@ -36,6 +36,7 @@ class Ledger:
         self.outcome = outcome
         self.stamps = dict(writer.stamps(source))
         self.found: set[str] = set()
+        self._kept: set[str] = set()
         self._source = source
         self._advance = advance
 
@@ -43,13 +44,18 @@ class Ledger:
         """Add a document, or replace the one with its id."""
         self.writer.add(document, source=self._source, stamp=stamp)
         self.stamps[document.id] = stamp
-        if document.id not in self.found:
+        if document.id in self._kept:
+            self._kept.remove(document.id)
+            self.outcome.unchanged -= 1
+            self.outcome.indexed += 1
+        elif document.id not in self.found:
             self.outcome.indexed += 1
             self._find(document.id)
 
     def keep(self, identifier: str) -> None:
         """Leave a document as it is."""
         if identifier not in self.found:
+            self._kept.add(identifier)
             self.outcome.unchanged += 1
             self._find(identifier)
 
@@ -60,14 +66,15 @@ class Ledger:
                 self.writer.remove(identifier)
                 self.outcome.removed += 1
 
-    def refuse_collapse(self, name: str, before: int, fewest: int = 1) -> None:
-        """Stop if a source has all but vanished: an outage is likelier than a deletion."""
-        if before and len(self.found) < max(fewest, before / 10):
-            raise StriverError(
-                f"{name} had {before:,} documents and now gives {len(self.found):,}, so nothing"
-                " was changed. If the rest are really gone, index again with --prune."
-            )
-
     def _find(self, identifier: str) -> None:
         self.found.add(identifier)
         self._advance()
+
+
+def refuse_collapse(name: str, before: int, now: int, fewest: int = 1) -> None:
+    """Stop if a source has all but vanished: an outage is likelier than a deletion."""
+    if before and now < max(fewest, before / 10):
+        raise StriverError(
+            f"{name} had {before:,} documents and now gives {now:,}, so nothing was changed."
+            " If the rest are really gone, index again with --prune."
+        )

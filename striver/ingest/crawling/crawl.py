@@ -20,8 +20,9 @@ from striver.ingest.options import SourceOptions
 from striver.ingest.parsers import Parsers, in_order
 
 _MAX_REDIRECTS = 10
-_FAILURES_IN_A_ROW = 50
+_FAILURES_IN_A_ROW = 20
 _LONGEST_DELAY = 60
+_TELLING_DEPTH = 3  # By here a crawl has met most sections.
 
 
 class _Step(NamedTuple):
@@ -70,6 +71,7 @@ class _Crawl:
         self._stand_ins: list[str] = []
         self._cut: dict[str, str] = {}  # Why the crawl stopped somewhere: the first such address.
         self._failures = 0
+        self._whole = True  # Until an indexed page fails, and may hide others.
         try:
             self._robots = read_robots(fetcher, scope)
         except StriverError as error:
@@ -85,7 +87,7 @@ class _Crawl:
         if self._options.max_depth:
             self._queue(islice(within, self._options.max_pages), depth=1)
         self._visit_all()
-        if not self._options.prune:
+        if not (self._options.prune and self._whole):
             # No link leads to these any more, but only their server can say that they have gone.
             self._queue(self._holdings.unfound(), depth=self._options.max_depth + 1, known=True)
             self._visit_all()
@@ -146,8 +148,10 @@ class _Crawl:
         # Of two addresses with the same content, the one that is indexed keeps its place.
         steps = sorted(self._next, key=lambda step: not self._holdings.had(step.url))
         self._next = []
-        self._holdings.expect(self._queued)
-        visits = in_order(self._visit, (step.url for step in steps), self._options.connections)
+        if steps[0].depth <= _TELLING_DEPTH:
+            self._holdings.expect(self._queued)
+        connections = 1 if self._fetcher.delay else self._options.connections
+        visits = in_order(self._visit, (step.url for step in steps), connections)
         for step, visit in zip(steps, visits, strict=True):
             self._take(step, visit)
 
@@ -176,18 +180,23 @@ class _Crawl:
             self._follow(step, seen)
 
     def _follow(self, step: _Step, seen: Seen) -> None:
-        barren = step.barren + 1 if seen.barren else 0
-        if self._traps.ends_here(step.url, barren):
+        barren = step.barren + seen.barren
+        if seen.barren and self._traps.ends_here(step.url, barren):
             self._cut.setdefault("The crawl left an endless run of similar pages.", step.url)
-        else:
+        elif step.depth <= self._options.max_depth:
             self._queue(seen.leads, step.depth + 1, barren=barren)
 
     def _take_problem(self, step: _Step, visit: Visit, problem: str) -> None:
-        if step.is_start or self._failures >= _FAILURES_IN_A_ROW:
+        if step.is_start:
             raise _down(problem)
+        if self._failures >= _FAILURES_IN_A_ROW:
+            self._failures = 0
+            if outage := self._visit(self._scope.start).problem:
+                raise _down(outage)
         if not (visit.gone and self._holdings.had(step.url)):
             self._outcome.skipped.append(problem)
         if not visit.gone:
+            self._whole = self._whole and not self._holdings.had(step.url)
             self._holdings.keep(step.url)
             if earlier := self._earlier.get(step.url):
                 self._seen[step.url] = earlier

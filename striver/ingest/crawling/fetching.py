@@ -1,7 +1,6 @@
 """HTTP for the crawler: polite, bounded, and never redirected behind the caller's back."""
 
 import os
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -41,12 +40,11 @@ class Reply:
 
 
 class Fetcher:
-    """Kept connections to one server."""
+    """Kept connections to one server. With a `delay` between requests, use it from one thread."""
 
     def __init__(self, origin: str, connections: int, max_bytes: int):
         self.delay = 0.0
         self._max_bytes = max_bytes
-        self._turn = threading.Lock()
         self._next_request = 0.0
         self._headers = {"User-Agent": AGENT, "Accept-Encoding": "gzip"}
         if authorization := os.environ.get("STRIVER_CRAWL_AUTHORIZATION", "").strip():
@@ -112,9 +110,8 @@ class Fetcher:
 
     def _wait_turn(self) -> None:
         if self.delay:
-            with self._turn:
-                time.sleep(max(0, self._next_request - time.monotonic()))
-                self._next_request = time.monotonic() + self.delay
+            time.sleep(max(0, self._next_request - time.monotonic()))
+            self._next_request = time.monotonic() + self.delay
 
 
 def _blocks(url: str, response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ import orjson
 from striver.errors import StriverError
 from striver.ingest.crawling.memory import Seen
 from striver.ingest.crawling.scope import Scope
-from striver.ingest.ledger import Ledger
+from striver.ingest.ledger import Ledger, refuse_collapse
 from striver.ingest.options import SourceOptions
 from striver.ingest.page_documents import digest_of, in_section
 from striver.ingest.sections import Sections
@@ -89,7 +89,7 @@ class Holdings:
         if not self._options.prune:
             # A site under maintenance may answer every address with one page.
             fewest = 1 if len(self._before) <= _SMALL_SITE else 2
-            ledger.refuse_collapse(prefix, len(self._before), fewest)
+            refuse_collapse(prefix, len(self._before), len(ledger.found), fewest)
         ledger.remove_unfound(self._before)
         sections = self._sections(ledger.found)
         for url in sorted(ledger.found):

@@ -44,7 +44,7 @@ def recall(file: Path) -> dict[str, Seen]:
             url: Seen._make([*page, [urls[number] for number in leads]])
             for url, (*page, leads) in pages.items()
         }
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return {}
 
 

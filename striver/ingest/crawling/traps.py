@@ -30,9 +30,7 @@ class Traps:
         return len(known) == size
 
     def ends_here(self, url: str, barren_steps: int) -> bool:
-        """Whether to follow no link of a page that ends this many barren ones in a row."""
-        if not barren_steps:
-            return False
+        """Whether to follow no link of a barren page, with this many on the way to it."""
         self._barren[_shape(url)] += 1
         return barren_steps >= _BARREN_STEPS and self._barren[_shape(url)] >= _BARREN_PAGES
 

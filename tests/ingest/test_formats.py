@@ -1,0 +1,186 @@
+import io
+import zipfile
+from datetime import datetime
+
+import docx
+import pytest
+
+from striver.errors import StriverError
+from striver.ingest import limits
+from striver.ingest.formats.table import read_page
+from striver.ingest.page import robot_rules
+from striver.ingest.parsers import Parsers
+
+
+def read(kind, content):
+    return read_page("file", kind, content if isinstance(content, bytes) else content.encode())
+
+
+def test_sphinx_keeps_code_and_signatures_but_no_navigation():
+    page = read(
+        "html",
+        """<title>dumps &#8212; Lib 3 documentation</title>
+        <meta property="article:modified_time" content="2024-03-25T10:00:00Z">
+        <div class="related" role="navigation"><a href="next.html">Next</a></div>
+        <div role="main"><h1><code>dumps</code><a class="headerlink" href="#d">¶</a></h1>
+        <dl><dt><span>json.</span><span>dumps</span>(<em>obj</em>)</dt><dd>See
+        <a href="load.html#top">load</a>.</dd></dl>
+        <pre><span class="linenos">1</span>a = <span>1</span>\nb = 2</pre>
+        <table><tr><td>left</td><td>right</td></tr></table>
+        <aside class="footnote">A note.</aside></div><div class="footer">Copyright</div>""",
+    )
+    assert page.title == "dumps"
+    assert page.text == "dumps\njson.dumps(obj)\nSee load.\na = 1\nb = 2\nleft right\nA note."
+    assert (page.headings, page.date) == (("dumps",), "2024-03-25")
+    assert page.links == (("load.html", "load"),)
+    assert page.leads == ("next.html", "", "load.html")
+
+
+@pytest.mark.parametrize(
+    "chrome",
+    [
+        "<nav>Home</nav>",
+        "<header><h1>Acme</h1></header>",
+        "<footer>Copyright</footer>",
+        "<aside>Related</aside>",
+        '<div class="navheader">Prev</div>',
+        '<div id="sidebar"><h2>Pages</h2><ul class="menu"><li>Home</ul></div>',
+        "<script>var a</script><style>p {}</style><p hidden>Secret</p><!-- note -->",
+    ],
+)
+def test_a_page_without_main_loses_its_chrome(chrome):
+    page = read("html", f"<title>VPN</title><body>{chrome}<form><p>Open the<br>client</p></form>")
+    assert (page.title, page.text) == ("VPN", "Open the\nclient")
+
+
+def test_a_box_around_everything_stays_whatever_its_name():
+    page = read("html", '<div class="sidebar"><article><header><h1>VPN</h1></header>Open</div>')
+    assert (page.title, page.text) == ("VPN", "VPN\nOpen")
+
+
+@pytest.mark.parametrize(
+    ("title", "heading", "expected"),
+    [
+        ("VPN | Acme", "VPN", "VPN"),
+        ("Acme: VPN", "VPN", "VPN"),
+        ("VPN for staff", "VPN", "VPN for staff"),
+        ("Help:  ", "VPN", "Help:"),
+    ],
+)
+def test_only_a_site_name_is_cut_from_a_title(title, heading, expected):
+    assert read("html", f"<title>{title}</title><main><h1>{heading}</h1>").title == expected
+
+
+def test_a_word_list_gives_links_but_no_text():
+    page = read("html", '<h1>Index</h1><table class="indextable"><tr><td><a href="j">json</a>')
+    assert (page.text, page.links) == ("Index", (("j", "json"),))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("naïve señor, 20°C", "cp1252"),
+        ("Привет, это страница о настройке сети", "cp1251"),
+        ("東京の天気は晴れです", "cp932"),
+        ("René", "utf-16"),
+    ],
+)
+def test_older_encodings_are_read(text, encoding):
+    assert read("html", f"<p>{text}</p>".encode(encoding)).text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("NOINDEX, follow", {"noindex"}),
+        ("none", {"noindex", "nofollow"}),
+        ("max-image-preview: none", set()),
+        ("otherbot: noindex, nofollow", set()),
+        ("otherbot: noindex, Striver: nofollow", {"nofollow"}),
+    ],
+)
+def test_robot_rules_apply_to_their_agent(text, rules):
+    assert robot_rules(text, "Striver") == rules
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\ntitle: VPN\ndate: 2024-03-25\ncategories: [it]\n---\n",
+        '+++\ntitle = "VPN"\ndate = 2024-03-25\ncategory = "it"\n+++\n',
+    ],
+)
+def test_markdown_with_front_matter(front):
+    page = read("markdown", f"{front}## Set *up*\nSee [mail](mail.md).\n```\n<b>a_b</b>\n```\n")
+    assert (page.title, page.date, page.categories) == ("VPN", "2024-03-25", ("it",))
+    assert page.text == "Set up\nSee mail.\n<b>a_b</b>"
+    assert (page.headings, page.links) == (("Set up",), (("mail.md", "mail"),))
+
+
+def test_markdown_takes_its_title_from_its_first_heading():
+    assert read("markdown", "Intro\n\n## VPN\n").title == "VPN"
+
+
+def test_rst_keeps_the_words_of_sphinx_markup_and_includes_no_file(write):
+    secret = write("secret.txt", "classified")
+    page = read(
+        "rst",
+        ":mod:`vpn` tools\n================\n\n:Date: 2024-03-25\n\n.. a comment\n\n"
+        "Call :func:`~connect` or see `mail <mail.rst>`_.\n\n"
+        f".. function:: connect(host)\n\n   Opens a tunnel.\n\n.. include:: {secret}\n",
+    )
+    assert (page.title, page.date) == ("vpn tools", "2024-03-25")
+    assert page.links == (("mail.rst", "mail"),)
+    assert "Call connect or see mail.\nconnect(host)\nOpens a tunnel." in page.text
+    assert "classified" not in page.text
+    assert "comment" not in page.text
+
+
+@pytest.mark.parametrize(
+    ("text", "title"), [("VPN\n===\nOpen", "VPN"), ("VPN\n\nOpen", "VPN"), ("Open\nit", "")]
+)
+def test_a_first_line_that_stands_apart_is_the_title(text, title):
+    assert read("plain", text).title == title
+
+
+def test_pdf(pdf):
+    page = read("pdf", pdf("Leave policy", "Ask early"))
+    assert (page.title, page.text) == ("Leave policy", "Leave policy\nAsk early")
+    assert page.date == "2024-03-25"
+    with pytest.raises(StriverError, match="file: no text, as in a scan"):
+        read("pdf", pdf())
+
+
+def test_docx():
+    word, file = docx.Document(), io.BytesIO()
+    word.add_heading("Leave policy")
+    word.add_paragraph("Ask ").add_run("early")
+    word.add_table(1, 1).cell(0, 0).text = "25 days"
+    word.sections[0].footer.paragraphs[0].text = "Page 1"
+    word.core_properties.modified = datetime(2024, 3, 25)
+    word.save(file)
+    page = read("word", file.getvalue())
+    assert (page.title, page.headings) == ("Leave policy", ("Leave policy",))
+    assert (page.text, page.date) == ("Leave policy\nAsk early\n25 days", "2024-03-25")
+
+
+def test_a_docx_that_unpacks_too_far_is_refused():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("word/document.xml", bytes(130_000_000))
+    with pytest.raises(StriverError, match="unpacks to over 128 MB"):
+        read("word", file.getvalue())
+
+
+def test_a_stalled_or_failing_parser_costs_only_its_file(monkeypatch):
+    parsers = Parsers()
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(limits, "PARSER_SECONDS", 0.2)
+            with pytest.raises(StriverError, match="slow: the parser crashed, or took over 1 s"):
+                parsers.read("slow", "rst", b"* item\n\n" * 500_000)
+        with pytest.raises(StriverError, match="deep: cannot be read"):
+            parsers.read("deep", "rst", b"* " * 2000 + b"item")
+        assert parsers.read("good", "plain", b"words").text == "words"
+    finally:
+        parsers.close()
