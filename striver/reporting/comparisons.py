@@ -1,7 +1,7 @@
 """Where an experiment stands: a verdict on each pair of its rankers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -55,6 +55,26 @@ class Comparison:
     unit: str
     timeline: list[Point]
 
+    def reversed(self) -> "Comparison":
+        """The same comparison, seen from `b`."""
+        opposite: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+        return replace(
+            self,
+            a=self.b,
+            b=self.a,
+            a_version=self.b_version,
+            b_version=self.a_version,
+            a_wins=self.b_wins,
+            b_wins=self.a_wins,
+            win_rate=None if self.win_rate is None else 1 - self.win_rate,
+            low=1 - self.high,
+            high=1 - self.low,
+            verdict=opposite.get(self.verdict, self.verdict),
+            timeline=[
+                Point(p.time, p.votes, 1 - p.win_rate, 1 - p.high, 1 - p.low) for p in self.timeline
+            ],
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Arm:
@@ -82,6 +102,7 @@ class Standing:
     visitors: int
     """Those who voted."""
     left_out: dict[str, int]
+    last_impression: int
     first_time: float | None
     last_time: float | None
     days: float
@@ -91,6 +112,10 @@ class Standing:
     """Whether a split's arms differ in size beyond chance, which withholds its verdicts."""
     arms: list[Arm]
     comparisons: list[Comparison]
+
+    @property
+    def has_votes(self) -> bool:
+        return any(comparison.timeline for comparison in self.comparisons)
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +190,7 @@ def compare(store: Store, experiment: Experiment, origin: Origin) -> Standing:
         searches=outcomes.searches,
         visitors=visitors,
         left_out=left_out,
+        last_impression=max(outcomes.span, default=0),
         first_time=first,
         last_time=last,
         days=days,

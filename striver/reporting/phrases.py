@@ -1,14 +1,85 @@
 """A report's findings, in plain sentences."""
 
-from striver.reporting.comparisons import Comparison
+import math
+from collections.abc import Mapping
+
+from striver.evaluation.votes import QUORUM
+from striver.records import DEFAULT_MODEL
+from striver.reporting.comparisons import Comparison, Standing
+from striver.store.models import version_number
+
+_NEGLIGIBLE = 0.05
+"""A win rate known to lie this close to a half is no difference worth waiting for."""
 
 
-def evidence(comparison: Comparison) -> str:
+def counted(number: int, one: str, many: str = "") -> str:
+    """Such as "1 click" or "1,200 searches"."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def searches(number: int) -> str:
+    return counted(number, "search", "searches")
+
+
+def reasons(left_out: Mapping[str, int]) -> str:
+    """Such as "12 robot, 3 degraded"."""
+    ordered = sorted(left_out.items(), key=lambda item: -item[1])
+    return ", ".join(f"{count:,} {reason}" for reason, count in ordered)
+
+
+def spoken(version: str) -> str:
+    """A frozen name, as a sentence has it."""
+    if version == DEFAULT_MODEL:
+        return "the untrained ranking"
+    return f"model {version}" if version_number(version) else version
+
+
+def side(name: str, version: str) -> str:
+    """A ranker as the operator named it, with what that stood for."""
+    return name if name == version else f"{name} ({version})"
+
+
+def evidence(c: Comparison) -> str:
     """How `a` fared, to follow its name."""
-    c = comparison
     if c.win_rate is None:
         return "has had no decisive vote"
-    return (
-        f"won {c.win_rate:.0%} of {c.a_wins + c.b_wins:,} decisive {c.unit} "
-        f"(95% interval {c.low:.0%} to {c.high:.0%})"
-    )
+    # Rounding must not make a decided interval seem to touch a half.
+    digits = 1 if min(abs(c.low - 0.5), abs(c.high - 0.5)) < 0.01 else 0
+    low, high = (f"{end:.{digits}%}" for end in (c.low, c.high))
+    rate = f"{c.win_rate:.{digits}%}"
+    return f"won {rate} of {c.a_wins + c.b_wins:,} decisive {c.unit} (95% interval {low} to {high})"
+
+
+def finding(c: Comparison, standing: Standing) -> str:
+    """The verdict on one pair, and what is still needed."""
+    a, b = side(c.a, c.a_version), side(c.b, c.b_version)
+    if c.verdict != "undecided" and c.a_version == c.b_version:
+        return (
+            f"A false alarm: both sides are {a}, yet the first {evidence(c)}. "
+            "At most one A/A test in twenty should end so."
+        )
+    if c.verdict != "undecided":
+        return f"{a} is {c.verdict} than {b}: it {evidence(c)}."
+    if c.win_rate is None:
+        why = "no search yet" if not standing.searches else "no click has told them apart yet"
+        return f"{a} against {b}: {why}."
+    return f"{a} against {b} is undecided: it {evidence(c)}. {_outlook(c, standing)}".strip()
+
+
+def _outlook(c: Comparison, standing: Standing) -> str:
+    if c.a_version == c.b_version:
+        return "That is as it should be, as both sides are the same."
+    if max(0.5 - c.low, c.high - 0.5) < _NEGLIGIBLE:
+        return "Any difference is small."
+    if standing.too_few_visitors:
+        return f"Until {QUORUM} visitors have clicked, each has one vote."
+    if c.searches_needed is None or c.days_needed is None or standing.experiment.stopped:
+        return ""
+    days = counted(_rounded(c.days_needed), "day") if c.days_needed >= 1 else "under a day"
+    more = counted(_rounded(c.searches_needed), "more search", "more searches")
+    return f"A verdict needs about {more}: {days} at this pace."
+
+
+def _rounded(estimate: float) -> int:
+    """To two significant digits."""
+    return int(round(math.ceil(estimate), 1 - int(math.log10(estimate))))

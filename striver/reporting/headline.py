@@ -1,0 +1,66 @@
+"""The report's first sentence: what is live, and what shows that it is better."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+from striver.records import DEFAULT_MODEL, Experiment
+from striver.reporting.comparisons import Comparison, Standing
+from striver.reporting.phrases import evidence, spoken
+from striver.store.models import version_number
+
+
+def headline(
+    lineage: Sequence[str],
+    experiments: Sequence[Experiment],
+    standing: Callable[[Experiment], Standing],
+) -> str:
+    """A model's baseline is the untrained ranking, whose own is a ranker that does not learn.
+
+    The evidence is a direct verdict or else an unbroken line of won promotions.
+    """
+
+    def meetings(a: str, is_opponent: Callable[[str], bool]) -> Iterator[Comparison]:
+        for experiment in reversed(experiments):
+            if a in experiment.rankers and any(map(is_opponent, experiment.rankers)):
+                for pair in standing(experiment).comparisons:
+                    turned = pair if pair.a_version == a else pair.reversed()
+                    if turned.a_version == a and is_opponent(turned.b_version) and turned.timeline:
+                        yield turned
+
+    def best(a: str, is_opponent: Callable[[str], bool]) -> Comparison | None:
+        """The newest verdict or, without one, the meeting with the most votes."""
+        undecided = []
+        for meeting in meetings(a, is_opponent):
+            if meeting.winner:
+                return meeting
+            undecided.append(meeting)
+        return max(undecided, key=lambda c: c.a_wins + c.b_wins, default=None)
+
+    live = lineage[-1]
+    opening = f"{spoken(live).capitalize()} is live"
+    direct = best(live, DEFAULT_MODEL.__eq__) if live != DEFAULT_MODEL else None
+    if direct and direct.winner:
+        return _against(opening, direct)
+    steps = [best(new, old.__eq__) for old, new in pairwise(lineage)]
+    last = steps[-1] if steps else None
+    if last and all(step and step.verdict == "better" for step in steps):
+        return (
+            f"{opening}, and is better than the untrained ranking by {len(steps)} won tests in a "
+            f"row: in the last, against {last.b_version}, it {evidence(last)}."
+        )
+    fixed = best(live, lambda name: name not in (live, DEFAULT_MODEL) and not version_number(name))
+    known = [each for each in (direct, fixed, last) if each]
+    if known:
+        return _against(opening, next((each for each in known if each.winner), known[0]))
+    if live == DEFAULT_MODEL:
+        return f"{opening}, and no clicks have compared it with a baseline yet."
+    return f"{opening}, but no clicks have compared it with the untrained ranking yet."
+
+
+def _against(opening: str, c: Comparison) -> str:
+    relation = {
+        "better": "and is better than",
+        "worse": "but is worse than",
+        "undecided": "and is not yet known to be better or worse than",
+    }
+    return f"{opening}, {relation[c.verdict]} {spoken(c.b_version)}: it {evidence(c)}."

@@ -1,0 +1,163 @@
+"""The report, as one value. It reads one kind of traffic, real or simulated."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Protocol
+
+from striver.errors import StriverError
+from striver.indexing.library import Library
+from striver.lineup import Rankers
+from striver.ranking.renaming import as_of_today
+from striver.records import DEFAULT_MODEL, Experiment, Impression, Origin
+from striver.reporting import phrases
+from striver.reporting.backends import Backend, study_backends
+from striver.reporting.comparisons import Standing, compare
+from striver.reporting.effects import Effects, study_effects
+from striver.reporting.estimates import Counterfactual, estimate_rankers
+from striver.reporting.headline import headline
+from striver.reporting.traffic import WINDOW, Traffic, study_traffic
+from striver.reporting.weights import ModelView, view_model
+from striver.settings import BASELINES, Settings
+from striver.store.models import Event
+from striver.store.recent import Search, recent_searches
+from striver.store.store import Store
+
+CLICKED_SAMPLE = 300
+_OTHER_EXPERIMENTS = 6
+
+
+class Reportable(Protocol):
+    """The parts of a site that a report reads."""
+
+    store: Store
+    rankers: Rankers
+    library: Library
+    settings: Settings
+
+    def origin(self, chosen: Origin | None = None) -> Origin: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """Lists of experiments and events have the newest first."""
+
+    site: str
+    time: float
+    origin: Origin
+    live: str
+    headline: str
+    notices: list[str]
+    standing: Standing | None
+    effects: Effects | None
+    model: ModelView
+    counterfactual: Counterfactual | None
+    traffic: Traffic
+    backends: list[Backend]
+    other_standings: list[Standing]
+    experiments: list[Experiment]
+    history: list[Event]
+
+
+def build_report(
+    site: Reportable, origin: Origin | None = None, experiment_id: int | None = None
+) -> Report:
+    """The report on one experiment: by default the running one, or else the newest."""
+    store, settings = site.store, site.settings
+    with store.read() as state:
+        named = _named(state.experiments.all(), experiment_id, origin)
+    origin = site.origin(origin or (named and named.origin))
+    with store.read() as state:
+        experiments = state.experiments.all(origin)
+        lineage = state.models.lineage(origin)
+        entries = state.models.entries(origin)
+        history = state.models.history(origin)
+    standing_of = cache(partial(compare, store, origin=origin))
+    shown = named or next(reversed(experiments), None)
+    standing = standing_of(shown) if shown else None
+    recent = [each for each in reversed(experiments) if each != shown][:_OTHER_EXPERIMENTS]
+    others = [each for each in map(standing_of, recent) if each.searches]
+    # A trial that has only just begun has nothing to show, so the one before it stands in.
+    telling = [each for each in (standing, *(() if named else others)) if each and each.has_votes]
+
+    window = recent_searches(store.database, origin, WINDOW)
+    clicked = _clicked_sample(site, window)
+    backends = study_backends(store.log, settings, window, clicked.values())
+    tested = [n for n, each in enumerate(entries, 1) if named and each.version in named.rankers]
+    model = view_model(site.rankers, entries[: max(tested, default=len(entries))])
+    names = [lineage[-1], DEFAULT_MODEL, model.version, *BASELINES, *settings.sources]
+    return Report(
+        site=settings.name,
+        time=time.time(),
+        origin=origin,
+        live=lineage[-1],
+        headline=headline(lineage, experiments, standing_of),
+        notices=_notices(site, origin, standing, backends, window),
+        standing=standing,
+        effects=study_effects(store, site.library.corpus(), telling[0]) if telling else None,
+        model=model,
+        counterfactual=estimate_rankers(clicked, site.rankers, names, entries),
+        traffic=study_traffic(store, origin, window),
+        backends=backends,
+        other_standings=others,
+        experiments=experiments[::-1],
+        history=history[::-1],
+    )
+
+
+def _named(
+    experiments: Sequence[Experiment], wanted: int | None, origin: Origin | None
+) -> Experiment | None:
+    if wanted is None:
+        return None
+    found = next((each for each in experiments if each.id == wanted), None)
+    if found is None:
+        raise StriverError(f"There is no experiment {wanted}. See `striver experiment list`.")
+    if origin and found.origin not in (None, origin):
+        raise StriverError(
+            f"Only {found.origin} traffic took part in experiment {wanted}. Leave out the origin."
+        )
+    return found
+
+
+def _clicked_sample(site: Reportable, window: Sequence[Search]) -> Mapping[int, Impression]:
+    """The newest clicked searches, whole, under the backends' present names."""
+    numbers = [each.number for each in window if each.click_count and not each.flag]
+    today = partial(as_of_today, sources=site.settings.sources, renamed=site.settings.renamed)
+    return {
+        number: replace(impression, snapshot=today(impression.snapshot))
+        for number, impression in site.store.log.fetch(numbers[:CLICKED_SAMPLE])
+        if impression.snapshot
+    }
+
+
+def _notices(
+    site: Reportable,
+    origin: Origin,
+    standing: Standing | None,
+    backends: Sequence[Backend],
+    window: Sequence[Search],
+) -> list[str]:
+    """What the reader must know before trusting the figures."""
+    notices = []
+    if origin == "simulated":
+        notices.append("Simulated traffic: no search or click in this report is a real visitor's.")
+    other: Origin = "real" if origin == "simulated" else "simulated"
+    if not site.settings.demo and site.store.log.has(other):
+        notices.append(
+            f"The log's {other} searches are kept apart: see `striver report --origin {other}`."
+        )
+    if standing and standing.ratio_mismatch:
+        notices.append(
+            "The split's arms differ in size by more than chance, so it gives no verdict. "
+            "Look for a cache or a failure that affects one arm."
+        )
+    notices += [
+        f"{backend.name} failed in {backend.failures:,} of the last "
+        f"{phrases.searches(len(window))} ({backend.last_failure}). "
+        "Such searches neither teach nor vote."
+        for backend in backends
+        if backend.failures >= max(1, len(window) / 100)
+    ]
+    return notices

@@ -1,0 +1,225 @@
+"""The report's tables, which the terminal, the spreadsheet and the page all show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from striver.reporting import phrases
+from striver.reporting.comparisons import Comparison, Standing
+from striver.reporting.effects import Effects, QueryEffect
+from striver.reporting.estimates import Counterfactual
+from striver.reporting.report import Report
+from striver.reporting.traffic import QueryCount, Traffic
+from striver.reporting.weights import ModelView
+
+Cell = str | int | float | datetime | None
+TEXT, COUNT, SHARE, MINUTE = "", ",", ".0%", "%Y-%m-%d %H:%M"
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """`columns` has each column's format by its name. `empty` stands in for missing rows."""
+
+    title: str
+    columns: dict[str, str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    empty: str = ""
+
+    def formatted(self) -> list[list[str]]:
+        return [
+            [
+                "–" if cell is None else format(cell, style)
+                for cell, style in zip(row, self.columns.values(), strict=True)
+            ]
+            for row in self.rows
+        ]
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(round(seconds), UTC)
+
+
+def tables(report: Report) -> dict[str, Table]:
+    """The tables that apply to this report, by name, in the order of reading."""
+    return {
+        **(_of_standing(report.standing) if report.standing else {}),
+        **(_of_effects(report.effects) if report.effects else {}),
+        **_of_model(report.model),
+        **(_of_estimates(report.counterfactual) if report.counterfactual else {}),
+        **(_of_traffic(report.traffic) if report.traffic.searches else {}),
+        **_of_backends(report),
+        **_of_history(report),
+    }
+
+
+def _sides(c: Comparison) -> list[Cell]:
+    return [phrases.side(c.a, c.a_version), phrases.side(c.b, c.b_version)]
+
+
+def _of_standing(standing: Standing) -> dict[str, Table]:
+    unit = "pair of visitors, one from each arm" if standing.arms else "search"
+    note = (
+        f"A {unit} counts once. The interval and the verdict hold however often you look"
+        f"{', for all pairs together' if len(standing.comparisons) > 1 else ''}; "
+        "the sign test holds for one reading only."
+    )
+    if standing.left_out:
+        note += f" Searches left out: {phrases.reasons(standing.left_out)}."
+    counts = dict.fromkeys(["wins", "losses", "ties", "no clicks"], COUNT)
+    rates = dict.fromkeys(["win rate", "at least", "at most"], ".1%")
+    found = {
+        "votes": Table(
+            "Wins, losses and ties",
+            {"ranker": TEXT, "against": TEXT, "verdict": TEXT, **counts, **rates}
+            | {"sign test p": ".2g"},
+            [
+                [
+                    *_sides(c),
+                    *(c.verdict, c.a_wins, c.b_wins, c.ties, c.no_clicks),
+                    *(c.win_rate, c.low, c.high, c.sign_test_p),
+                ]
+                for c in standing.comparisons
+            ],
+            note,
+        )
+    }
+    if standing.arms:
+        found["arms"] = Table(
+            "Arms of the split",
+            {"ranker": TEXT, "visitors": COUNT, "searches": COUNT, "clicks a search": ".3f"}
+            | {"abandoned": ".1%", "reciprocal click rank": ".3f"},
+            [
+                [
+                    phrases.side(arm.name, arm.version),
+                    *(arm.visitors, arm.searches),
+                    *(arm.click_rate, arm.abandonment, arm.reciprocal_rank),
+                ]
+                for arm in standing.arms
+            ],
+            "Rates are means over visitors; the verdict rests on the reciprocal click rank. The "
+            f"arms' sizes differ {'by more than' if standing.ratio_mismatch else 'within'} chance.",
+        )
+    return found
+
+
+def _of_effects(effects: Effects) -> dict[str, Table]:
+    def table(verb: str, queries: list[QueryEffect]) -> Table:
+        return Table(
+            f"Queries that {phrases.spoken(effects.new)} {verb} most",
+            {"query": TEXT, "for": COUNT, "against": COUNT},
+            [[each.query, each.wins, each.losses] for each in queries],
+            f"Visitors for and against it, beside {phrases.spoken(effects.old)}, in experiment "
+            f"{effects.experiment}. A few votes are a hint, not proof.",
+            empty="None so far.",
+        )
+
+    return {"helped": table("helps", effects.helped), "hurt": table("hurts", effects.hurt)}
+
+
+def _of_model(model: ModelView) -> dict[str, Table]:
+    found = {
+        "weights": Table(
+            f"Weights of {phrases.spoken(model.version)}",
+            {"feature": TEXT, "weight": "+.3f"},
+            [[each.label, each.weight] for each in model.weights],
+            "A positive weight moves a result up. The largest come first.",
+            empty="This learner's function is not a sum of weights; see `striver explain`.",
+        )
+    }
+    if model.previous and model.weights:
+        found["changes"] = Table(
+            f"Changes since {phrases.spoken(model.previous)}",
+            {"feature": TEXT, "before": "+.3f", "now": "+.3f", "change": "+.3f"},
+            [[each.label, each.previous, each.weight, each.change] for each in model.changes],
+            empty="No weight changed that can be compared.",
+        )
+    if (curve := model.training.get("offline_curve")) and curve["queries"]:
+        found["curve"] = Table(
+            "Held-out preferences violated",
+            {"training queries": COUNT, **dict.fromkeys(curve["errors"], ".1%")},
+            list(zip(curve["queries"], *curve["errors"].values(), strict=True)),
+            "How often a ranker puts a preferred result below another, on queries that the "
+            "model did not learn from. Lower is better. The click memory has no part in this.",
+        )
+    return found
+
+
+def _of_estimates(estimates: Counterfactual) -> dict[str, Table]:
+    note = (
+        f"How high each ranker would have put the last {phrases.counted(estimates.clicks, 'click')}"
+        f", corrected for position; higher is better. The lead over {estimates.reference} has its "
+        "95% interval. Rankers that made the pages are flattered: only an experiment proves a gain."
+    )
+    if estimates.too_new:
+        note += f" Too few clicks since training to judge {' or '.join(estimates.too_new)}."
+    leads = dict.fromkeys(["lead", "at least", "at most"], "+.3f")
+    rows: list[list[Cell]] = [
+        [each.ranker, each.value, each.difference, each.low, each.high]
+        for each in estimates.rankers
+    ]
+    columns = {"ranker": TEXT, "estimate": ".3f", **leads}
+    return {"estimates": Table("Counterfactual estimates", columns, rows, note)}
+
+
+def _of_traffic(traffic: Traffic) -> dict[str, Table]:
+    columns = {"query": TEXT, "searches": COUNT, "visitors": COUNT}
+
+    def unanswered(title: str, queries: list[QueryCount]) -> Table:
+        rows: list[list[Cell]] = [[each.query, each.searches, each.visitors] for each in queries]
+        return Table(title, columns, rows, empty="None.")
+
+    return {
+        "top": Table(
+            "Top queries",
+            columns | {"clicked": SHARE},
+            [[q.query, q.searches, q.visitors, q.clicked] for q in traffic.top_queries],
+        ),
+        "no_results": unanswered("Queries with no results", traffic.no_results),
+        "no_clicks": unanswered("Queries with no clicks", traffic.no_clicks),
+        "ranks": Table(
+            "Clicks by rank",
+            {"rank": TEXT, "clicks": COUNT, "share": SHARE},
+            [[each.rank, each.clicks, each.share] for each in traffic.clicks_by_rank],
+            empty="No clicks yet.",
+        ),
+    }
+
+
+def _of_backends(report: Report) -> dict[str, Table]:
+    table = Table(
+        "Backends",
+        {"backend": TEXT, "share of clicks": SHARE, "alone": SHARE}
+        | {"median ms": ",.1f", "95th percentile ms": ",.1f", "failures": COUNT},
+        [
+            [b.name, b.click_share, b.sole_share, b.median_ms, b.p95_ms, b.failures]
+            for b in report.backends
+        ],
+        "The share of clicked results that a backend had in its top ten, and that it alone had "
+        "there. From samples of the newest searches.",
+    )
+    return {"backends": table} if report.backends else {}
+
+
+def _of_history(report: Report) -> dict[str, Table]:
+    events = Table(
+        "Model history",
+        {"when (UTC)": MINUTE, "model": TEXT, "was": TEXT, "why": TEXT},
+        [[moment(e.time), e.model, e.action, e.reason] for e in report.history],
+        empty="No model yet. Run `striver retrain` from cron; it waits until there are clicks.",
+    )
+    others = Table(
+        "Other experiments",
+        {"id": "d", "ranker": TEXT, "against": TEXT, "verdict": TEXT}
+        | {"wins": COUNT, "losses": COUNT, "ended": TEXT},
+        [
+            [
+                each.experiment.id,
+                *_sides(c),
+                *(c.verdict, c.a_wins, c.b_wins, each.experiment.outcome or "still running"),
+            ]
+            for each in report.other_standings
+            for c in each.comparisons
+        ],
+    )
+    return {"history": events, **({"experiments": others} if others.rows else {})}

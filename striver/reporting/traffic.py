@@ -1,0 +1,99 @@
+"""What visitors have lately searched for and clicked."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from striver.records import PAGE_SIZE, Origin
+from striver.store.recent import Search, trusted_clicks
+from striver.store.store import Store
+
+WINDOW = 10_000
+"""How many of the newest searches the sections on traffic read."""
+LISTED = 25
+# A degraded page cannot judge a ranker, but a person did search and click.
+_BY_PEOPLE = (None, "degraded")
+
+
+@dataclass(frozen=True, slots=True)
+class QueryCount:
+    """One query under its commonest spelling. `clicked` is the share of its searches."""
+
+    query: str
+    searches: int
+    visitors: int
+    clicked: float
+
+
+@dataclass(frozen=True, slots=True)
+class RankCount:
+    """`share` is of all clicks."""
+
+    rank: str
+    clicks: int
+    share: float
+
+
+@dataclass(frozen=True, slots=True)
+class Traffic:
+    """The newest searches. All counts but `logged` and `left_out` are of people's searches."""
+
+    logged: int
+    first_time: float | None
+    last_time: float | None
+    left_out: dict[str, int]
+    searches: int
+    visitors: int
+    clicks: int
+    clicked_searches: int
+    empty_searches: int
+    top_queries: list[QueryCount]
+    no_results: list[QueryCount]
+    no_clicks: list[QueryCount]
+    clicks_by_rank: list[RankCount]
+
+
+def study_traffic(store: Store, origin: Origin, window: Sequence[Search]) -> Traffic:
+    """`window` has the newest search first."""
+    people = [search for search in window if search.flag in _BY_PEOPLE]
+    by_query = defaultdict(list)
+    for search in people:
+        by_query[search.query_key].append(search)
+    queries = sorted(by_query.values(), key=len, reverse=True)
+    numbers = {search.number for search in people}
+    clicks = trusted_clicks(store.database, origin, min(numbers)) if numbers else []
+    ranks = Counter(min(rank, PAGE_SIZE + 1) for number, rank in clicks if number in numbers)
+    shown_ranks = range(1, max(PAGE_SIZE, *ranks) + 1) if ranks else ()
+    return Traffic(
+        logged=len(window),
+        first_time=min((search.time for search in window), default=None),
+        last_time=max((search.time for search in window), default=None),
+        left_out=dict(Counter(s.flag for s in window if s.flag and s.flag not in _BY_PEOPLE)),
+        searches=len(people),
+        visitors=len({search.visitor for search in people}),
+        clicks=ranks.total(),
+        clicked_searches=sum(search.click_count > 0 for search in people),
+        empty_searches=sum(not search.seen for search in people),
+        top_queries=_counts(queries),
+        # Judged by the newest search, so that a query leaves the list once it is mended.
+        no_results=_counts(each for each in queries if not each[0].seen and not each[0].flag),
+        no_clicks=_counts(
+            each for each in queries if each[0].seen and not any(s.click_count for s in each)
+        ),
+        clicks_by_rank=[
+            RankCount(f"{rank}{'+' * (rank > PAGE_SIZE)}", ranks[rank], ranks[rank] / ranks.total())
+            for rank in shown_ranks
+        ],
+    )
+
+
+def _counts(queries: Iterable[list[Search]]) -> list[QueryCount]:
+    return [
+        QueryCount(
+            query=Counter(search.query for search in searches).most_common(1)[0][0],
+            searches=len(searches),
+            visitors=len({search.visitor for search in searches}),
+            clicked=sum(search.click_count > 0 for search in searches) / len(searches),
+        )
+        for searches in list(queries)[:LISTED]
+    ]

@@ -1,0 +1,49 @@
+"""A stretch of the log, without its listings and snapshots."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sql
+
+from striver.records import Origin
+from striver.store.database import Database
+from striver.store.schema import clicks, impressions
+
+
+class Search(NamedTuple):
+    """The narrow part of an impression."""
+
+    number: int
+    time: float
+    visitor: str
+    query: str
+    query_key: str
+    experiment: int | None
+    flag: str | None
+    seen: int
+    click_count: int
+    credits: str | None
+
+
+def recent_searches(
+    database: Database, origin: Origin, limit: int, until: int | None = None
+) -> list[Search]:
+    """The newest searches, numbered up to `until`; the newest comes first."""
+    column = impressions.c
+    query = sql.select(*(column[name] for name in Search._fields)).where(column.origin == origin)
+    if until is not None:
+        query = query.where(column.number <= until)
+    with database.reading() as connection:
+        rows = connection.execute(query.order_by(column.number.desc()).limit(limit)).all()
+    return list(map(Search._make, rows))
+
+
+def trusted_clicks(database: Database, origin: Origin, first: int) -> list[tuple[int, int]]:
+    """The impression and rank of each unflagged click, from the impression numbered `first`."""
+    query = (
+        sql.select(clicks.c.impression, clicks.c.rank)
+        .join(impressions, impressions.c.number == clicks.c.impression)
+        .where(impressions.c.origin == origin, impressions.c.number >= first)
+        .where(clicks.c.flag.is_(None))
+    )
+    with database.reading() as connection:
+        return [(number, rank) for number, rank in connection.execute(query).all()]
