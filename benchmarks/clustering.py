@@ -4,7 +4,6 @@ python -m benchmarks.clustering
 """
 
 import gzip
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -16,14 +15,12 @@ from striver.cli.output import print_table
 from striver.panels.bags import Weighting, make_bags
 from striver.panels.clusterers import CLUSTERERS
 from striver.panels.linkage import STRAY, link_and_move
+from striver.panels.stems import stems_for
 from striver.panels.tokens import read
 from striver.panels.topics import OTHER, find_groups
 from striver.records import Document
 
-WEIGHTINGS = [
-    replace(Weighting(), title=title, address=address, beside_query=beside, unshared=unshared)
-    for title, address, beside, unshared in product((0, 0.5), (0, 0.8), (0, 0.7), (0.25, 1))
-]
+WEIGHTINGS = [Weighting(*values) for values in product((1, 1.5, 2), (0, 0.5), (0.1, 0.25, 1))]
 CUTS = (0.8, 0.9, 1.0, 1.15, 1.3)
 PULLS = (1, 3)
 
@@ -44,24 +41,25 @@ def agreement(subtopics, assigned):
     return adjusted_rand_score([subtopics[row] for row in judged], groups)
 
 
-def shown(tokens, query, method, *, other_is_a_group):
+def shown(tokens, asked, method, *, other_is_a_group):
     assigned = np.full(tokens.documents, STRAY)
-    for number, group in enumerate(find_groups(tokens, query, method)):
+    for number, group in enumerate(find_groups(tokens, asked, method)):
         if other_is_a_group or group.label != OTHER:
             assigned[list(group.rows)] = number
     return assigned
 
 
-def grid_scores(query, tokens, subtopics):
+def grid_scores(asked, tokens, subtopics):
     for weighting in WEIGHTINGS:
-        bags = make_bags(tokens, query, weighting)
+        bags = make_bags(tokens, asked, weighting)
         for cut, pull in product(CUTS, PULLS):
             yield agreement(subtopics, link_and_move(bags, cut=cut, pull=pull))
 
 
 def main():
     cases = [
-        (query, read(found, "english", query=query), truth) for query, found, truth in ambient()
+        (stems_for("english").of_text(query), read(found, "english"), subtopics)
+        for query, found, subtopics in ambient()
     ]
     rows = []
     for name, method in CLUSTERERS.items():

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from striver.panels.matrices import Matrix, scaled
+from striver.panels.matrices import Matrix
 from striver.panels.scorers import Linear, Neighbours, Scorer, Trees
 from striver.panels.tokens import Flags
 from striver.records import Floats
@@ -31,13 +31,14 @@ def svm(vectors: Matrix, labels: Flags) -> Scorer:
     from sklearn.svm import LinearSVC
 
     used = vectors.sign().T
-    everywhere = used.sum(axis=1)
+    everywhere: Floats = used.sum(axis=1)
 
     def fit(members: Flags) -> tuple[Floats, float]:
         inside = used @ members + 1
         outside = everywhere - inside + 2
         factors = np.abs(np.log(inside / inside.sum() * outside.sum() / outside)) ** 0.25
-        stretched = scaled(vectors, factors)
+        stretched = vectors.copy()
+        stretched.data *= factors[stretched.indices]
         length = np.sqrt((stretched.data**2).sum() / len(members)) or 1
         stretched.data /= length
         model = LinearSVC(C=0.7, dual=True, tol=0.01, random_state=0).fit(stretched, members)
@@ -123,15 +124,16 @@ def _one_against_rest(
     kept = _MAX_WEIGHTS // labels.shape[1]
     rows, biases = [], []
     for members in labels.T:
+        weights: Floats
         if members.all() or not members.any():
             weights, bias = np.zeros(vectors.shape[1]), _CERTAIN if members.any() else -_CERTAIN
         else:
-            weights, bias = fit(members)  # type: ignore[assignment]
+            weights, bias = fit(members)
         if len(weights) > kept:
             weights[np.argpartition(-np.abs(weights), kept)[kept:]] = 0
         rows.append(csr_array(weights[None, :]))
         biases.append(bias)
-    return Linear(csr_array(vstack(rows).T), np.array(biases))
+    return Linear(csr_array(vstack(rows).T.tocsr()), np.array(biases))
 
 
 DEFAULT_CLASSIFIER = "svm"

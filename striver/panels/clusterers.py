@@ -10,11 +10,12 @@ from scipy.special import logsumexp
 
 from striver.panels.bags import Bags
 from striver.panels.linkage import MAX_GROUPS, STRAY, link_and_move
-from striver.panels.matrices import Matrix, document_counts, unit_rows
+from striver.panels.matrices import Matrix
 from striver.records import Floats, Integers
 
 _RESTARTS = 5
-_EM_STEPS = 50
+_EM_STEPS = 80
+_TEMPERED_STEPS = 40
 _SMOOTHING = 0.1
 
 
@@ -27,11 +28,12 @@ class Clusterer(Protocol):
 def kmeans(bags: Bags, groups: int | None) -> Integers:
     """k-means on TF-IDF vectors of length one."""
     from sklearn.cluster import KMeans
+    from sklearn.preprocessing import normalize
 
     def fit(vectors: Matrix, k: int) -> Any:
-        return KMeans(k, n_init=_RESTARTS, random_state=0).fit_predict(vectors)
+        return KMeans(k, n_init=_RESTARTS, random_state=0).fit_predict(normalize(vectors))
 
-    return _partition(unit_rows(bags.vectors), groups, fit)
+    return _partition(bags.vectors, groups, fit)
 
 
 def unigrams(bags: Bags, groups: int | None) -> Integers:
@@ -43,20 +45,22 @@ def unigrams(bags: Bags, groups: int | None) -> Integers:
         posterior, _ = max((fit_mixture(counts, start) for start in starts), key=lambda fit: fit[1])
         return np.asarray(posterior.argmax(axis=1))
 
-    return _partition(_shared_counts(bags), groups, fit)
+    return _partition(bags.counts(), groups, fit)
 
 
 def fit_mixture(counts: Matrix, posterior: Floats) -> tuple[Floats, float]:
     """EM from a first guess at P(topic | document): the last one, and the log likelihood."""
     likelihood = -np.inf
-    for _ in range(_EM_STEPS):
+    for step in range(1, _EM_STEPS + 1):
         topics = posterior.sum(axis=0) + _SMOOTHING
         words = counts.T @ posterior + _SMOOTHING
         joint = counts @ np.log(words / words.sum(axis=0)) + np.log(topics / topics.sum())
+        # Tempering the first steps keeps documents from sticking to the topic they start in.
+        joint *= min(step / _TEMPERED_STEPS, 1)
         evidence = logsumexp(joint, axis=1, keepdims=True)
         posterior = np.exp(joint - evidence)
         previous, likelihood = likelihood, float(evidence.sum())
-        if abs(likelihood - previous) <= 1e-6 * abs(likelihood):
+        if step > _TEMPERED_STEPS and abs(likelihood - previous) <= 1e-6 * abs(likelihood):
             break
     return posterior, likelihood
 
@@ -70,7 +74,7 @@ def plsi(bags: Bags, groups: int | None) -> Integers:
         # Scaling by each topic's mass makes a row proportional to P(topic | document).
         return (model.fit_transform(counts) * model.components_.sum(axis=1)).argmax(axis=1)
 
-    return _partition(_shared_counts(bags), groups, fit)
+    return _partition(bags.counts(), groups, fit)
 
 
 def lda(bags: Bags, groups: int | None) -> Integers:
@@ -78,13 +82,10 @@ def lda(bags: Bags, groups: int | None) -> Integers:
     from sklearn.decomposition import LatentDirichletAllocation
 
     def fit(counts: Matrix, k: int) -> Any:
-        return LatentDirichletAllocation(k, random_state=0).fit_transform(counts).argmax(axis=1)
+        model = LatentDirichletAllocation(k, topic_word_prior=0.5, max_iter=20, random_state=0)
+        return model.fit_transform(counts).argmax(axis=1)
 
-    return _partition(_shared_counts(bags), groups, fit)
-
-
-def _shared_counts(bags: Bags) -> Matrix:
-    return bags.counts[:, np.flatnonzero(document_counts(bags.counts) > 1)]
+    return _partition(bags.counts(), groups, fit)
 
 
 def _partition(

@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from striver.panels.tokens import Flags, Tokens, analyzer_for
+from striver.panels.stems import stems_for
+from striver.panels.tokens import Flags, Tokens
 
 _PAGE_WORDS = """
     amp com encyclopedia free home homepage info information nbsp net official online org page quot
@@ -13,18 +14,18 @@ _PAGE_WORDS = """
 """
 _ENGLISH_FILLERS = """
     across almost along already also although always among another around became become cannot could
-    either etc even ever every first found four get give however include last less let like look made make
-    many may might much must never non often one per rather said see self several show since still take therefore
-    three thus two upon use via well whether whose within without would yet
+    either etc even ever every first found four get give however include last less let like look
+    made make many may might much must never non often one per rather said see self several show
+    since still take therefore three thus two upon use via well whether whose within without would
+    yet
 """
-_ADDRESS_WORDS = "asp aspx cfm cgi co de default edu en gov htm html http https id index jsp php uk"
 
-# One character, or a pair that has a Japanese ending or a Chinese particle in it.
-_FRAGMENT = re.compile(r".$|.?[\u3041-\u309f的了是和与也及或]")
+# A pair of characters that has a Japanese ending or a Chinese particle in it.
+_FRAGMENT = re.compile(r".?[\u3041-\u309f的了是和与也及或]")
 
 
 def dull_terms(tokens: Tokens) -> Flags:
-    """For each term, whether it is a stop word, a filler or a fragment."""
+    """For each term, whether it is a stop word, a filler, one character or a fragment."""
     listed = _listed(tokens.language)
     return np.array(
         [
@@ -35,19 +36,13 @@ def dull_terms(tokens: Tokens) -> Flags:
     )
 
 
-def address_terms(language: str) -> list[str]:
-    """Terms that mean nothing in a URL, though they may in a text."""
-    return analyzer_for(language).terms(_ADDRESS_WORDS)
-
-
-def is_name(term: str) -> bool:
-    """Whether the term can name a topic, which a number cannot."""
-    return any(map(str.isalpha, term))
+def is_name(text: str) -> bool:
+    """Whether the text can name a topic, which a number cannot."""
+    return any(map(str.isalpha, text))
 
 
 @cache
 def _listed(language: str) -> frozenset[str]:
-    analyzer = analyzer_for(language)
     fillers = _ENGLISH_FILLERS if language == "english" else ""
-    shouted = map(str.upper, analyzer.stop_words)
-    return analyzer.stop_words.union(shouted, analyzer.terms(_PAGE_WORDS + fillers))
+    stems = stems_for(language)
+    return stems.stop_words.union(stems.of_text(_PAGE_WORDS + fillers))

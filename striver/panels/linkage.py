@@ -1,7 +1,7 @@
 """The default clusterer, built for search results: average link, then moves between groups."""
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, fcluster, linkage
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from striver.panels.bags import Bags
@@ -9,8 +9,8 @@ from striver.records import Floats, Integers
 
 STRAY = -1
 MAX_GROUPS = 12
-_MAX_LINKED = 1500  # Linking is quadratic. Further documents join the groups of a sample.
-_MOVES = 3
+_MAX_LINKED = 1000  # Linking is quadratic. Further documents join the groups of a sample.
+_MOVES = 2
 _ROUNDING = 1e-9
 
 
@@ -25,9 +25,14 @@ def link_and_move(
     """
     vectors = bags.vectors
     size = vectors.shape[0]
-    sample = np.sort(np.random.default_rng(0).permutation(size)[:_MAX_LINKED])
-    linked = vectors[sample]
-    similar = squareform((linked @ linked.T).toarray(), checks=False)
+    if size <= _MAX_LINKED:
+        sample, linked = np.arange(size), vectors
+    else:
+        sample = np.random.default_rng(0).permutation(size)[:_MAX_LINKED]
+        linked = vectors[sample]
+        linked = linked[:, np.unique(linked.indices)]
+    cosines = np.asarray(linked @ linked.toarray(order="F").T, float)
+    similar = squareform(cosines, checks=False)
     assigned = np.full(size, STRAY)
     if not similar.any():
         return assigned
@@ -35,28 +40,40 @@ def link_and_move(
     background = float(np.median(similar))
     tree = linkage(np.maximum(1 - similar, 0), "average")
     if groups is None:
-        least = min(cut * (similar.mean() + background / 2), (similar.mean() + similar.max()) / 2)
-        assigned[sample] = fcluster(tree, 1 - least + _ROUNDING, "distance")
+        average = similar.mean()
+        least = min(cut * (average + background / 2), (average + similar.max()) / 2)
+        merges = int((tree[:, 2] <= 1 - least + _ROUNDING).sum())
     else:
-        assigned[sample] = cut_tree(tree, n_clusters=min(groups, len(sample))).ravel()
+        merges = max(len(sample) - groups, 0)
+    assigned[sample] = _after(tree[:merges], len(sample))
 
     excess = np.maximum(similar - background, 0)
     # Among a handful of results the average is high, and even the closest pair would not reach it.
     needed = min(pull * excess.mean(), excess.max() / 2) - _ROUNDING
-    own = (vectors * vectors).sum(axis=1)
+    rows = np.repeat(np.arange(size), np.diff(vectors.indptr))
+    own = np.bincount(rows, vectors.data**2, minlength=size)
+    by_word = vectors.T
     for _ in range(_MOVES):
         members = _largest(assigned, groups or MAX_GROUPS)
         if not members.size:
             break
         others = members.sum(axis=0) - members
-        sums = vectors @ (vectors.T @ members) - own[:, None] * members
+        sums = vectors @ (by_word @ members) - own[:, None] * members
         pulls = (sums - background * others) / np.sqrt(np.maximum(others, 1))
         assigned = np.where(pulls.max(axis=1) >= needed, pulls.argmax(axis=1), STRAY)
     return assigned
+
+
+def _after(merges: Floats, size: int) -> list[int]:
+    """Each document's group after the first merges of a tree; a tenth of `fcluster`'s time."""
+    group = list(range(size + len(merges)))
+    for merge, (left, right) in reversed(list(enumerate(merges[:, :2].astype(int).tolist(), size))):
+        group[left] = group[right] = group[merge]
+    return group[:size]
 
 
 def _largest(assigned: Integers, limit: int) -> Floats:
     """A column of ones and zeros for each of the largest groups of two or more."""
     names, sizes = np.unique(assigned[assigned != STRAY], return_counts=True)
     order = np.argsort(-sizes, kind="stable")[:limit]
-    return np.equal.outer(assigned, names[order[sizes[order] > 1]]).astype(float)
+    return np.asarray(assigned[:, None] == names[order[sizes[order] > 1]], float)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from striver.panels.clusterers import CLUSTERERS
 from striver.panels.dull import is_name
 from striver.panels.sampling import abridged, lot
+from striver.panels.stems import stems_for
 from striver.panels.tokens import read
 from striver.panels.topics import find_groups
 from striver.records import Document
@@ -67,15 +68,15 @@ def themes(
     groups: int | None,
 ) -> tuple[Theme, ...]:
     """Group all of the documents, and describe each group."""
-    tokens = read([document for _, document in documents], language, query=query)
-    spellings = tokens.usual_spellings()
+    asked = stems_for(language).of_text(query)
+    tokens = read([document for _, document in documents], language, asked=asked)
     return tuple(
         Theme(
             group.label,
             len(group.rows) / len(documents),
-            tuple(filter(is_name, (spellings[term] for term in group.terms)))[:_WORDS],
+            tuple(filter(is_name, map(tokens.usual_spelling, group.terms)))[:_WORDS],
             tuple(documents[row][1].title or documents[row][0] for row in group.rows[:_EXAMPLES]),
             tuple(documents[row][0] for row in group.rows),
         )
-        for group in find_groups(tokens, query, CLUSTERERS[method], groups)
+        for group in find_groups(tokens, asked, CLUSTERERS[method], groups)
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from striver.panels.categoriser import Categoriser
+from striver.panels.stems import stems_for
 from striver.panels.tokens import Tokens, read
 from striver.panels.topics import find_groups
 from striver.records import DEPTH, Document
@@ -69,8 +70,9 @@ def build_panels(
 ) -> Panels:
     """Sort the first `DEPTH` results into categories, and group them by topic."""
     results = results[:DEPTH]
-    tokens = read([document for _, document in results], language, query=query)
-    groups = find_groups(tokens, query)
+    asked = stems_for(language).of_text(query)
+    tokens = read([document for _, document in results], language, asked=asked)
+    groups = find_groups(tokens, asked)
     topics = [Topic(g.label, tuple(results[row][0] for row in g.rows)) for g in groups]
     return Panels(
         _categories(results, tokens, categoriser, corrections),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from striver.records import Floats, Integers
 Arrays = Mapping[str, NDArray[Any]]
 
 _NEIGHBOURS = 30
+_DENSE_CELLS = 3_000_000
 
 
 class Scorer(Protocol):
@@ -28,15 +30,18 @@ class Scorer(Protocol):
     def from_arrays(cls, arrays: Arrays) -> Self: ...
 
 
-@dataclass(frozen=True, slots=True)
 class Linear:
     """A weight for each feature and category, and a bias for each category."""
 
-    weights: Matrix
-    bias: Floats
+    def __init__(self, weights: Matrix, bias: Floats) -> None:
+        self.weights = weights
+        self.bias = bias
+        # A dense table multiplies several times as fast, where there is room for one.
+        self._table = weights.toarray() if prod(weights.shape) <= _DENSE_CELLS else None
 
     def scores(self, vectors: Matrix) -> Floats:
-        return np.asarray((vectors @ self.weights).toarray() + self.bias)
+        sums = (vectors @ self.weights).toarray() if self._table is None else vectors @ self._table
+        return np.asarray(sums + self.bias)
 
     def to_arrays(self) -> Arrays:
         return {**_cells(self.weights), "bias": self.bias}

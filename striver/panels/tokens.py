@@ -1,98 +1,119 @@
 """The words of many documents as flat arrays, read once for both panels."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import count
-from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
 from striver.indexing import words
-from striver.indexing.analysis import Analyzer
+from striver.panels.spans import find_spans
+from striver.panels.stems import stems_for
 from striver.records import Document, Integers
 
 Flags = NDArray[np.bool_]
 
-TITLE, TEXT, MATCH, ADDRESS = _FIELDS = range(4)
-"""What is read of a document: its title, its opening, a later passage on the query, its URL."""
+TITLE, TEXT, MATCH = _FIELDS = range(3)
+"""What is read of a document: its title, its opening, and a later passage on the query."""
 
-PASSAGE = 700
+PASSAGE = 600
 """How many characters of each result's opening the panels read."""
 
 _TITLE_LENGTH = 200
 _MATCH_LENGTH = 240
 _MATCH_WITHIN = 20_000
-_DOCUMENTS_AT_ONCE = 200
+_CHARACTERS_AT_ONCE = 200_000
+_FIELD_END = "\n\n"
 
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """Every array, and `gaps`, has one entry a word. Words keep their order."""
+    """Every array has one entry a word. Words keep their order."""
 
     language: str
     reach: int
     documents: int
+    text: str
+    """All that was read."""
     terms: list[str]
-    spellings: list[str]
+    """The distinct folded stems."""
+    term: Integers
     row: Integers
     """The number of the word's document."""
     field: Integers
-    term: Integers
-    spelling: Integers
-    gaps: list[str]
-    """What stands between the word and the next; `words.BOUNDARY` at the end of a field."""
+    start: Integers
+    end: Integers
+    joined: Flags
+    """Whether a phrase may run on to the next word."""
 
-    def usual_spellings(self) -> list[str]:
-        """For each term, the way that it is most often written."""
-        _, places, uses = np.unique(self.spelling, return_index=True, return_counts=True)
-        usual = [""] * len(self.terms)
-        for spelling in np.argsort(-uses, kind="stable")[::-1].tolist():
-            usual[self.term[places[spelling]]] = self.spellings[spelling]
-        return usual
+    def written(self, first: int, last: int) -> str:
+        """The text from one word to another."""
+        return self.text[self.start[first] : self.end[last]]
+
+    def usual_spelling(self, term: int) -> str:
+        """How a term is most often written, judged by its first hundred uses."""
+        places = np.flatnonzero(self.term == term)[:100].tolist()
+        return commonest([self.written(place, place) for place in places])
 
 
-@cache
-def analyzer_for(language: str) -> Analyzer:
-    """The language's analyzer, shared so that its memory of words stays warm."""
-    return Analyzer(language)
+def commonest(spellings: list[str]) -> str:
+    """The most used spelling. Headlines shout, so capitals win only where nearly all use them."""
+    distinct = dict.fromkeys(spellings)
+    return max(distinct, key=lambda text: spellings.count(text) * (1 if text.isupper() else 4))
 
 
 def read(
-    documents: Sequence[Document], language: str, reach: int = PASSAGE, query: str = ""
+    documents: Sequence[Document], language: str, reach: int = PASSAGE, asked: Sequence[str] = ()
 ) -> Tokens:
-    """Split the documents into words, reading `reach` characters of each text."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    boundary = numbers[words.BOUNDARY]
-    wanted = _spellings_to_find(query, language)
-    batches = [np.empty(0, np.int32)]
-    gaps: list[str] = []
-    for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
-        found: list[str] = []
-        for document in documents[start : start + _DOCUMENTS_AT_ONCE]:
-            for text in _fields(document, reach, wanted):
-                pieces, written = words.split(words.clean(text))
-                if written:
-                    pieces[-1] = words.BOUNDARY
-                    found += written
-                    gaps += pieces[2::2]
-                found.append(words.BOUNDARY)
-        batches.append(np.fromiter(map(numbers.__getitem__, found), np.int32, len(found)))
-    stream = np.concatenate(batches)
-    is_word = stream != boundary
-    row, field = np.divmod(np.cumsum(~is_word, dtype=np.int32)[is_word], len(_FIELDS))
-    spelling = stream[is_word] - 1
-    spellings = list(numbers)[1:]
+    """Split the documents into words, reading `reach` characters of each text.
 
-    analyse = analyzer_for(language).word
-    terms: defaultdict[str, int] = defaultdict(count().__next__)
-    term_of = np.array([terms[analyse(written).terms[0]] for written in spellings], np.int32)
-    term = term_of[spelling]
-    return Tokens(
-        language, reach, len(documents), list(terms), spellings, row, field, term, spelling, gaps
+    `asked` holds the query's terms. A text that comes to them later is read there too.
+    """
+    wanted = _spellings_to_find(asked)
+    fields = [
+        words.clean(text) + _FIELD_END
+        for document in documents
+        for text in (
+            _cut(document.title, _TITLE_LENGTH),
+            _opening(document, reach),
+            _match(document.text, reach, wanted),
+        )
+    ]
+    text = "".join(fields)
+    ends = np.cumsum([0, *map(len, fields)])
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    batches = [_read_batch(text, batch, language, numbers) for batch in _batches(ends)]
+    term, start, end, joined = map(np.concatenate, zip(*batches, strict=True))
+    sizes = np.diff(np.searchsorted(start, ends))
+    row, field = (
+        np.repeat(part, sizes)
+        for part in np.divmod(np.arange(len(fields), dtype=np.int32), len(_FIELDS))
     )
+    return Tokens(
+        language, reach, len(documents), text, list(numbers), term, row, field, start, end, joined
+    )
+
+
+def _batches(ends: Integers) -> Iterator[slice]:
+    """Stretches of whole fields, short enough for their working arrays to stay small."""
+    marks = np.arange(_CHARACTERS_AT_ONCE, ends[-1], _CHARACTERS_AT_ONCE)
+    cuts = [0, *ends[np.searchsorted(ends, marks)].tolist(), int(ends[-1])]
+    return map(slice, cuts, cuts[1:])
+
+
+def _read_batch(
+    whole: str, batch: slice, language: str, numbers: defaultdict[str, int]
+) -> tuple[Integers, Integers, Integers, Flags]:
+    """Each word's term, start, end and joining. Only distinct words are folded and stemmed."""
+    text = whole[batch]
+    spans = find_spans(text)
+    examples, which = spans.distinct()
+    terms = stems_for(language).of_spans(text, spans, examples)
+    term = np.fromiter(map(numbers.__getitem__, terms), np.int32, len(terms))[which]
+    start, end = ((places + batch.start).astype(np.int32) for places in (spans.start, spans.end))
+    return term, start, end, spans.joined
 
 
 def _opening(document: Document, reach: int) -> str:
@@ -103,15 +124,6 @@ def _opening(document: Document, reach: int) -> str:
     return f"{_cut(document.text, reach)}. {_cut(headings, reach // 3)}"
 
 
-def _fields(document: Document, reach: int, wanted: Sequence[str]) -> tuple[str, str, str, str]:
-    return (
-        _cut(document.title, _TITLE_LENGTH),
-        _opening(document, reach),
-        _match(document.text, reach, wanted),
-        unquote((document.url or "")[:_TITLE_LENGTH]).replace("_", " "),
-    )
-
-
 def _cut(text: str, length: int) -> str:
     """At most `length` characters, without a broken word at the end."""
     if len(text) <= length:
@@ -120,9 +132,9 @@ def _cut(text: str, length: int) -> str:
     return text[: space if space > 0 else length]
 
 
-def _spellings_to_find(query: str, language: str) -> list[str]:
+def _spellings_to_find(asked: Sequence[str]) -> list[str]:
     """The query's longest term in the usual cases: far quicker to find than to fold whole texts."""
-    term = max(analyzer_for(language).terms(query), key=len, default="")
+    term = max(asked, key=len, default="")
     # A stem can end in a letter that its word lacks, as "batteri" does.
     start = term[:-1] if len(term) > 5 else term
     return list(dict.fromkeys((start, start.capitalize(), start.upper()))) if start else []

@@ -32,7 +32,7 @@ HOW_TO_LABEL = (
     " correct a result's category on the search page. Then run `striver retrain`."
 )
 
-_FOLDS = 3
+_FOLDS, _SMALL_SET_FOLDS, _SMALL_SET = 3, 10, 1000
 _TELLING_WORDS = 8
 _FAVOURED_EXAMPLES = 30
 _ROWS_AT_ONCE = 500
@@ -119,9 +119,7 @@ def _by_priority(
         elif document.categories:
             seen.update(document.categories)
             rarest = min(seen[name] for name in document.categories)
-            # Names used once or twice are passed over, or a flood of tags would fill the sample.
-            is_favoured = MIN_EXAMPLES <= rarest <= _FAVOURED_EXAMPLES
-            yield lot(key) - is_favoured, key, abridged(document)
+            yield lot(key) - (rarest <= _FAVOURED_EXAMPLES), key, abridged(document)
 
 
 def _held_out_scores(classifier: Classifier, vectors: Matrix, labels: Flags) -> Floats:
@@ -129,8 +127,10 @@ def _held_out_scores(classifier: Classifier, vectors: Matrix, labels: Flags) -> 
     # Dealing documents out in order of their categories spreads each category over the folds.
     dealt = np.lexsort(labels.T)
     scores = np.empty(labels.shape)
-    for fold in range(min(_FOLDS, len(dealt))):
-        held = dealt[fold::_FOLDS]
+    # A small set's models score too low without a third of it, and would set thresholds too low.
+    folds = min(_SMALL_SET_FOLDS if len(dealt) <= _SMALL_SET else _FOLDS, len(dealt))
+    for fold in range(folds):
+        held = dealt[fold::folds]
         rest = np.setdiff1d(dealt, held)
         scorer = classifier(vectors[rest], labels[rest])
         for rows in np.array_split(held, len(held) // _ROWS_AT_ONCE + 1):
@@ -145,8 +145,7 @@ def _telling_words(
     numbers = {term: number for number, term in enumerate(tokens.terms)}
     terms = np.array([numbers[term] for term in features.terms])
     usable = ~dull_terms(tokens)[terms] & np.array([is_name(term) for term in features.terms])
-    spellings = tokens.usual_spellings()
     for members in labels.T:
-        merits = contrast(vectors, members)[: len(terms)] * usable
+        merits = contrast(vectors, members)[::2] * usable
         best = np.argsort(-merits, kind="stable")[:_TELLING_WORDS]
-        yield [spellings[term] for term in terms[best[merits[best] > 0]]]
+        yield [tokens.usual_spelling(term) for term in terms[best[merits[best] > 0]]]
