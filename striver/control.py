@@ -70,15 +70,24 @@ def stop_experiments(state: State, now: float) -> list[Experiment]:
 
 
 def promote(state: State, version: str, origin: Origin, now: float, reason: str) -> None:
-    """Make the model live for this origin's visitors."""
-    if version != DEFAULT_MODEL and state.models.entry(version).origin == "simulated" != origin:
-        raise StriverError(
-            f"{version} learned from simulated clicks, so real visitors never get it."
-        )
+    """Make a model of this origin live for its visitors."""
     if state.models.live(origin) == version:
         raise StriverError(f"{version} is live already.")
     state.models.note(Event(now, origin, version, "promoted", reason))
     _end_automatic_test(state, origin, now, f"{version} was promoted")
+
+
+def promote_by_hand(state: State, rankers: Rankers, name: str, origin: Origin, now: float) -> str:
+    """Make the named model live for the visitors whom it learned from; returns what was done."""
+    version = rankers.freeze(state, name, origin)
+    if version != DEFAULT_MODEL:
+        if version_number(version) is None:
+            raise StriverError(f"Only a model can be live. Name a version, or {DEFAULT_MODEL}.")
+        origin = state.models.entry(version).origin
+    promote(state, version, origin, now, "by the operator")
+    if origin == "simulated":
+        return f"{version} is live for simulated users only, as it learned from simulated clicks."
+    return f"{version} is live."
 
 
 def roll_back(state: State, origin: Origin, now: float) -> tuple[str, str]:

@@ -45,12 +45,16 @@ class Rankers:
                 raise StriverError("There is no learned model yet. Run `striver train`.")
             return newest.version
         if version_number(name) is None:
-            choices = ", ".join([*self._settings.sources, *BASELINES, DEFAULT_MODEL])
             raise StriverError(
-                f"There is no ranker {name!r}. Choose live, learned, a model's version such as "
-                f"v1, or one of {choices}."
+                f"There is no ranker {name!r}. Choose a model's version, such as v1, or one of "
+                f"{', '.join(self.names(state))}."
             )
         return state.models.entry(name).version
+
+    def names(self, state: State) -> list[str]:
+        """What can be compared now, apart from older versions."""
+        learned = ["learned"] if state.models.newest() else []
+        return ["live", *learned, DEFAULT_MODEL, *BASELINES, *self._settings.sources]
 
     def get(self, frozen: str) -> Ranker:
         return self._fixed.get(frozen) or self.model(frozen)

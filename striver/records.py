@@ -206,6 +206,14 @@ class Experiment:
     stopped: float | None = None
     outcome: str | None = None
 
+    @property
+    def sides(self) -> str:
+        """Such as "learned (v3) against bm25"."""
+        return " against ".join(
+            name if name == frozen else f"{name} ({frozen})"
+            for name, frozen in zip(self.names, self.rankers, strict=True)
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Override:

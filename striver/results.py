@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from striver.keys import safe_url
 from striver.records import DEPTH, Preview
 from striver.retrieval import Retrieved
 from striver.visits import Window
@@ -27,7 +28,8 @@ class Result:
 
     @property
     def url(self) -> str | None:
-        return self.preview.url
+        """None unless a page may link to it."""
+        return safe_url(self.preview.url)
 
     @property
     def snippet(self) -> str:

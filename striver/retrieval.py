@@ -41,6 +41,10 @@ class Query:
     plain: bool = False
     like: tuple[str, ...] = ()
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text or self.like)
+
 
 @dataclass(frozen=True)
 class Retrieved:
@@ -106,7 +110,7 @@ class Retriever:
     ) -> Retrieved:
         """The backends' results, with the pinned ones and those that the rankers remember."""
         federation = self._federation if query.text else None
-        answers = federation.ask(query.text) if federation else tuple
+        answers = federation.ask(query.text, plain=query.plain) if federation else tuple
         models = [ranker for ranker in rankers if isinstance(ranker, Model)]
         remembered = [key for model in models for key in model.remembered(query.key)]
         corpus = self._library.corpus()
@@ -119,7 +123,7 @@ class Retriever:
             extra_keys=list(dict.fromkeys([*pinned, *remembered])),
             like=query.like,
         )
-        failures = {name: "damaged index" for name in corpus.problems}
+        failures = dict.fromkeys(corpus.problems, "damaged index")
         failures |= {each.backend: each.problem for each in found.answers if each.problem}
         return Retrieved(query, found, corpus.version, failures)
 

@@ -4,12 +4,14 @@ import os
 import time
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from striver import control
+from striver.completion import Completer
 from striver.errors import StriverError
 from striver.indexing.library import Library
 from striver.lineup import Lineups, Rankers
+from striver.overriding import Overrides
 from striver.ranking.rankers import Ranker
 from striver.ranking.trust import judge
 from striver.records import PAGE_SIZE, Origin
@@ -21,6 +23,9 @@ from striver.signing import Secrets, make_secrets, read_secrets
 from striver.store.database import Database
 from striver.store.store import Store
 from striver.visits import Window
+
+if TYPE_CHECKING:
+    from striver.categorising import Categories
 
 DATABASE_FILE = "striver.db"
 
@@ -41,6 +46,8 @@ class Site:
         self.retriever = Retriever(settings, self.library)
         lineups = Lineups(self.store, self.rankers, self.retriever.query_key)
         self.searcher = Searcher(self.retriever, lineups, self.store.log, settings.demo)
+        self.overrides = Overrides(self.store, self.library, self.retriever)
+        self.completer = Completer(self.store.database, self.searcher.breaker, self.library)
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str] = ".", *, patience: float = 30.0) -> Self:
@@ -69,15 +76,24 @@ class Site:
     def secrets(self) -> Secrets:
         return read_secrets(self.folder)
 
+    @cached_property
+    def categories(self) -> "Categories":
+        from striver.categorising import Categories
+
+        return Categories(self.store, self.searcher.breaker, self.library, self.settings.language)
+
     def search(
         self, query: str, ranker: str = "live", *, page: int = 1, size: int = PAGE_SIZE
     ) -> Results:
         """One ranker's results. Nothing is logged."""
-        chosen = None if ranker == "live" else self.ranker(ranker)
-        return self.searcher.look_up(self.retriever.query(query), Window(page, size), chosen)
+        window = Window(page, size)
+        return self.searcher.look_up(self.retriever.query(query), window, self.ranker(ranker))
 
     def ranker(self, name: str, origin: Origin = "real") -> Ranker:
         """The ranker that this name stands for now; `origin` says whose `live` is meant."""
+        if name == "live":
+            lineup = self.searcher.lineup(origin)
+            return lineup.rankers[lineup.live]
         with self.store.read() as state:
             frozen = self.rankers.freeze(state, name, origin)
         return self.rankers.get(frozen)
@@ -91,9 +107,16 @@ class Site:
 
     def after_indexing(self) -> None:
         """Bring what is derived from the documents up to date."""
-        from striver.categorising import refresh_categoriser
+        self.categories.refresh()
 
-        refresh_categoriser(self.store, self.library, self.settings.language)
+    def retrain(
+        self, origin: Origin | None = None, *, now: float | None = None, dry_run: bool = False
+    ) -> list[str]:
+        """Do what is due of the offline job; returns a sentence for each step."""
+        from striver.retrain import Retraining
+
+        parts = (self.store, self.settings, self.rankers, self.categories)
+        return Retraining(*parts, self.origin(origin), now or time.time(), dry_run).run()
 
     def close(self) -> None:
         self.retriever.close()

@@ -45,7 +45,7 @@ class Visit:
     visitor: str
     """Their name in the log."""
     time: float
-    window: Window = Window()  # noqa: RUF009 (it is frozen)
+    window: Window = Window()
     origin: Origin = "real"
     first: bool = False
     """Whether the name was made up for this request, so that they have no earlier search."""

@@ -5,10 +5,11 @@ import time
 import click
 
 from striver import control
-from striver.cli.output import json_option, print_json, print_table, when
+from striver.cli.output import json_option, print_json, print_table
 from striver.cli.sites import open_site, origin_option
+from striver.moments import moment
 from striver.ranking.interleaving import METHODS
-from striver.records import Experiment, Origin
+from striver.records import Origin
 
 
 @click.group()
@@ -29,7 +30,7 @@ def start(rankers: tuple[str, ...], method: str, share: float, origin: Origin | 
         started = control.start_experiment(
             state, site.rankers, rankers, time.time(), method=method, share=share, origin=origin
         )
-    click.echo(f"Started experiment {started.id}: {_sides(started)}, by {method}.")
+    click.echo(f"Started experiment {started.id}: {started.sides}, by {method}.")
     if started.origin == "simulated" and not site.settings.demo:
         click.echo("A model in it learned from simulated clicks, so real visitors take no part.")
 
@@ -39,7 +40,7 @@ def stop() -> None:
     """Stop comparing: every visitor gets the live ranker."""
     with open_site().store.change() as state:
         stopped = control.stop_experiments(state, time.time())
-    lines = [f"Stopped experiment {each.id}: {_sides(each)}." for each in stopped]
+    lines = [f"Stopped experiment {each.id}: {each.sides}." for each in stopped]
     click.echo("\n".join(lines) or "No experiment is running.")
 
 
@@ -57,21 +58,14 @@ def list_experiments(as_json: bool) -> None:
         [
             [
                 each.id,
-                _sides(each),
+                each.sides,
                 each.method,
                 f"{each.share:.0%}",
                 each.origin or "any",
-                when(each.started),
+                moment(each.started),
                 "Striver" if each.automatic else "operator",
                 each.outcome or "running",
             ]
             for each in experiments
         ],
-    )
-
-
-def _sides(experiment: Experiment) -> str:
-    return " against ".join(
-        name if name == frozen else f"{name} ({frozen})"
-        for name, frozen in zip(experiment.names, experiment.rankers, strict=True)
     )

@@ -1,6 +1,5 @@
 """What commands print: results on standard output, progress on standard error."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -18,11 +17,6 @@ def print_json(value: object) -> None:
 def printable(text: str) -> str:
     """The text without control characters, which a terminal would obey."""
     return "".join(character if character.isprintable() else " " for character in text)
-
-
-def when(seconds: float) -> str:
-    """A moment, to the minute."""
-    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(seconds))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

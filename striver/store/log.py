@@ -120,6 +120,13 @@ class Log:
         with self._database.reading() as connection:
             return Volume(*connection.execute(query).one())
 
+    def number_before(self, origin: Origin, count: int) -> int:
+        """The number of the impression that `count` later ones of this origin follow; else 0."""
+        query = sql.select(impressions.c.number).filter_by(origin=origin)
+        with self._database.reading() as connection:
+            newest_first = query.order_by(impressions.c.number.desc())
+            return connection.scalar(newest_first.offset(count).limit(1)) or 0
+
     def has(self, origin: Origin, *, clicked: bool = False) -> bool:
         """Whether any impression, or any with a trusted click, has this origin."""
         query = sql.select(impressions.c.number).where(impressions.c.origin == origin).limit(1)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sql
 
@@ -53,7 +53,7 @@ class Models:
     def entries(self, origin: Origin | None = None) -> list[ModelEntry]:
         """Oldest first."""
         query = _LISTED.where(*([models.c.origin == origin] if origin else [])).order_by("number")
-        return [ModelEntry(f"v{number}", *rest) for number, *rest in self._rows(query)]
+        return [_entry(row) for row in self._rows(query)]
 
     def newest(self, origin: Origin | None = None) -> ModelEntry | None:
         query = sql.select(sql.func.max(models.c.number))
@@ -63,8 +63,7 @@ class Models:
         return self.entry(f"v{number}") if number else None
 
     def entry(self, version: str) -> ModelEntry:
-        number, *rest = self._one(_LISTED, version)
-        return ModelEntry(f"v{number}", *rest)
+        return _entry(self._one(_LISTED, version))
 
     def data(self, version: str) -> dict[str, Any]:
         data: dict[str, Any] = packing.unpack(self._one(sql.select(models.c.data), version).data)
@@ -77,8 +76,14 @@ class Models:
 
     def history(self, origin: Origin | None = None) -> list[Event]:
         """Oldest first."""
-        query = sql.select(history).where(*([history.c.origin == origin] if origin else []))
-        return [Event(*row[1:]) for row in self._rows(query.order_by("number"))]
+        query = sql.select(*history.c[Event.__slots__]).order_by(history.c.number)
+        rows = self._connection.execute(query.filter_by(origin=origin) if origin else query)
+        return [Event(**row) for row in rows.mappings()]
+
+    def standings(self) -> dict[str, str]:
+        """By version: `live`, or the last thing that happened to it."""
+        last: dict[str, str] = {event.model: event.action for event in self.history()}
+        return last | {self.live(origin): "live" for origin in get_args(Origin)}
 
     def lineage(self, origin: Origin) -> list[str]:
         """The models promoted and not rolled back, from the untrained default to the live one."""
@@ -101,6 +106,10 @@ class Models:
         if not (rows := self._rows(query.where(models.c.number == number))):
             raise StriverError(f"There is no model {version!r}. See `striver model list`.")
         return rows[0]
+
+
+def _entry(row: sql.Row[Any]) -> ModelEntry:
+    return ModelEntry(f"v{row.number}", row.time, row.origin, row.summary)
 
 
 def version_number(name: str) -> int | None:

@@ -1,0 +1,51 @@
+"""`striver pin`, `block` and `overrides`."""
+
+import click
+
+from striver.cli.output import json_option, print_json, print_table, printable
+from striver.cli.sites import open_site
+
+_remove_option = click.option("--remove", is_flag=True, help="Lift it instead.")
+
+
+@click.command()
+@click.argument("query")
+@click.argument("document")
+@click.option("--rank", default=1, show_default=True)
+@_remove_option
+def pin(query: str, document: str, rank: int, remove: bool) -> None:
+    """Always show DOCUMENT (an id, key or URL) at a rank for QUERY."""
+    _change(query, document, rank, remove)
+
+
+@click.command()
+@click.argument("document")
+@click.option("--query", default="", help="Block it for this query only.")
+@_remove_option
+def block(document: str, query: str, remove: bool) -> None:
+    """Never show DOCUMENT (an id, key or URL)."""
+    _change(query, document, None, remove)
+
+
+@click.command()
+@json_option
+def overrides(as_json: bool) -> None:
+    """List pins and blocks."""
+    rules = open_site().overrides.all()
+    if as_json:
+        print_json({"overrides": rules})
+        return
+    rows = [[rule.query or "(every query)", rule.key, rule.rank or "blocked"] for rule in rules]
+    print_table(["query", "document", "rank"], rows)
+
+
+def _change(query: str, document: str, rank: int | None, remove: bool) -> None:
+    site = open_site()
+    if remove:
+        site.overrides.lift(query, document)
+        click.echo("Lifted.")
+        return
+    rule = site.overrides.set(query, document, rank)
+    scope = f'"{rule.query}"' if rule.query else "every query"
+    done = f"Pinned {rule.key} at rank {rank}" if rank else f"Blocked {rule.key}"
+    click.echo(printable(f"{done} for {scope}."))

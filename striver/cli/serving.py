@@ -1,0 +1,77 @@
+"""`striver serve` and `striver demo`."""
+
+import os
+import socket
+from pathlib import Path
+from urllib.parse import urlencode
+
+import click
+
+from striver.cli.output import progress
+
+# A search waits no longer than this for a busy database; then it goes on unlogged.
+PATIENCE_SECONDS = 1.0
+
+_host_option = click.option("--host", default="127.0.0.1", show_default=True)
+_port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True
+)
+
+
+@click.command()
+@_host_option
+@_port_option
+@click.option(
+    "--workers", type=click.IntRange(1, 256), help="Processes. Default: one a core, to 8."
+)
+@click.pass_obj
+def serve(folder: Path, host: str, port: int, workers: int | None) -> None:
+    """Serve the search page, the API and the operator's pages."""
+    _serve(folder, _listen(host, port), workers)
+
+
+@click.command()
+@_host_option
+@_port_option
+@click.pass_obj
+def demo(folder: Path, host: str, port: int) -> None:
+    """Build the demo site, with simulated clicks on SciFact, and serve it.
+
+    It is kept in the site's folder if that is new, else in `striver-demo` inside it.
+    """
+    listener = _listen(host, port)
+    from striver.demo import build_demo, demo_folder
+
+    folder = demo_folder(folder)
+    build_demo(folder, progress)
+    click.echo(f"The demo site is in {folder}. Its clicks and its model are simulated.")
+    _serve(folder, listener, None)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    # Workers are the parallelism; threads within NumPy would only fight them for the cores.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    from striver.web.server import listen
+
+    return listen(host, port)
+
+
+def _serve(folder: Path, listener: socket.socket, workers: int | None) -> None:
+    from striver.signing import FILE_NAME
+    from striver.site import Site
+    from striver.web.app import create_app
+    from striver.web.server import Server
+    from striver.web.signin import ticket
+
+    site = Site.open(folder, patience=PATIENCE_SECONDS)
+    app = create_app(site)
+    site.searcher.lineup()
+    site.categories.current()
+    site.store.database.close()  # Connections must not cross the fork.
+    host, port, *_ = listener.getsockname()
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    report = f"{address}/operator (the secret is in {site.folder / FILE_NAME})"
+    if site.settings.demo:
+        report = f"{address}/operator/sign-in?{urlencode(ticket(site.secrets))}"
+    click.echo(f"Search: {address}/\nReport: {report}")
+    Server(app, listener, workers or min(os.cpu_count() or 1, 8)).run()

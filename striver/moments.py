@@ -1,0 +1,8 @@
+"""Times as people read them."""
+
+import time
+
+
+def moment(seconds: float) -> str:
+    """To the minute, in UTC."""
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(seconds))

@@ -1,0 +1,27 @@
+"""Queries that enough different people have made for them to be shown to others."""
+
+import sqlalchemy as sql
+
+from striver.store.database import Database
+from striver.store.schema import impressions
+
+
+def shared_queries(database: Database, visitors: int, window: int, limit: int) -> list[str]:
+    """Among the last `window` searches, those that found something; the most widespread first.
+
+    Only recognised visitors count, or one person without cookies would pass for many.
+    """
+    column = impressions.c
+    text, people = sql.func.lower(column.query), sql.func.count(column.visitor.distinct())
+    newest = sql.select(sql.func.max(column.number)).scalar_subquery()
+    query = (
+        sql.select(text)
+        .where(column.number > newest - window, column.origin == "real", column.recognised)
+        .where(column.flag.is_(None), column.total > 0)
+        .group_by(text)
+        .having(people >= visitors)
+        .order_by(people.desc(), text)
+        .limit(limit)
+    )
+    with database.reading() as connection:
+        return list(connection.scalars(query))

@@ -1,0 +1,63 @@
+"""The JSON API."""
+
+from functools import partial
+
+import orjson
+from flask import Blueprint, Response, abort, request
+
+from striver.errors import NotShown, StriverError
+from striver.retrieval import clean_text
+from striver.web.clicks import click_url
+from striver.web.context import current_site, requested_query, requested_window, text_argument
+from striver.web.visitors import automation, give_cookie, visit_of
+
+blueprint = Blueprint("api", __name__, url_prefix="/api")
+
+
+def json_response(value: object, status: int = 200, mimetype: str = "application/json") -> Response:
+    return Response(orjson.dumps(value), status, mimetype=mimetype)
+
+
+@blueprint.before_request
+def refuse_other_sites() -> None:
+    origin = request.origin
+    if origin and origin not in (request.host_url.rstrip("/"), *current_site().settings.origins):
+        abort(403, "Pages on this origin may not use the API. Add it to `origins` in striver.toml.")
+
+
+@blueprint.after_request
+def allow_listed_sites(response: Response) -> Response:
+    response.vary.add("Origin")
+    if request.origin in current_site().settings.origins:
+        response.access_control_allow_origin = request.origin
+        response.headers["Access-Control-Allow-Headers"] = "Content-Type"
+    return response
+
+
+@blueprint.get("/search")
+def search() -> Response:
+    searcher, query, window = current_site().searcher, requested_query(), requested_window()
+    if query.is_empty or text_argument("log").lower() in ("false", "0", "no"):
+        results = searcher.look_up(query, window)
+    else:
+        results = searcher.serve(visit_of(query, window, text_argument("visitor"))).results()
+    return give_cookie(json_response(results.to_json(partial(click_url, results.impression))))
+
+
+@blueprint.post("/click")
+def click() -> Response:
+    # Whatever its content type: a browser's beacon sends text/plain.
+    try:
+        body = orjson.loads(request.get_data())
+    except orjson.JSONDecodeError:
+        body = None
+    match body:
+        case {"impression": str(impression), "id": str() | int() as result}:
+            try:
+                current_site().searcher.click(
+                    clean_text(impression), str(result), flag=automation()
+                )
+            except NotShown as error:
+                abort(404, str(error))
+            return json_response({"stored": True})
+    raise StriverError('Send JSON with the search\'s "impression" and the result\'s "id".')

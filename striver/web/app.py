@@ -1,0 +1,96 @@
+"""The Flask application: routes, error pages and the headers of every response."""
+
+import base64
+import hashlib
+from datetime import timedelta
+
+from flask import Flask, Response, g, render_template, request
+from flask.sessions import SecureCookieSessionInterface
+from werkzeug import exceptions
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from striver import assets
+from striver.errors import StoreUnavailable, StriverError
+from striver.site import Site
+from striver.web import api, clicks, curating, discovery, display, health, operator, pages, signin
+from striver.web.limits import MAX_BODY_BYTES, RateLimit
+
+_VIEWS = (pages, clicks, api, discovery, health, signin, operator, curating)
+
+
+def create_app(site: Site) -> Flask:
+    """The WSGI application of a site."""
+    settings = site.settings
+    app = Flask(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
+    app.extensions["striver"] = site
+    app.session_interface = _Sessions()
+    app.config.update(
+        # Changing either secret signs the operator out.
+        SECRET_KEY=site.secrets.sign("session", site.secrets.operator),
+        SESSION_COOKIE_NAME="striver_operator",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+        MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
+        SEND_FILE_MAX_AGE_DEFAULT=3600,
+    )
+    theme = f":root{{--brand:{settings.colour}}}"
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.globals.update(settings=settings, theme=theme, is_operator=signin.is_operator)
+    app.jinja_env.filters.update(display.FILTERS)
+    for module in _VIEWS:
+        app.register_blueprint(module.blueprint)
+    app.before_request(RateLimit(settings.requests_per_minute))
+    app.after_request(_SafeHeaders(theme))
+    app.register_error_handler(exceptions.HTTPException, _error_page)
+    app.register_error_handler(StriverError, _refusal)
+    if hops := settings.proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, hops, 1, 1, 0, 1)  # type: ignore[method-assign]
+    return app
+
+
+class _Sessions(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return request.script_root or "/"
+
+
+class _SafeHeaders:
+    def __init__(self, inline_style: str) -> None:
+        digest = base64.b64encode(hashlib.sha256(inline_style.encode()).digest()).decode()
+        self._headers = {
+            "Content-Security-Policy": (
+                f"default-src 'none'; style-src 'self' 'sha256-{digest}'; script-src 'self'; "
+                "connect-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
+                "frame-ancestors 'none'"
+            ),
+            "X-Content-Type-Options": "nosniff",
+            # The site that a result leads to is not told the query.
+            "Referrer-Policy": "same-origin",
+        }
+
+    def __call__(self, response: Response) -> Response:
+        response.headers.extend(self._headers)
+        caching = "no-store" if g.get("private") else "private, no-cache"
+        response.headers.setdefault("Cache-Control", caching)
+        return response
+
+
+def _refusal(error: StriverError) -> Response:
+    if isinstance(error, StoreUnavailable):
+        # Its own message may name the database's host.
+        message = "The database is unavailable, and nothing was stored. Try again shortly."
+        return _error_page(exceptions.ServiceUnavailable(message, retry_after=2))
+    return _error_page(exceptions.BadRequest(str(error)))
+
+
+def _error_page(error: exceptions.HTTPException) -> Response:
+    status = error.code or 500
+    if request.path.startswith("/api/"):
+        response = api.json_response({"error": error.description}, status)
+    else:
+        response = Response(render_template("error.html", error=error), status)
+    response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
+    return response

@@ -1,0 +1,35 @@
+"""Signed click links. They need no store to redirect, and lead nowhere else."""
+
+from contextlib import suppress
+from urllib.parse import urlencode
+
+from flask import Blueprint, Response, abort, request, url_for
+
+from striver.errors import NotShown, StoreUnavailable
+from striver.results import Result
+from striver.signing import same
+from striver.web.context import current_site
+from striver.web.visitors import automation
+
+blueprint = Blueprint("clicks", __name__)
+
+
+def click_url(impression: str | None, result: Result) -> str:
+    """The link that logs a click on the result, then opens it."""
+    parts = {"i": impression or "", "k": result.key, "u": result.url or ""}
+    signature = current_site().secrets.sign("click", *parts.values())
+    return f"{request.script_root}/click?{urlencode({**parts, 's': signature}, safe='/:')}"
+
+
+@blueprint.get("/click")
+def follow() -> Response:
+    site = current_site()
+    impression, key, target, signature = (request.args.get(name, "") for name in "ikus")
+    if not same(signature, site.secrets.sign("click", impression, key, target)):
+        abort(400, "This link is damaged, or is not one of this site's. Please search again.")
+    if impression:
+        # The visitor reaches their page even if the click cannot be stored.
+        with suppress(NotShown, StoreUnavailable):
+            site.searcher.click(impression, key, flag=automation())
+    location = target or url_for("pages.document", key=key)
+    return Response(status=302, headers={"Location": location, "Cache-Control": "no-store"})

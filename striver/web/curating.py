@@ -1,0 +1,74 @@
+"""The operator's pages about results: why they rank so, pins, blocks, categories and topics."""
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from striver import explaining
+from striver.retrieval import clean_text
+from striver.web.context import (
+    current_site,
+    number_argument,
+    requested_query,
+    requested_window,
+    text_argument,
+)
+from striver.web.signin import local_path, require_operator
+
+blueprint = Blueprint("curating", __name__, url_prefix="/operator")
+blueprint.before_request(require_operator)
+
+
+@blueprint.get("/explain")
+def explain() -> str:
+    site, query, name = current_site(), requested_query(), text_argument("ranker") or "live"
+    explanation = explaining.explain(site.searcher, query, site.ranker(name), requested_window())
+    with site.store.read() as state:
+        names = site.rankers.names(state)
+    return render_template(
+        "operator/explain.html",
+        explanation=explanation,
+        ranker=name,
+        rankers=names,
+        overrides=site.overrides.all(),
+    )
+
+
+@blueprint.post("/overrides")
+def override() -> ResponseReturnValue:
+    overrides, action = current_site().overrides, text_argument("action")
+    query, key = text_argument("q"), request.form.get("key", "")
+    if action == "lift":
+        overrides.lift(query, key)
+    elif action == "pin":
+        overrides.set(query, key, number_argument("rank", 1))
+    else:
+        overrides.set("" if action == "block everywhere" else query, key, None)
+    return _back()
+
+
+@blueprint.post("/categories")
+def correct() -> ResponseReturnValue:
+    names = (clean_text(name) for name in request.form.get("categories", "").split(";"))
+    with current_site().store.change() as state:
+        state.curation.correct(text_argument("key"), list(dict.fromkeys(filter(None, names))))
+    return _back()
+
+
+@blueprint.get("/topics")
+def topics() -> str:
+    from striver.panels.overview import overview
+    from striver.panels.training import HOW_TO_LABEL
+
+    site = current_site()
+    categoriser, corrections = site.categories.current()
+    return render_template(
+        "operator/topics.html",
+        overview=overview(site.library.corpus().documents(), language=site.settings.language),
+        categoriser=categoriser,
+        corrections=len(corrections),
+        how_to_label=HOW_TO_LABEL,
+    )
+
+
+def _back() -> ResponseReturnValue:
+    return redirect(local_path(request.form.get("after", "")) or url_for(".explain"), 303)

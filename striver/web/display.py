@@ -1,0 +1,32 @@
+"""Template filters."""
+
+from collections.abc import Collection, Sequence
+from urllib.parse import unquote
+
+from markupsafe import Markup
+
+from striver.keys import safe_url
+from striver.moments import moment
+from striver.records import Marked
+
+
+def marked(text: Marked) -> Markup:
+    """The text, escaped, with its matches in <mark>."""
+    parts, done = [], 0
+    for start, end in text.marks:
+        parts += [text.text[done:start], Markup("<mark>%s</mark>") % text.text[start:end]]
+        done = end
+    return Markup().join([*parts, text.text[done:]])
+
+
+def address(url: str | None) -> str:
+    """A URL as a result shows it; empty if it is not one that a page may link to."""
+    return unquote((safe_url(url) or "").removeprefix("https://").removeprefix("http://"))
+
+
+def within(keys: Sequence[str], passing: Collection[str] | None) -> list[str]:
+    """The keys that pass another panel's filter, if it has one."""
+    return [key for key in keys if passing is None or key in passing]
+
+
+FILTERS = {each.__name__: each for each in (marked, address, within, moment, safe_url)}

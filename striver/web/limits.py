@@ -1,0 +1,39 @@
+"""Limits on requests."""
+
+import time
+from collections import Counter
+
+from flask import request
+from werkzeug.exceptions import TooManyRequests
+
+MAX_BODY_BYTES = 64 * 1024
+_LOCAL = ("127.0.0.1", "::1")
+# A click link must always redirect, and a supervisor must always get its answer.
+_UNLIMITED = ("clicks", "health")
+
+
+class RateLimit:
+    """A `before_request` hook that counts each address's requests in the current minute.
+
+    The counts are a worker's own, and are never stored.
+    """
+
+    def __init__(self, per_minute: int) -> None:
+        self._per_minute = per_minute
+        self._minute = 0.0
+        self._counts: Counter[str | None] = Counter()
+
+    def __call__(self) -> None:
+        address = request.remote_addr
+        if address in _LOCAL or request.blueprint in _UNLIMITED:
+            return
+        minute, second = divmod(time.time(), 60)
+        if minute != self._minute:
+            self._minute, self._counts = minute, Counter()
+        self._counts[address] += 1
+        if self._counts[address] > self._per_minute:
+            raise TooManyRequests(
+                f"This address has made more than {self._per_minute:,} requests in a minute. Wait, "
+                "or ask the operator to raise `requests_per_minute`.",
+                retry_after=60 - int(second),
+            )

@@ -1,0 +1,117 @@
+"""The operator's pages about learning: the report, experiments and models."""
+
+import time
+from typing import TYPE_CHECKING
+
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from striver import control
+from striver.errors import StriverError
+from striver.ranking.interleaving import METHODS
+from striver.records import Origin
+from striver.web.context import current_site, number_argument, text_argument
+from striver.web.signin import require_operator
+
+if TYPE_CHECKING:
+    from striver.reporting.report import Report
+
+blueprint = Blueprint("operator", __name__, url_prefix="/operator")
+blueprint.before_request(require_operator)
+
+
+# Reporting loads SciPy, which a worker that only searches does without.
+@blueprint.get("/", strict_slashes=False)
+def report() -> str:
+    from striver.reporting.html import render_body
+
+    log, value = current_site().store.log, _report()
+    return render_template(
+        "operator/report.html",
+        report=value,
+        body=render_body(value),
+        origin=_origin(),
+        both_origins=log.has("real") and log.has("simulated"),
+    )
+
+
+@blueprint.get("/report.<any(json, csv, html):kind>")
+def download(kind: str) -> Response:
+    from striver.reporting.exports import render_csv, render_json
+    from striver.reporting.html import render_page
+
+    render, mimetype = {
+        "json": (render_json, "application/json"),
+        "csv": (render_csv, "text/csv"),
+        "html": (render_page, "text/html"),
+    }[kind]
+    headers = {"Content-Disposition": f"attachment; filename=report.{kind}"}
+    return Response(render(_report()), mimetype=mimetype, headers=headers)
+
+
+@blueprint.get("/models")
+def models() -> str:
+    site, origin = current_site(), _origin()
+    with site.store.read() as state:
+        return render_template(
+            "operator/models.html",
+            origin=origin,
+            live=state.models.live(origin),
+            entries=state.models.entries()[::-1],
+            standings=state.models.standings(),
+            running=state.experiments.running(origin),
+            experiments=state.experiments.all()[::-1],
+            rankers=site.rankers.names(state),
+            methods=METHODS,
+        )
+
+
+@blueprint.post("/models")
+def change_model() -> ResponseReturnValue:
+    site, origin, version = current_site(), _origin(), text_argument("promote")
+    with site.store.change() as state:
+        if version:
+            done = control.promote_by_hand(state, site.rankers, version, origin, time.time())
+        else:
+            done = "Rolled back {}; {} is live.".format(
+                *control.roll_back(state, origin, time.time())
+            )
+    return _say(done)
+
+
+@blueprint.post("/experiments")
+def start_experiment() -> ResponseReturnValue:
+    site, origin, names = current_site(), _origin(), request.form.getlist("ranker")
+    method, share = text_argument("method"), number_argument("percent", 100) / 100
+    with site.store.change() as state:
+        started = control.start_experiment(
+            state, site.rankers, names, time.time(), method=method, share=share, origin=origin
+        )
+    return _say(f"Started experiment {started.id}.")
+
+
+@blueprint.post("/experiments/stop")
+def stop_experiments() -> ResponseReturnValue:
+    with current_site().store.change() as state:
+        control.stop_experiments(state, time.time())
+    return _say("Every visitor now gets the live ranker.")
+
+
+def _origin() -> Origin:
+    match text_argument("origin"):
+        case "":
+            return current_site().origin()
+        case "real" | "simulated" as chosen:
+            return chosen
+    raise StriverError("`origin` must be real or simulated.")
+
+
+def _report() -> "Report":
+    from striver.reporting.report import build_report
+
+    return build_report(current_site(), _origin(), number_argument("experiment", 0) or None)
+
+
+def _say(message: str) -> ResponseReturnValue:
+    flash(message)
+    return redirect(url_for(".models"), 303)

@@ -1,0 +1,87 @@
+"""The visitors' pages."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from flask import Blueprint, Response, abort, render_template, request, stream_with_context, url_for
+
+from striver.search import Served
+from striver.sidebar import Sidebar
+from striver.visits import Window
+from striver.web.clicks import click_url
+from striver.web.context import current_site, number_argument, requested_query, text_argument
+from striver.web.signin import is_operator
+from striver.web.visitors import give_cookie, visit_of
+
+blueprint = Blueprint("pages", __name__)
+blueprint.after_request(give_cookie)
+
+_PANELS_GO_HERE = "<!-- panels -->"
+
+
+@blueprint.get("/")
+def home() -> Response:
+    if text_argument("q"):
+        return search()
+    return Response(render_template("home.html", documents=len(current_site().library.corpus())))
+
+
+@blueprint.get("/search")
+def search() -> Response:
+    site, query = current_site(), requested_query()
+    if query.is_empty:
+        return home()
+    visit = visit_of(query, Window(number_argument("page", 1)))
+    filters = {name: value for name in ("category", "topic") if (value := text_argument(name))}
+    sidebar = Sidebar(site.categories, site.settings.language, **filters)
+    if filters:
+        visit = replace(visit, filter=(repr(filters), sidebar.narrow))
+    served = site.searcher.serve(visit)
+    results = served.results()
+    operator = is_operator()
+    context = {
+        "query": query,
+        "filters": filters,
+        "link": partial(_search_url, q=query.text, like=query.like, **filters),
+    }
+    page = render_template(
+        "results.html",
+        results=results,
+        click_url=partial(click_url, results.impression),
+        liked=served.retrieved.found.documents(query.like),
+        empty_site=not (results.total or site.settings.engines or len(site.library.corpus())),
+        # Only the operator, who corrects categories there, waits for them.
+        panels=sidebar.panels(served.retrieved, served.live_keys()) if operator else None,
+        **context,
+    )
+    if visit.robot or not site.settings.panels or not (results.total or filters):
+        return Response(page)
+    parts = stream_with_context(_results_then_panels(page, served, sidebar, context))
+    return Response(parts, headers={"X-Accel-Buffering": "no"})
+
+
+def _results_then_panels(
+    page: str, served: Served, sidebar: Sidebar, context: dict[str, Any]
+) -> Iterator[str]:
+    """The browser has the results before work on the panels starts."""
+    before, _, after = page.partition(_PANELS_GO_HERE)
+    yield before
+    panels = sidebar.panels(served.retrieved, served.live_keys())
+    yield render_template("panels.html", panels=panels, **context) + after
+
+
+def _search_url(**parameters: Any) -> str:
+    return url_for("pages.search", **parameters)
+
+
+@blueprint.get("/document")
+def document() -> str:
+    """An indexed document, from the index alone: no file is read."""
+    site, key = current_site(), request.args.get("key", "")
+    found = site.library.corpus().document(key)
+    blocked_everywhere = site.searcher.lineup().overrides.get(None, ())
+    if found is None or any(rule.key == key for rule in blocked_everywhere):
+        abort(404, "This document is not in the index. It may have been removed.")
+    return render_template("document.html", document=found, key=key)

@@ -1,0 +1,70 @@
+"""Who is asking: a visitor's name for the log, and whether they are a person."""
+
+import re
+import secrets
+import time
+from datetime import timedelta
+
+from flask import Response, g, request
+
+from striver.errors import StriverError
+from striver.retrieval import Query
+from striver.visits import Visit, Window
+from striver.web.context import current_site, text_argument
+
+COOKIE = "striver_visitor"
+COOKIE_LIFE = timedelta(days=180)
+MAX_NAME = 256
+# HTTP libraries and headless browsers are absent on purpose: front ends relay people with them.
+_CRAWLER = re.compile(
+    r"(?<!cu)bot\b|bot[/_-]|crawl|spider|slurp|preview|externalhit|^whatsapp|embedly|scrapy"
+    r"|linkchecker|mediapartners|googleother|inspectiontool|ia_archiver|pingdom|ms-office",
+    re.IGNORECASE,
+)
+_PURPOSE_HEADERS = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
+
+
+def automation() -> str | None:
+    """Why this request is no person's choice, if it is not."""
+    if request.method == "HEAD":
+        return "HEAD request"
+    purposes = " ".join(request.headers.get(name, "") for name in _PURPOSE_HEADERS).lower()
+    if "prefetch" in purposes or "preview" in purposes:
+        return "prefetch"
+    return "robot" if _CRAWLER.search(request.headers.get("User-Agent", "")) else None
+
+
+def visit_of(query: Query, window: Window, name: str = "") -> Visit:
+    """This request as a visit by the named visitor, else by the one in the cookie."""
+    if len(name) > MAX_NAME:
+        raise StriverError(f"`visitor` is longer than {MAX_NAME} characters.")
+    name = name or request.cookies.get(COOKIE, "")
+    return Visit(
+        query,
+        current_site().secrets.pseudonym(name or _new_name()),
+        time.time(),
+        window,
+        first=not name,
+        impression=text_argument("impression") or None,
+        # A browser may load a page ahead of time and then show it, so only its clicks tell.
+        robot=automation() not in (None, "prefetch"),
+    )
+
+
+def give_cookie(response: Response) -> Response:
+    """Name a new visitor, so that their next request is known as theirs."""
+    if COOKIE not in request.cookies and not request.args.get("visitor"):
+        response.set_cookie(
+            COOKIE,
+            _new_name(),
+            COOKIE_LIFE,
+            path=request.script_root or "/",
+            secure=request.is_secure,
+            httponly=True,
+            samesite="Lax",
+        )
+    return response
+
+
+def _new_name() -> str:
+    return str(g.setdefault("new_visitor", secrets.token_urlsafe(16)))
