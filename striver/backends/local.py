@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from striver.backends.divergence import divergence
 from striver.backends.feedback import telling_terms
 from striver.backends.search import Grouping, Scores, Search, Tally, idf, saturation
 from striver.backends.semantic import semantic
@@ -125,5 +126,6 @@ LOCAL_BACKENDS: dict[str, LocalBackend] = {
     "proximity": proximity,
     "expansion": expansion,
     "anchor": anchor,
+    "divergence": divergence,
     "semantic": semantic,
 }

@@ -1,10 +1,11 @@
 """The features that need a document's words or the index's statistics. Most lie in 0..1."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from striver.backends.search import Search, Tally
+from striver.backends.neighbours import neighbour_support
+from striver.backends.search import Search, Tally, damping, idf
 from striver.indexing.arrays import Array
 from striver.indexing.fields import Field
 
@@ -19,17 +20,18 @@ class Evidence:
         """How many different words the query has."""
         self._tally = Tally(docs, search.corpus.size)
         self._held: dict[Field, Array] = {}
+        self._nothing = np.zeros(len(docs))
 
     def column(self, name: str) -> Array:
         """The documents' values in a column of the corpus."""
-        return self.search.corpus.column(name)[self.docs].astype(np.float32)
+        return self.search.corpus.column(name).take(self.docs).astype(np.float32, copy=False)
 
     def held(self, field: Field) -> Array:
         """How many of the query's words each document has in a field."""
         if field not in self._held:
             postings = self.search.lookup.postings(field)
-            typed = postings.sizes[: len(self.search.query.words)].sum()
-            self._held[field] = self._tally(postings.docs[:typed], np.ones(typed))
+            typed = sum(postings.sizes.tolist()[: len(self.search.query.words)])
+            self._held[field] = self._tally(postings.docs[:typed]) if typed else self._nothing
         return self._held[field]
 
     def share(self, field: Field) -> Array:
@@ -38,15 +40,17 @@ class Evidence:
 
     def cosine(self, field: Field) -> Array:
         """The cosine of the query's words and a field's, each word counting 1."""
-        held = self.held(field)
+        if (held := self.held(field)) is self._nothing:
+            return held
         lengths = np.maximum(self.column(f"length_{field.name}"), np.maximum(held, 1))
         cosines: Array = held / np.sqrt(self.words * lengths)
         return cosines
 
     def exact(self, field: Field) -> Array:
         """Whether a field has all the query's words, and no others but stop words."""
-        short = self.column(f"length_{field.name}") <= self.words
-        exact: Array = short & (self.held(field) == self.words)
+        exact: Array = self.held(field) == self.words
+        if exact.any():
+            exact &= self.column(f"length_{field.name}") <= self.words
         return exact
 
 
@@ -76,6 +80,7 @@ SIGNALS: dict[str, Callable[[Evidence], Array]] = {
     "document_length": _logarithm("length_TEXT", 20_000),
     "pagerank": _logarithm("pagerank", 100),
     "in_links": _logarithm("in_links", 1_000),
+    "neighbour_support": lambda evidence: neighbour_support(evidence.search, evidence.docs),
 }
 
 
@@ -85,3 +90,24 @@ def measure(search: Search, docs: Array) -> Array:
         return np.zeros((len(SIGNALS), 0), np.float32)
     evidence = Evidence(search, docs)
     return np.array([signal(evidence) for signal in SIGNALS.values()], np.float32)
+
+
+def pooled_bm25(parts: Sequence[tuple[Search, Array]]) -> Array:
+    """BM25 of the documents of several corpora under their joint statistics, standardised.
+
+    Engines' own scores cannot be compared with one another; this one score can.
+    """
+    corpora = [search.corpus for search, _ in parts]
+    size = max(sum(map(len, corpora)), 1)
+    mean = sum(corpus.mean("length_TEXT") * len(corpus) for corpus in corpora) / size or 1.0
+    rarity = idf(np.sum([each.lookup.postings(Field.TEXT).sizes for each, _ in parts], 0), size)
+    scores = []
+    for search, docs in parts:
+        postings = search.lookup.postings(Field.TEXT)
+        divisors = postings.counts + damping(
+            search.corpus.column("length_TEXT")[postings.docs], mean
+        )
+        gains = postings.spread(search.weights * rarity) * postings.counts / divisors
+        scores.append(Tally(docs, search.corpus.size)(postings.docs, gains))
+    pooled = np.concatenate(scores)
+    return (pooled - pooled.mean()) / (pooled.std() or 1) if len(pooled) else pooled

@@ -17,6 +17,7 @@ _SIGNALS = {
     "document_length": "length of the document",
     "pagerank": "PageRank",
     "in_links": "links to the page",
+    "neighbour_support": "similar documents match well",
 }
 _BACKENDS = {
     "bm25": "BM25",
@@ -26,6 +27,7 @@ _BACKENDS = {
     "proximity": "word proximity",
     "expansion": "query expansion",
     "anchor": "link text",
+    "divergence": "topic words",
     "semantic": "semantic search",
 }
 _PATTERNS = {

@@ -1,0 +1,27 @@
+"""Divergence from randomness: the model I(n)B2 of Amati and van Rijsbergen."""
+
+import numpy as np
+
+from striver.backends.search import Scores, Search
+from striver.indexing.arrays import Array
+
+
+def divergence(search: Search) -> Scores:
+    """The sum over terms of idf · (F + 1) / (df + 1) · tfn / (tfn + 1).
+
+    F counts a term's occurrences, so the middle factor favours words that documents repeat. Those
+    name a topic; rare words that stand once, such as "interested", do not. The model divides by
+    df alone, which would double the weight of a word that only one document has, once.
+    tfn is tf · log2(1 + mean length / length).
+    """
+    corpus, postings = search.corpus, search.postings
+
+    def dampings() -> Array:
+        lengths = np.maximum(corpus.column("length_TEXT"), 1)
+        return np.asarray(1 / np.log2(1 + corpus.mean("length_TEXT") / lengths), np.float32)
+
+    terms = postings.spread(np.arange(len(postings.sizes)))
+    occurrences = np.bincount(terms, postings.counts, len(postings.sizes))
+    parts = postings.spread(search.weights * search.idf * (occurrences + 1) / (postings.sizes + 1))
+    divisors = corpus.computed("damping_divergence", dampings).take(postings.docs) + postings.counts
+    return Scores(search.docs, search.total(parts * (postings.counts / divisors)))
