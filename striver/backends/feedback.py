@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from striver.backends.search import idf
-from striver.indexing.arrays import Array, best
+from striver.indexing.arrays import Array, best, distinct
 from striver.indexing.corpus import Corpus
 from striver.indexing.query import Forms, Query
 
@@ -23,20 +23,16 @@ def telling_terms(corpus: Corpus, docs: Array, shares: Array, count: int) -> dic
     The weights leave out the IDF, which scoring applies. Very common terms say little and have
     long postings, so they are passed over.
     """
-    places, terms, counts = corpus.vectors(docs, max(_TERMS_READ, 3 * count))
+    places, codes, counts = corpus.vectors(docs, max(_TERMS_READ, 3 * count))
     parts = (1 + np.log(counts)) * (shares / corpus.column("vector_norms")[docs])[places]
-    sums: dict[bytes, float] = {}
-    for term, part in zip(terms.tolist(), parts.tolist(), strict=True):
-        sums[term] = sums.get(term, 0.0) + part
-    weights = np.fromiter(sums.values(), float, len(sums))
-    heavy = best(weights, 5 * count)
-    terms, weights = np.array(list(sums), terms.dtype)[heavy], weights[heavy]
-    frequencies = corpus.frequencies(terms)
+    candidates = distinct(codes.copy())
+    weights = np.bincount(candidates.searchsorted(codes), parts)
+    frequencies = corpus.frequencies(candidates)
     useful = (frequencies > 1) & (frequencies <= max(_COMMON_SHARE * len(corpus), _COMMON_FROM))
     chosen = best(weights * idf(frequencies, corpus.size) * useful, count, floor=0)
     weights = weights[chosen] / weights[chosen].sum()
-    pairs = zip(terms[chosen].tolist(), weights.tolist(), strict=True)
-    return {(term.decode(),): weight for term, weight in pairs}
+    pairs = zip(corpus.terms(candidates[chosen]), weights.tolist(), strict=True)
+    return {(term,): weight for term, weight in pairs}
 
 
 def rocchio(corpus: Corpus, query: Query, liked: Array) -> Query:

@@ -10,7 +10,7 @@ import numpy as np
 from striver.backends.feedback import rocchio
 from striver.backends.local import LOCAL_BACKENDS
 from striver.backends.search import Scores, Search, read_query
-from striver.backends.signals import SIGNALS, measure
+from striver.backends.signals import SIGNALS, measure, pooled_bm25
 from striver.backends.suggestion import suggest
 from striver.errors import StriverError
 from striver.indexing.arrays import Array, best, distinct, locate
@@ -21,6 +21,7 @@ from striver.records import DEPTH, Answer, Candidates, Document, Preview
 
 MAX_LIKED = 20
 
+_RANKS = np.arange(1, DEPTH + 1, dtype=np.int16)
 _Value = TypeVar("_Value")
 
 
@@ -116,11 +117,12 @@ def gather(
     candidates = Candidates(keys)
     _add_local(candidates, docs, scored, tops)
     _add_remote(candidates, hits)
-    signals = measure(search, docs)
     remote_search = Search(corpus.transient(remote), query, text) if remote else None
-    if remote_search:
-        signals = np.hstack([signals, measure(remote_search, np.arange(len(remote)))])
+    parts = [(search, docs)] + ([(remote_search, np.arange(len(remote)))] if remote_search else [])
+    signals = np.concatenate([measure(*part) for part in parts], axis=1)
     candidates.signals.update(zip(SIGNALS, signals, strict=True))
+    if answered:
+        candidates.signals["pooled_bm25"] = pooled_bm25(parts)
     unseen = sum(max((each.total or 0) - len(each.hits), 0) for each in answered)
     unmatched = len(keys) - int(locate(search.docs, docs)[1].sum())
     return Found(
@@ -147,7 +149,7 @@ def _score(
             raise StriverError(f"There is no local backend {name!r}. Choose from: {choices}.")
         start = time.perf_counter()
         scored[name] = scores = search.restrict(LOCAL_BACKENDS[name](search))
-        tops[name] = scores.docs[best(scores.values, DEPTH, scores.floor)]
+        tops[name] = scores.docs.take(best(scores.values, DEPTH, scores.floor))
         seconds[name] = time.perf_counter() - start
     return scored, tops, seconds
 
@@ -160,12 +162,12 @@ def _add_local(
     located: dict[int, tuple[Array, Array]] = {}
     for row, (name, scores) in enumerate(scored.items()):
         if len(scores.docs):
-            ranks[row, docs.searchsorted(tops[name])] = np.arange(1, len(tops[name]) + 1)
+            ranks[row].put(docs.searchsorted(tops[name]), _RANKS)
             if id(scores.docs) not in located:  # Most backends score the same documents.
                 located[id(scores.docs)] = locate(scores.docs, docs)
             at, held = located[id(scores.docs)]
             absent = scores.floor if scores.floor > -np.inf else np.nan
-            values[row, : len(docs)] = np.where(held, scores.values[at], absent)
+            values[row, : len(docs)] = np.where(held, scores.values.take(at), absent)
     candidates.ranks.update(zip(scored, ranks, strict=True))
     candidates.scores.update(zip(scored, values, strict=True))
 

@@ -1,6 +1,5 @@
 """One query against one corpus: what matches, and the statistics that backends share."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -35,17 +34,20 @@ def read_query(corpus: Corpus, text: str, plain: bool = False) -> Query:
 
 def idf(frequencies: Array, documents: int) -> Array:
     """ln(1 + (N - df + 0.5) / (df + 0.5)), as in Lucene: never negative."""
-    return np.array([math.log((documents + 1) / (each + 0.5)) for each in frequencies.tolist()])
+    weights: Array = np.log((documents + 1.0) / (frequencies + 0.5))
+    return weights
+
+
+def damping(lengths: Array, mean: float) -> Array:
+    """BM25's k1 (1 - b + b length / mean length)."""
+    return np.asarray(K1 * (1 - B + B * lengths / mean), np.float32)
 
 
 def saturation(corpus: Corpus, docs: Array, counts: Array, lengths: str = "length_TEXT") -> Array:
-    """BM25's tf / (tf + k1 (1 - b + b length / mean length)), which lies in 0..1."""
-
-    def dampings() -> Array:
-        relative = corpus.column(lengths) / corpus.mean(lengths)
-        return np.asarray(K1 * (1 - B + B * relative), np.float32)
-
-    divisors = corpus.computed(f"damping_{lengths}", dampings).take(docs)
+    """BM25's tf / (tf + damping), which lies in 0..1."""
+    divisors = corpus.computed(
+        f"damping_{lengths}", lambda: damping(corpus.column(lengths), corpus.mean(lengths))
+    ).take(docs)
     divisors += counts
     return np.divide(counts, divisors, divisors)
 
@@ -79,14 +81,14 @@ class Grouping:
 
 
 class Tally:
-    """Sums values by document, for a chosen few documents."""
+    """Sums values, or counts, by document, for a chosen few documents."""
 
     def __init__(self, docs: Array, size: int) -> None:
         self._count = len(docs)
         self._places = np.zeros(size, np.int32)
         self._places[docs] = np.arange(1, len(docs) + 1)
 
-    def __call__(self, docs: Array, values: Array) -> Array:
+    def __call__(self, docs: Array, values: Array | None = None) -> Array:
         sums = np.bincount(self._places.take(docs), values, self._count + 1)
         return sums[1:].astype(float, copy=False)
 

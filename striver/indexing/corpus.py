@@ -13,12 +13,13 @@ import numpy as np
 from striver.indexing.analysis import Analyzer
 from striver.indexing.arrays import Array, hashes, locate, ranges, starts_of
 from striver.indexing.collection import Snapshot
-from striver.indexing.fields import Entry, Field
+from striver.indexing.fields import Entry
 from striver.indexing.inversion import invert
 from striver.indexing.options import IndexOptions
 from striver.indexing.query import Thesaurus
 from striver.indexing.segment import Segment
 from striver.indexing.spelling import terms_starting
+from striver.indexing.tokens import TERM
 from striver.records import Document
 
 _GRAPH_COLUMNS = ("pagerank", "in_links", "anchor_length")
@@ -156,27 +157,35 @@ class Corpus:
     def vectors(self, docs: Array, limit: int) -> tuple[Array, Array, Array]:
         """Up to `limit` terms of each document, the most repeated first, without stop words.
 
-        Gives three parallel arrays: the place in `docs`, the term as bytes, and its count.
+        Gives three parallel arrays: the place in `docs`, the term's code, and its count.
         """
-        parts = [(np.zeros(0, np.intp), np.zeros(0, "S1"), np.zeros(0, np.uint16))]
+        parts = [(np.zeros(0, np.intp), np.zeros(0, np.uint64), np.zeros(0, np.uint16))]
         for index, places, local in self.by_segment(docs):
             arrays = self.segments[index].arrays
-            starts = arrays["vector_starts"][local]
-            sizes = np.minimum(arrays["vector_starts"][local + 1] - starts, limit)
+            starts = arrays["vector_starts"].take(local)
+            sizes = np.minimum(arrays["vector_starts"].take(local + 1) - starts, limit)
             chosen = ranges(starts, sizes)
-            terms = arrays["terms"][arrays["vector_terms"][chosen]]
-            parts.append((places.repeat(sizes), terms, arrays["vector_counts"][chosen]))
-        places, terms, counts = map(np.concatenate, zip(*parts, strict=True))
-        return places, terms, counts
+            codes = arrays["codes"].take(arrays["vector_codes"].take(chosen))
+            parts.append((places.repeat(sizes), codes, arrays["vector_counts"].take(chosen)))
+        places, codes, counts = map(np.concatenate, zip(*parts, strict=True))
+        return places, codes, counts
 
-    def frequencies(self, terms: Array) -> Array:
+    def frequencies(self, codes: Array) -> Array:
         """How many documents hold each term. Removed ones count until their segment is merged."""
-        frequencies = np.zeros(len(terms), np.int64)
+        frequencies = np.zeros(len(codes), np.int64)
         for segment in self.segments:
-            rows, present = locate(segment.arrays["terms"], terms)
-            extents = segment.arrays["extents"][rows[present]]
-            frequencies[present] += extents[:, Field.TEXT + 1] - extents[:, Field.TEXT]
+            if len(segment.arrays["codes"]):
+                rows, present = locate(segment.arrays["codes"], codes)
+                frequencies += segment.arrays["code_frequencies"].take(rows) * present
         return frequencies
+
+    def terms(self, codes: Array) -> list[str]:
+        """The terms that have these codes."""
+        terms = np.zeros(len(codes), TERM)
+        for segment in self.segments:
+            rows, present = locate(segment.arrays["codes"], codes)
+            terms[present] = segment.arrays["terms"][segment.arrays["code_terms"][rows[present]]]
+        return [term.decode() for term in terms.tolist()]
 
     def terms_starting(self, prefix: str, limit: int) -> list[str]:
         """The terms of the commonest words that start with a folded prefix."""

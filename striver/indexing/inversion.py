@@ -16,11 +16,12 @@ from striver.indexing.words import clean
 from striver.keys import document_key
 from striver.records import Document
 
-ARRAYS_VERSION = 1
+ARRAYS_VERSION = 2
 """Raise it with any change to these arrays or to analysis: older arrays are then made again."""
 
 _MAX_COUNT = np.iinfo(np.uint16).max
 _TERM_BITS = 25
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio.
 
 
 def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) -> dict[str, Array]:
@@ -172,9 +173,23 @@ def _vectors(arrays: dict[str, Array], size: int, analyzer: Analyzer) -> dict[st
     keys |= by_rarity.argsort().repeat(frequencies)
     keys.sort()
     squares = np.bincount(docs, (1 + np.log(counts, dtype=np.float32)) ** 2, size)
+    codes = _codes(arrays["terms"])
+    by_code = codes.argsort().astype(np.int32)
     return {
+        "codes": codes[by_code],
+        "code_terms": by_code,
+        "code_frequencies": frequencies[by_code].astype(np.int32),
         "vector_starts": starts_of(np.bincount(docs, minlength=size)),
-        "vector_terms": by_rarity.astype(np.int32)[keys & (1 << _TERM_BITS) - 1],
+        "vector_codes": by_code.argsort().astype(np.int32)[by_rarity][keys & (1 << _TERM_BITS) - 1],
         "vector_counts": _MAX_COUNT - (keys >> _TERM_BITS).astype(np.uint16),
         "vector_norms": np.sqrt(np.maximum(squares, 1)).astype(np.float32),
     }
+
+
+def _codes(terms: Array) -> Array:
+    """A 64-bit hash of each term: its name across segments, and quicker to compare than text."""
+    codes = np.zeros(len(terms), np.uint64)
+    for column in terms.view(np.uint64).reshape(-1, terms.itemsize // 8).T:
+        for _ in range(2):
+            codes = (codes ^ codes >> 32 ^ column) * _MIXER
+    return codes

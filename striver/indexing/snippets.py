@@ -32,21 +32,30 @@ def previews(corpus: Corpus, lookup: Lookup, weights: Array, docs: Array) -> lis
 
 
 def _previews(segment: Segment, matches: Occurrences, weights: Array, docs: Array) -> list[Preview]:
-    offsets = segment.arrays["offsets"]
+    offsets, utf8 = segment.arrays["offsets"], segment.utf8
     lasts = matches.firsts + matches.spans
     starts = offsets[matches.firsts].astype(np.intp)
     ends = (offsets[lasts] + segment.arrays["widths"][lasts]).tolist()
     merits = _window_merits(starts, matches.terms, weights).tolist()
     begins = starts.tolist()
 
-    def excerpt(low: int, start: int, high: int, size: int) -> Marked:
-        """The text from `start`, within the field that runs from `low` to `high`."""
-        data = bytes(segment.utf8[start : min(start + size, high)])
-        if (cut := start + size < high) and (space := data.rfind(b" ", size - 30)) > 0:
-            data = data[:space]
-        first, last = bisect_left(begins, start), bisect_left(begins, start + len(data))
-        marks = [(begins[i] - start, ends[i] - start) for i in range(first, last)]
-        return _marked(data, marks, "… " if start > low else "", " …" if cut else "")
+    def excerpt(start: int, end: int, size: int, opening: str = "") -> Marked:
+        """Up to `size` bytes of the text from `start` to `end`, with NULs around the matches."""
+        data, closing = utf8[start : min(start + size, end)].tobytes(), ""
+        if start + size < end:
+            space = data.rfind(b" ", size - 30)
+            data, closing = data[:space] if space > 0 else data, " …"
+        first = bisect_left(begins, start)
+        pieces: list[bytes] = []
+        done = 0
+        for match in range(first, bisect_left(begins, start + len(data), first)):
+            begin, finish = begins[match] - start, ends[match] - start
+            if not pieces or begin > done:
+                pieces += (data[done:begin], data[begin:finish])
+            else:
+                pieces[-1] += data[done:finish]
+            done = max(done, finish)
+        return _marked(b"\0".join([*pieces, data[done:]]), opening, closing)
 
     made = []
     cards = map(orjson.loads, segment.strings("card", docs))
@@ -60,9 +69,9 @@ def _previews(segment: Segment, matches: Occurrences, weights: Array, docs: Arra
             within = merits[first:last]
             match = begins[first + within.index(max(within))]
             if match - start > _LEAD_BYTES:
-                start = match - _lead(bytes(segment.utf8[match - _LEAD_BYTES : match]))
-        title = excerpt(before + 1, before + 1, between, TITLE_BYTES)
-        snippet = excerpt(between + 1, start, after, SNIPPET_BYTES)
+                start = match - _lead(utf8[match - _LEAD_BYTES : match].tobytes())
+        title = excerpt(before + 1, between, TITLE_BYTES)
+        snippet = excerpt(start, after, SNIPPET_BYTES, "… " if start > between + 1 else "")
         made.append(Preview(id_, url, title, snippet, tuple(categories), date))
     return made
 
@@ -87,18 +96,13 @@ def _lead(before: bytes) -> int:
     return len(before) - before.find(b" ", 20) - 1 if b" " in before[20:] else len(before) // 2
 
 
-def _marked(data: bytes, marks: list[tuple[int, int]], opening: str, closing: str) -> Marked:
-    """Decode and tidy the bytes, carrying the marks along as NULs, which no text holds."""
-    edges = [0]
-    for start, end in marks:
-        if len(edges) > 1 and start <= edges[-1]:
-            edges[-1] = max(edges[-1], end)
-        else:
-            edges += (start, end)
-    pieces = [data[start:end] for start, end in zip(edges, [*edges[1:], None], strict=True)]
-    text = " ".join(b"\0".join(pieces).translate(_CONTROLS).decode(errors="ignore").split())
-    if not marks:
-        return Marked(f"{opening}{text}{closing}")
+def _marked(data: bytes, opening: str, closing: str) -> Marked:
+    """Decode and tidy the bytes. No text holds a NUL, so those carry the marks through."""
+    text = data.translate(_CONTROLS).decode(errors="ignore").strip()
+    if "  " in text or not text.isascii():
+        text = " ".join(text.split())
     parts = f"{opening}{text}{closing}".split("\0")
-    cuts = list(accumulate(map(len, parts)))
-    return Marked("".join(parts), tuple(zip(cuts[::2], cuts[1::2], strict=False)))
+    if len(parts) == 1:
+        return Marked(parts[0])
+    cuts = accumulate(map(len, parts))
+    return Marked("".join(parts), tuple(zip(cuts, cuts, strict=False)))

@@ -42,6 +42,16 @@ def test_one_page_from_several_engines_is_one_candidate_with_every_rank(index):
     ]
 
 
+def test_pooled_bm25_scores_local_and_remote_pages_as_one_collection(index):
+    texts = ["fox", "fox fox stone", "red fox and a bird", "red stone stone"]
+    pages = [Document(text, text=text, url=f"/{n}") for n, text in enumerate(texts)]
+    engine = [Answer("e", tuple(map(Hit, pages[2:])))]
+    split = gather(index(*pages[:2]).corpus(), "red fox", backends=["bm25"], answers=lambda: engine)
+    whole = gather(index(*pages).corpus(), "red fox", backends=["bm25"]).candidates.scores["bm25"]
+    expected = (whole - whole.mean()) / whole.std()
+    np.testing.assert_allclose(split.candidates.signals["pooled_bm25"], expected, 1e-4)
+
+
 def test_a_site_may_have_only_remote_engines_that_send_anything(index):
     odd = Document("\ud800", "\0\udfff", "fox\ud800", "javascript:alert(1)", categories=("\ud800",))
     hits = (Hit(odd, float("inf")), Hit(Document(""), 1e300), Hit(Document("x", url="//a/b/c")))

@@ -20,29 +20,29 @@ def signals(corpus, query, **options):
 
 
 def test_signals_of_a_worked_example(index):
-    assert signals(index(PAGE).corpus(), "the cornell svm") == pytest.approx(
-        {
-            "query_url_cosine": 2 / math.sqrt(2 * 6),
-            "query_abstract_cosine": 1 / math.sqrt(2 * 3),
-            "domain_name_in_query": 1,
-            "abstract_contains_home": 1,
-            "url_contains_tilde": 1,
-            "url_length": len("//cs.cornell.edu/~tj/svm.html") / 100,
-            "query_words_in_title": 0.5,
-            "query_words_in_headings": 0.5,
-            "query_words_in_text": 0.5,
-            "exact_title": 0,
-            "exact_page_name": 0,
-            "document_length": math.log(5) / math.log(20_001),
-            "pagerank": 0,
-            "in_links": 0,
-        }
-    )
+    expected = {
+        "query_url_cosine": 2 / math.sqrt(2 * 6),
+        "query_abstract_cosine": 1 / math.sqrt(2 * 3),
+        "domain_name_in_query": 1,
+        "abstract_contains_home": 1,
+        "url_contains_tilde": 1,
+        "url_length": len("//cs.cornell.edu/~tj/svm.html") / 100,
+        "query_words_in_title": 0.5,
+        "query_words_in_headings": 0.5,
+        "query_words_in_text": 0.5,
+        "exact_title": 0,
+        "exact_page_name": 0,
+        "document_length": math.log(5) / math.log(20_001),
+        "pagerank": 0,
+        "in_links": 0,
+    }
+    measured = signals(index(PAGE).corpus(), "the cornell svm")
+    assert {name: measured[name] for name in expected} == pytest.approx(expected)
 
 
 def test_a_remote_hit_has_the_signals_of_the_same_page_indexed(index):
     remote = signals(index().corpus(), "cornell svm", answers=lambda: [Answer("e", (Hit(PAGE),))])
-    assert remote == signals(index(PAGE).corpus(), "cornell svm")
+    assert remote == signals(index(PAGE).corpus(), "cornell svm", answers=lambda: [Answer("e")])
 
 
 @pytest.mark.parametrize(

@@ -1,42 +1,27 @@
+import multiprocessing
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 
 import pytest
 
 from striver.indexing import arrays
 from striver.records import Document, Link
+from tests.indexing.indexer import add_documents
 
-INDEXER = """
-import os, signal, sys
-from pathlib import Path
-from striver.indexing.library import Library
-from striver.indexing.options import IndexOptions
-from striver.records import Document, Link
-
-folder, prefix, commits, size, fatal_sync = sys.argv[1:3] + list(map(int, sys.argv[3:]))
-syncs, sync = [], os.fsync
-
-def sync_or_die(descriptor):
-    syncs.append(descriptor)
-    if len(syncs) == fatal_sync:
-        os.kill(os.getpid(), signal.SIGKILL)
-    sync(descriptor)
-
-os.fsync = sync_or_die
-for commit in range(commits):
-    with Library(Path(folder), IndexOptions()).writer("docs") as writer:
-        for n in range(size):
-            writer.add(Document(f"{prefix}-{commit}-{n}", text="apple", links=(Link("a"),)))
-"""
+# Forked from a server that has done the imports, an indexer starts at once.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(
+    ["striver.indexing.library", "striver.indexing.writer", "filelock"]
+)
 
 
 def indexer(library, prefix, commits, size, fatal_sync=0):
-    arguments = map(str, (library.folder, prefix, commits, size, fatal_sync))
-    return subprocess.Popen([sys.executable, "-c", INDEXER, *arguments])
+    arguments = (library.folder, prefix, commits, size, fatal_sync)
+    process = PROCESSES.Process(target=add_documents, args=arguments)
+    process.start()
+    return process
 
 
 @pytest.fixture
@@ -46,12 +31,12 @@ def library(index):
 
 
 def test_two_indexers_during_searches_lose_nothing_and_show_only_whole_commits(library, ranked):
-    processes = [indexer(library, prefix, commits=10, size=20) for prefix in "xy"]
-    while any(process.poll() is None for process in processes):
+    processes = [indexer(library, prefix, commits=5, size=40) for prefix in "xy"]
+    while any(process.is_alive() for process in processes):
         corpus = library.corpus()
-        assert (corpus.problems, len(corpus) % 20) == ({}, 3)
+        assert (corpus.problems, len(corpus) % 40) == ({}, 3)
         assert ranked(library, "pear") == ["b"]
-    assert [process.returncode for process in processes] == [0, 0]
+    assert [process.exitcode for process in processes] == [0, 0]
     assert len(library.corpus()) == 403
 
 
@@ -75,13 +60,14 @@ def test_an_indexer_killed_at_each_step_leaves_a_whole_commit(library, ranked):
     outcomes = []
     for step in range(1, 20):
         before = len(library.corpus())
-        code = indexer(library, step, commits=1, size=5, fatal_sync=step).wait()
+        process = indexer(library, step, commits=1, size=5, fatal_sync=step)
+        process.join()
         assert library.corpus().problems == {}
         assert ranked(library, "pear") == ["b"]
         outcomes.append(len(library.corpus()) - before)
-        if code != -signal.SIGKILL:
+        if process.exitcode != -signal.SIGKILL:
             break
-    assert code == 0
+    assert process.exitcode == 0
     assert set(outcomes) == {0, 5}
     names = [path.suffix for path in (library.folder / "docs").rglob("*.*")]
     assert sorted(names) == [".arrays", ".arrays", ".json", ".seg", ".toc"]

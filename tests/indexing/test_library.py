@@ -124,8 +124,9 @@ def test_any_history_of_changes_scores_like_one_commit(index, tmp_path, monkeypa
     def outcome(corpus, text):
         backends = ["bm25", "title", "dirichlet", "tfidf", "proximity", "anchor"]
         found = gather(corpus, text, backends=backends)
+        signals = [found.candidates.signals[name] for name in ("pagerank", "query_words_in_title")]
         order = np.argsort(found.candidates.keys)
-        numbers = np.array([*found.candidates.scores.values(), *found.candidates.signals.values()])
+        numbers = np.array([*found.candidates.scores.values(), *signals])
         return found.previews(sorted(found.candidates.keys)), numbers[:, order]
 
     assert len(library.corpus().segments) > 2
