@@ -9,6 +9,8 @@ from urllib.parse import unquote
 from striver.ingest.page import Page
 from striver.records import Document, Link
 
+_LONGEST_TITLE = 300  # A title whose tag is never closed takes in the whole page.
+
 
 def digest_of(content: bytes) -> str:
     """A short name for the bytes."""
@@ -23,7 +25,7 @@ def page_document(
     links = ((resolve(address.strip()), text) for address, text in page.links)
     return Document(
         id=identifier,
-        title=page.title or unquote(identifier.rstrip("/").rpartition("/")[2]),
+        title=page.title[:_LONGEST_TITLE] or unquote(identifier.rstrip("/").rpartition("/")[2]),
         text=page.text,
         url=url,
         headings=page.headings,

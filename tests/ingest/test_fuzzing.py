@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import orjson
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from striver.errors import StriverError
@@ -57,6 +57,8 @@ def test_record_files(tmp_path_factory, read, content):
 
 @pytest.mark.parametrize("kind", ["html", "markdown", "rst", "plain"])
 @given(content=bytes_of(PAGE_PIECES))
+@example(content=b'---\ntitle: "\\ud800"\n---\n')
+@example(content=b".. |a| unicode:: 0xD800\n\n|a|")
 def test_pages(kind, content):
     try:
         orjson.dumps(read_page("file", kind, content))

@@ -2,6 +2,8 @@
 
 from importlib import import_module
 
+import orjson
+
 from striver.errors import StriverError
 from striver.ingest.limits import MAX_TEXT
 from striver.ingest.page import Page
@@ -20,6 +22,7 @@ _FORMATS = {
     ),
 }
 _BINARY = ("pdf", "word")
+_STRAY_NULS = 8
 # Prose, unlike a table's cells, is enough to tell the older encodings of the web apart.
 _ENCODINGS = (
     *USUAL_ENCODINGS,
@@ -35,10 +38,13 @@ def read_page(name: str, kind: str, content: bytes) -> Page:
     """The page that these bytes hold. `name` is for messages."""
     read = import_module(f"striver.ingest.formats.{kind}").read
     source = content if kind in _BINARY else decode(content, name, _ENCODINGS)
-    if isinstance(source, str) and source.count("\0") * 100 > len(source):
+    if isinstance(source, str) and source.count("\0") > max(_STRAY_NULS, len(source) / 100):
         raise StriverError(f"{name}: holds binary data, not text.")
     try:
         page: Page = read(source)
+        orjson.dumps(page)  # An escape in the source can name half a character.
+    except orjson.JSONEncodeError as error:
+        raise StriverError(f"{name}: holds an invalid Unicode character. Remove it.") from error
     except StriverError as error:
         raise StriverError(f"{name}: {error}") from error
     if len(page.text) > MAX_TEXT:
