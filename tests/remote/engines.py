@@ -15,14 +15,14 @@ def engine(kind, url, **settings):
     return TypeAdapter(EngineOptions).validate_python({"kind": kind, "url": url, **settings})
 
 
-def ask(options, text="vpn"):
+def ask(options, text="vpn", plain=False):
     with closing(Federation({"remote": options}, AMPLE)) as federation:
-        (answer,) = federation.ask(text)()
+        (answer,) = federation.ask(text, plain=plain)()
     return answer
 
 
-def ids(options, text):
-    answer = ask(options, text)
+def ids(options, text, plain=False):
+    answer = ask(options, text, plain)
     assert answer.problem is None
     return [hit.document.id for hit in answer.hits]
 

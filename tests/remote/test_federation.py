@@ -9,7 +9,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from striver.backends.remote.connection import MAX_RESPONSE_BYTES
-from striver.backends.remote.federation import MAX_QUERY_BYTES, Federation
+from striver.backends.remote.federation import Federation
+from striver.backends.remote.question import MAX_QUERY_BYTES
 from striver.backends.remote.resting import FAILURES_BEFORE_REST, FIRST_REST, LONGEST_REST, Rest
 from tests.remote.engines import AMPLE, ask, engine
 from tests.remote.mock import drop, endless, hang, reply

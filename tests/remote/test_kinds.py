@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from striver.backends.remote.kinds import KINDS
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import EngineError
 from striver.keys import safe_url
 from striver.records import Document, Hit
@@ -173,6 +174,6 @@ def test_an_answer_of_any_shape_gives_clean_hits_or_a_diagnosis(kind, data):
     remote = KINDS[kind](engine(kind, "https://engine.example/docs"))
     remote.connection.json = answer
     with suppress(EngineError):
-        for hit in asyncio.run(remote.search("vpn")).hits:
+        for hit in asyncio.run(remote.search(Question.read("vpn"))).hits:
             assert hit.document.id
             assert hit.document.url == safe_url(hit.document.url)

@@ -1,9 +1,13 @@
 """OpenSearch and Solr, filled as their own users fill them."""
 
+import random
+from contextlib import closing
+
 import httpx
 import pytest
 
-from tests.remote.engines import ask, check, engine, ids
+from striver.backends.remote.federation import Federation
+from tests.remote.engines import AMPLE, ask, check, engine, ids
 
 pytestmark = pytest.mark.servers
 
@@ -62,14 +66,46 @@ def test_typed_text_is_never_syntax(filled):
         '22" vpn',
         "http: vpn",
         "-vpn",
-        "vpn AND zebra",
+        "vpn && zebra",
         "vpn\\",
     ]:
         assert "vpn" in ids(options, text), text
-    for text in ["*", "*:*", "secret:swordfish", "{!lucene}secret:swordfish", "${qf}", "v*", "OR"]:
+    for text in ["*", "*:*", "secret:swordfish", "{!lucene}secret:swordfish", "${qf}", "v?n", "OR"]:
         assert ids(options, text) == [], text
     assert "vpn" in ids(options, "vpn " + " ".join(f"w{n}" for n in range(3000)))
     assert "vpn" in ids(options, "vpn " + "".join(chr(0x4E00 + n) for n in range(3000)))
+
+
+def test_the_query_language_holds_there_too(filled):
+    options = filled()
+    expected = {
+        "vpn -mail": ["vpn"],
+        "vpn NOT mail": ["vpn"],
+        'vpn -"the client"': ["mail"],
+        '"needs no vpn"': ["mail"],
+        '"vpn needs"': [],
+        "vpn +client": ["vpn"],
+        "mail +zebra": [],
+        '"no vpn" OR "floor two"': ["mail", "printers"],
+        "vpn AND mail": ["mail"],
+        "title:vpn": ["vpn"],
+        "vpn -title:vpn": ["mail"],
+        "text:toner": ["printers"],
+        "print*": ["printers"],
+        "print* client": ["printers", "vpn"],
+        "vpn -serv*": ["mail"],
+        "vpn category:unknown": [],
+    }
+    assert {text: sorted(ids(options, text)) for text in expected} == expected
+    assert sorted(ids(options, "client -mail", plain=True)) == ["mail", "vpn"]
+
+
+def test_no_mix_of_operators_makes_an_engine_fail(filled):
+    options, rng = filled(), random.Random(0)
+    pieces = [*' -+"*:(){}[]\\/^~!$a', " ", " ", "vpn", "title:", "url:", " AND ", " NOT ", "語"]
+    texts = ["".join(rng.choices(pieces, k=rng.randint(1, 9))) for _ in range(80)]
+    with closing(Federation({"remote": options}, AMPLE)) as federation:
+        assert [text for text in texts if federation.ask(text)()[0].problem] == []
 
 
 def test_a_very_long_document_is_found_without_being_fetched(filled):

@@ -41,6 +41,7 @@ def test_the_default_mapping_reads_back_what_was_written(options):
     for part in ("id", "title", "url", "categories", "date"):
         assert getattr(found, part) == getattr(PAGE, part)
     assert found.text == 'Connecting from "home". A second line.'
+    assert ids(options, "vpn category:Network site:example.org") == [PAGE.id]
 
 
 def test_the_last_change_to_an_id_wins(options):
@@ -64,6 +65,7 @@ def test_stamps_go_past_the_result_window(options):
     with writing(options) as writer:
         for id, stamp in expected.items():
             writer.add(Document(id), stamp=stamp)
+    with writing(options) as writer:
         assert writer.stamps("") == expected
 
 
@@ -71,6 +73,7 @@ def test_an_id_may_be_longer_than_opensearch_allows(options):
     document = Document("https://example.org/" + "é" * 600, text="zebra")
     with writing(options) as writer:
         writer.add(document)
+    with writing(options) as writer:
         assert writer.document(document.id) == document
     assert ids(options, "zebra") == [document.id]
 
@@ -124,3 +127,15 @@ def test_a_refused_document_is_an_error(options):
         httpx.put(f"{options.url}/_settings", json={"index.blocks.write": True}).raise_for_status()
     with pytest.raises(StriverError, match=r"refused.*blocked"), writing(options) as writer:
         writer.add(PAGE)
+
+
+def test_a_run_that_fails_changes_nothing(options):
+    with writing(options) as writer:
+        writer.add(PAGE)
+    with pytest.raises(StriverError, match="needs an id"), writing(options) as writer:
+        writer.remove(PAGE.id)
+        for number in range(5000):
+            writer.add(Document(str(number), text="vpn"))
+        writer.add(Document(""))
+    with writing(options) as writer:
+        assert (writer.stamps(""), writer.document(PAGE.id)) == ({PAGE.id: ""}, PAGE)

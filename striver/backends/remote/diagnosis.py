@@ -10,6 +10,7 @@ from typing import Any, Literal
 from striver.backends.remote.engine import Engine
 from striver.backends.remote.kinds import KINDS
 from striver.backends.remote.options import EngineOptions, MappedOptions
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import EngineError, Results
 
 Status = Literal["ok", "warning", "problem"]
@@ -80,7 +81,7 @@ async def _examine(engine: Engine[Any], deadline: float, query: str | None) -> t
 
 async def _timed_search(engine: Engine[Any], query: str) -> tuple[Results, float]:
     start = time.monotonic()
-    return await engine.search(query), time.monotonic() - start
+    return await engine.search(Question.read(query, plain=True)), time.monotonic() - start
 
 
 def _doubt(options: EngineOptions, results: Results) -> str | None:

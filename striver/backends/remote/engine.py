@@ -6,7 +6,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from striver.backends.remote.connection import Connection
 from striver.backends.remote.options import CommonOptions, LuceneOptions
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import EngineError, Results
+from striver.indexing.fields import Field
+from striver.indexing.query import Clause
 
 Options = TypeVar("Options", bound=CommonOptions, covariant=True)
 
@@ -22,8 +25,8 @@ class Engine(ABC, Generic[Options]):
         self.connection = Connection(options, self.status_advice)
 
     @abstractmethod
-    async def search(self, text: str) -> Results:
-        """The best results for text that a visitor typed."""
+    async def search(self, question: Question) -> Results:
+        """The best results for what a visitor typed."""
 
     async def sample(self) -> Results | None:
         """Some documents, whatever their words; None if this kind cannot list any."""
@@ -32,6 +35,13 @@ class Engine(ABC, Generic[Options]):
     async def get(self, url: str, params: Mapping[str, Any]) -> Any:
         """Ask with the operator's own parameters added."""
         return await self.connection.json("GET", url, {**params, **self.options.params})
+
+
+def fields_for(clause: Clause, options: LuceneOptions) -> list[str]:
+    """The fields in which a condition applies. A visitor can name no others."""
+    fields = options.fields
+    named = {Field.TITLE: fields.title, Field.URL: fields.url, Field.CATEGORIES: fields.categories}
+    return [named[clause.field]] if clause.field in named else options.searched
 
 
 def require_fields(options: LuceneOptions, known: Collection[str]) -> None:

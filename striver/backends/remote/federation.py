@@ -15,13 +15,11 @@ from concurrent.futures import wait
 from striver.backends.remote.background import Background
 from striver.backends.remote.kinds import KINDS
 from striver.backends.remote.options import EngineOptions
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import EngineError
 from striver.backends.remote.resting import Rest
 from striver.records import Answer
 
-# Lucene refuses a query of over 1,024 clauses, and has one for each word in each field.
-MAX_QUERY_BYTES = 1000
-MAX_QUERY_WORDS = 128
 _TIMED_OUT = "timed out"
 
 logger = logging.getLogger(__name__)
@@ -43,16 +41,19 @@ class Federation:
         self._lock = threading.Lock()
         self._askers: dict[int, _Asker] = {}  # By process, since threads do not survive a fork.
 
-    def ask(self, text: str) -> Callable[[], list[Answer]]:
-        """Start every request. The function returned waits for one answer an engine."""
-        start = text.encode(errors="ignore")[:MAX_QUERY_BYTES].decode(errors="ignore")
-        words = " ".join(start.split()[:MAX_QUERY_WORDS])
-        if not words or not self._engines:
+    def ask(self, text: str, *, plain: bool = False) -> Callable[[], list[Answer]]:
+        """Start every request. The function returned waits for one answer an engine.
+
+        `plain` turns the query language off.
+        """
+        question = Question.read(text, plain)
+        if not question.text or not self._engines:
             return lambda: [Answer(name, total=0) for name in self._engines]
         end = time.monotonic() + self._deadline
         asker = self._asker()
         pending = {
-            name: asker.background.start(asker.answer(name, words, end)) for name in self._engines
+            name: asker.background.start(asker.answer(name, question, end))
+            for name in self._engines
         }
 
         def answers() -> list[Answer]:
@@ -88,14 +89,14 @@ class _Asker:
         self._rests = {name: Rest(clock) for name in engines}
         self.background = Background(engine.connection for engine in self._engines.values())
 
-    async def answer(self, name: str, text: str, end: float) -> Answer:
+    async def answer(self, name: str, question: Question, end: float) -> Answer:
         engine, rest = self._engines[name], self._rests[name]
         start = time.monotonic()
         if not rest.admits(end - start):
             return Answer(name, problem=f"resting: {rest.cause}")
         try:
             async with asyncio.timeout(end - start):
-                results = await engine.search(text)
+                results = await engine.search(question)
         except TimeoutError:
             problem = self._note(name, EngineError(_TIMED_OUT, "", outage=True))
         except EngineError as error:

@@ -6,6 +6,7 @@ import orjson
 
 from striver.backends.remote.engine import Engine
 from striver.backends.remote.options import JsonOptions
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import (
     HitReader,
     Results,
@@ -22,9 +23,9 @@ class JsonApi(Engine[JsonOptions]):
         405: "Check `method`.",
     }
 
-    async def search(self, text: str) -> Results:
+    async def search(self, question: Question) -> Results:
         options = self.options
-        params: dict[str, Any] = {options.query_param: text}
+        params: dict[str, Any] = {options.query_param: question.text}
         if options.size_param:
             params[options.size_param] = options.size
         if options.method == "GET":

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from striver.backends.remote.engine import Engine
 from striver.backends.remote.options import Fields, MediaWikiOptions
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import (
     TEXT_LENGTH,
     EngineError,
@@ -26,14 +27,14 @@ _ADVICE = {
 
 
 class MediaWiki(Engine[MediaWikiOptions]):
-    async def search(self, text: str) -> Results:
+    async def search(self, question: Question) -> Results:
         options = self.options
         api = options.url if options.url.endswith(".php") else f"{options.url.rstrip('/')}/api.php"
         params = {
             "action": "query",
             "format": "json",
             "list": "search",
-            "srsearch": text,
+            "srsearch": question.text,
             "srwhat": options.what,
             "srlimit": options.size,
             "srnamespace": "|".join(map(str, options.namespaces)),

@@ -4,8 +4,9 @@ from typing import Any
 
 import orjson
 
-from striver.backends.remote.engine import Engine, require_fields
+from striver.backends.remote.engine import Engine, fields_for, require_fields
 from striver.backends.remote.options import OpenSearchOptions
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import (
     TEXT_LENGTH,
     HitReader,
@@ -17,6 +18,7 @@ from striver.backends.remote.reading import (
 )
 
 _PASSAGES = 2
+_OCCUR = {"+": "must", "-": "must_not", "": "should"}
 # Without this limit, one very long document makes its whole shard fail. The two name it apart.
 _SCAN_LIMIT = {"opensearch": "max_analyzer_offset", "elasticsearch": "max_analyzed_offset"}
 _SCANNED_CHARACTERS = 100_000
@@ -25,10 +27,8 @@ _SCANNED_CHARACTERS = 100_000
 class OpenSearch(Engine[OpenSearchOptions]):
     _has_matched = False
 
-    async def search(self, text: str) -> Results:
-        # Unlike `query_string`, this query has no syntax that typed text could break.
-        match = {"query": text, "fields": self.options.searched, "type": "most_fields"}
-        results = await self._results({"multi_match": match | {"lenient": True}})
+    async def search(self, question: Question) -> Results:
+        results = await self._results(self._query(question))
         if results.hits:
             self._has_matched = True
         elif not self._has_matched:
@@ -38,6 +38,22 @@ class OpenSearch(Engine[OpenSearchOptions]):
     async def sample(self) -> Results:
         await self._require_fields()
         return await self._results({"match_all": {}})
+
+    def _query(self, question: Question) -> dict[str, Any]:
+        occurs: dict[str, list[Any]] = {"must": [], "must_not": [], "should": []}
+        if question.words:
+            occurs["should"].append(_match(question.words, self.options.searched, "most_fields"))
+        for sign, clauses in question.conditions:
+            choices = [
+                _match(
+                    clause.value,
+                    fields_for(clause, self.options),
+                    "phrase_prefix" if clause.is_prefix else "phrase",
+                )
+                for clause in clauses
+            ]
+            occurs[_OCCUR[sign]].append({"bool": {"should": choices}})
+        return {"bool": occurs | {"minimum_should_match": 1 if occurs["should"] else 0}}
 
     async def _require_fields(self) -> None:
         url = f"{self.options.url}/_field_caps"
@@ -74,6 +90,11 @@ class OpenSearch(Engine[OpenSearchOptions]):
         ]
         total = count_at(body, "hits.total.value") or count_at(body, "hits.total")
         return Results(usable_hits(hits, rows), total if found else 0, search_gap(body))
+
+
+def _match(text: str, fields: list[str], kind: str) -> dict[str, Any]:
+    """Unlike `query_string`, this query has no syntax that typed text could break."""
+    return {"multi_match": {"query": text, "fields": fields, "type": kind, "lenient": True}}
 
 
 def _source(hit: dict[str, Any]) -> dict[str, Any]:

@@ -48,7 +48,8 @@ def index_definition(language: str) -> dict[str, Any]:
                 "headings": {"type": "text"},
                 # With offsets, finding the passages that match needs no second analysis.
                 "text": {"type": "text", "index_options": "offsets"},
-                "categories": {"type": "keyword", "ignore_above": 256},
+                "categories": {"type": "text"},
+                "url": {"type": "text", "analyzer": "pattern"},
             },
         },
     }

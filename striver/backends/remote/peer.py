@@ -2,14 +2,15 @@
 
 from striver.backends.remote.engine import Engine
 from striver.backends.remote.options import Fields, StriverOptions
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import HitReader, Results, count_at, rows_at, usable_hits
 
 
 class Peer(Engine[StriverOptions]):
-    async def search(self, text: str) -> Results:
+    async def search(self, question: Question) -> Results:
         url = f"{self.options.url.rstrip('/').removesuffix('/api/search')}/api/search"
         # Nobody sees the peer's own page, so it must not log an impression and learn from it.
-        body = await self.get(url, {"q": text, "size": self.options.size, "log": "false"})
+        body = await self.get(url, {"q": question.text, "size": self.options.size, "log": "false"})
         rows = rows_at(body, "results")[: self.options.size]
         reader = HitReader(Fields(text="snippet"), base_url=url)
         failed = body.get("failed_backends")

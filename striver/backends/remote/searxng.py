@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from striver.backends.remote.engine import Engine
 from striver.backends.remote.options import Fields, SearxngOptions
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import HitReader, Results, rows_at, usable_hits
 
 _FIELDS = Fields(text="content", date="publishedDate")
@@ -18,8 +19,8 @@ class Searxng(Engine[SearxngOptions]):
         "or set `server.limiter: false` in its settings.yml.",
     }
 
-    async def search(self, text: str) -> Results:
-        words = " ".join(word.lstrip(_COMMANDS) for word in text.split()).strip()
+    async def search(self, question: Question) -> Results:
+        words = " ".join(word.lstrip(_COMMANDS) for word in question.text.split()).strip()
         if not words:
             return Results((), 0)
         url = f"{self.options.url.rstrip('/').removesuffix('/search')}/search"

@@ -3,8 +3,9 @@
 import re
 from typing import Any, ClassVar
 
-from striver.backends.remote.engine import Engine, require_fields
+from striver.backends.remote.engine import Engine, fields_for, require_fields
 from striver.backends.remote.options import SolrOptions
+from striver.backends.remote.question import Question
 from striver.backends.remote.reading import (
     TEXT_LENGTH,
     EngineError,
@@ -15,6 +16,7 @@ from striver.backends.remote.reading import (
     rows_at,
     usable_hits,
 )
+from striver.indexing.query import Clause
 
 _PASSAGES = 2
 _SYNTAX = re.compile(r'[-+&|!(){}\[\]^"~*?:\\/]|\b(?=(?:AND|OR|NOT)\b)')
@@ -24,10 +26,11 @@ _SIGNS_OF_A_GAP = ("partialResults", "segmentTerminatedEarly")
 class Solr(Engine[SolrOptions]):
     status_advice: ClassVar = {400: "Check `fields`, `search_fields` and `params`."}
 
-    async def search(self, text: str) -> Results:
-        # Escaped, typed text can name no field, parser or `${macro}`.
-        words = _SYNTAX.sub(r"\\\g<0>", text)
-        return await self._results({"q": words, "lowercaseOperators": "false"})
+    async def search(self, question: Question) -> Results:
+        terms = [_escaped(question.words)]
+        for sign, clauses in question.conditions:
+            terms.append(f"{sign}({' OR '.join(map(self._term, clauses))})")
+        return await self._results({"q": " ".join(terms), "lowercaseOperators": "false"})
 
     async def sample(self) -> Results:
         params = {"wt": "json", "numTerms": 0}
@@ -40,6 +43,14 @@ class Solr(Engine[SolrOptions]):
             if known := lookup(index, "fields"):
                 require_fields(self.options, known)
         return await self._results({"q": "*:*"})
+
+    def _term(self, clause: Clause) -> str:
+        value = _escaped(clause.value.rstrip("*"))
+        term = f"{value}*" if clause.is_prefix else f'"{value}"'
+        if clause.field is None:
+            return term
+        names = [name.partition("^")[0] for name in fields_for(clause, self.options)]
+        return " OR ".join(f"{name}:{term}" for name in names)
 
     async def _results(self, query: dict[str, Any]) -> Results:
         options, fields = self.options, self.options.fields
@@ -73,3 +84,8 @@ class Solr(Engine[SolrOptions]):
         fields = self.options.fields
         by_field = lookup(body.get("highlighting"), str(row.get(fields.id)))
         return lookup(by_field, fields.text)
+
+
+def _escaped(text: str) -> str:
+    """Text that can name no field, operator, parser or `${macro}`."""
+    return _SYNTAX.sub(r"\\\g<0>", text)

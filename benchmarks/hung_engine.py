@@ -1,0 +1,90 @@
+"""Five remote engines, one of them hung: how long 50 pages in a row take from a real server.
+
+python -m benchmarks.hung_engine [--deadline SECONDS] [--results N]
+"""
+
+import argparse
+import gzip
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import orjson
+
+from striver.site import Site
+from tests.remote.mock import MockEngine, hang, reply
+
+SEARCHES = 50
+SCIFACT = Path(__file__).parents[1] / "index" / "scifact"
+
+
+def working_engines(results: int) -> dict[str, MockEngine]:
+    """Four engines that each give other abstracts, whatever they are asked."""
+    lines = gzip.decompress((SCIFACT / "corpus.jsonl.gz").read_bytes()).splitlines()
+    rows = [row | {"url": f"/{row['_id']}"} for row in map(orjson.loads, lines[: 4 * results])]
+    return {f"quick{n}": MockEngine(reply({"results": rows[n::4]})) for n in range(4)}
+
+
+@contextmanager
+def serving(site: Path) -> Iterator[tuple[httpx.Client, int]]:
+    """A client of the site's server, and the id of its main process."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = ["--site", str(site), "serve", "--port", str(port), "--workers", "1"]
+    server = subprocess.Popen([sys.executable, "-m", "striver", *command], stdout=sys.stderr)
+    try:
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as client:
+            while server.poll() is None:
+                with suppress(httpx.ConnectError):
+                    if client.get("/healthz").is_success:
+                        break
+                time.sleep(0.1)
+            yield client, server.pid
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def workers(pid: int) -> list[str]:
+    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--deadline", type=float, default=2.0)
+    parser.add_argument("--results", type=int, default=100, help="from each working engine")
+    arguments = parser.parse_args()
+    lines = (SCIFACT / "queries.jsonl").read_bytes().splitlines()
+    queries = [orjson.loads(line)["text"] for line in lines[:SEARCHES]]
+    with ExitStack() as running:
+        site = Path(running.enter_context(tempfile.TemporaryDirectory()))
+        engines = working_engines(arguments.results) | {"stuck": MockEngine(reply())}
+        settings = f"deadline = {arguments.deadline}\n"
+        for name, engine in engines.items():
+            running.enter_context(engine)
+            settings += f'[engines.{name}]\nkind = "json"\nurl = "{engine.url}"\n'
+        Site.create(site, settings).close()
+        client, pid = running.enter_context(serving(site))
+        client.get("/search", params={"q": "a first search, to load everything"})
+        before = workers(pid)
+        engines["stuck"].behaviour = hang
+        engines["stuck"].requests.clear()
+        pages = [client.get("/search", params={"q": query}).raise_for_status() for query in queries]
+        kept, waited = workers(pid) == before, len(engines["stuck"].requests)
+    times = [page.elapsed.total_seconds() * 1000 for page in pages]
+    print(f"slowest page: the deadline {max(times) - arguments.deadline * 1000:+.0f} ms")
+    print(f"median page: {statistics.median(times):.0f} ms")
+    print(f"pages that asked the hung engine: {waited} of {SEARCHES}")
+    print(f"pages that name it: {sum('stuck' in page.text for page in pages)} of {SEARCHES}")
+    print(f"the same worker at the end: {kept}")
+
+
+if __name__ == "__main__":
+    main()
