@@ -61,13 +61,19 @@ METRICS = {
 
 def metric(name: str) -> Metric:
     """The metric with a name such as "map" or "ndcg@10"."""
+    family, cut = parse_metric(name)
+    return partial(METRICS[family], k=cut)
+
+
+def parse_metric(name: str) -> tuple[str, int | None]:
+    """The key in `METRICS` and the cut-off that a name stands for."""
     match = re.fullmatch(r"([a-z]+)(?:@([1-9][0-9]{0,8}))?", name.strip().lower())
     if not match or match[1] not in METRICS:
         raise StriverError(
             f"There is no metric {name!r}. Use one of {', '.join(METRICS)}, "
             "with a cut-off if you like, as in ndcg@10."
         )
-    return partial(METRICS[match[1]], k=int(match[2]) if match[2] else None)
+    return match[1], int(match[2]) if match[2] else None
 
 
 def _gains(grades: ArrayLike) -> Floats:

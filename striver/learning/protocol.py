@@ -1,11 +1,12 @@
 """What every learner receives and returns."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
-
-from scipy.sparse import csr_array
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from striver.records import Floats, Integers
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Matrix: TypeAlias = "Floats | csr_array[Any]"
 

@@ -42,6 +42,16 @@ def test_listing_gives_each_pair_once(seed):
     assert ours == expected
 
 
+def test_released_pairs_agree_when_too_many_to_list(monkeypatch):
+    monkeypatch.setattr("striver.learning.solver.graded.MOST_LISTED", 0)
+    graded, listed, random = both_forms(1)
+    scores = random.normal(size=80)
+    for width in (0.5, 1e12):
+        swept, summed = (pairs.released().hinge(scores, width) for pairs in (graded, listed))
+        assert swept.pull * width == pytest.approx(summed.pull * width, abs=1e-8)
+        assert np.sort(swept.band_slopes()) == pytest.approx(np.sort(summed.band_slopes()))
+
+
 def test_a_tie_counts_as_swapped():
     graded = GradedPairs(np.array([2.0, 1, 0]), np.zeros(3, int))
     assert graded.swapped_share(np.array([5.0, 5, 1])) == pytest.approx(1 / 3)

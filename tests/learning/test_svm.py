@@ -154,7 +154,7 @@ def test_a_warm_start_saves_steps():
     model = RankingSVM(0.1, warm_start=True).fit(X, y, qid)
     cold_steps, cold_objective = model.n_iter_, model.objective_
     assert model.fit(X, y, qid).n_iter_ < cold_steps
-    assert model.objective_ <= cold_objective
+    assert model.objective_ == pytest.approx(cold_objective, rel=1e-4)
 
 
 @pytest.mark.parametrize("rows", [60, 600])
@@ -166,6 +166,14 @@ def test_extreme_scales_converge_to_a_good_ranking(rows, scales, noise):
     model = RankingSVM(1).fit(X, y, qid)
     assert model.coef_[-1] == 0
     assert model.score(X, y, qid) > 0.7
+
+
+@pytest.mark.parametrize("C", [1, 1e4])
+def test_a_nearly_separable_problem_with_many_features_converges(C):
+    X, y, qid = graded_problem(rows=600, features=60, noise=0)
+    model = RankingSVM(C).fit(X, y, qid)
+    assert model.duality_gap_ <= 1e-4 * model.objective_
+    assert model.score(X, y, qid) == 1
 
 
 def test_duplicate_zero_and_contradictory_pairs_cancel_or_add_up():

@@ -11,7 +11,7 @@ SAMPLED_PAIRS_PER_COLUMN = 40
 WIDEST_INVERSE = 1200
 """Past this many dense columns, inverting their block costs more than it saves."""
 MOST_ITERATIONS = 200
-RESIDUAL_SHARE = 0.1
+RESIDUAL_SHARE = 0.15
 
 
 class Curvature:
@@ -22,6 +22,7 @@ class Curvature:
     """
 
     def __init__(self, design: Design, band: Band, scale: float) -> None:
+        self.iterations = 0
         self._design, self._band, self._scale = design, band, scale
         columns = design.dense_columns
         limit = min(SAMPLED_PAIRS_PER_COLUMN * max(len(columns), 25), 12_000)
@@ -61,7 +62,8 @@ class Curvature:
         design = design.take(rows) if few_rows else design
         touched = rows if few_rows else slice(None)
         scores, step = np.zeros(self._design.n_rows), np.zeros_like(gradient)
-        for _ in range(MOST_ITERATIONS):
+        while self.iterations < MOST_ITERATIONS:
+            self.iterations += 1
             scores[touched] = design.scores(direction)
             flows = self._band.laplacian(scores)[touched]
             image = (direction + self._scale * design.combine(flows)) * free

@@ -12,6 +12,8 @@ from striver.records import Floats, Integers
 
 FILLED_SHARE = 0.1
 """A sparse matrix's columns that are filled this often are multiplied faster as a dense block."""
+FEW_COLUMNS, FEW_CELLS = 200, 2_000_000
+"""A matrix this small is all made dense, which copes better with hard problems."""
 LARGEST_VALUE = 1e50
 
 
@@ -28,21 +30,22 @@ class Design:
             self.dense_columns: Integers = np.arange(self.n_features)
             self.dense: Floats = np.ascontiguousarray(features, dtype=float)
         else:
-            self._split(csr_array(features))
-        _check(self.dense if self.sparse is None else self.sparse.data)
+            self._split(csr_array(features.astype(np.float64, copy=False)))
+        check_values(self.dense if self.sparse is None else self.sparse.data)
         if self.sparse is not None:
-            _check(self.dense)
+            check_values(self.dense)
         if np.abs(self.dense[:1]).max(initial=0) > 1e4:
             # An offset such as a timestamp's would swallow the digits that tell rows apart.
             self.dense = self.dense - np.median(self.dense[:: self.n_rows // 100 + 1], axis=0)
 
     def _split(self, features: "csr_array[np.float64]") -> None:
         counts = np.bincount(features.indices, minlength=self.n_features)
-        is_dense = counts >= FILLED_SHARE * self.n_rows
+        is_small = self.n_features <= FEW_COLUMNS and self.n_rows * self.n_features <= FEW_CELLS
+        is_dense = counts >= (1 if is_small else FILLED_SHARE * self.n_rows)
         self.dense_columns = np.flatnonzero(is_dense)
-        self.dense = features[:, self.dense_columns].toarray().astype(float, copy=False)
+        self.dense = features[:, self.dense_columns].toarray()
         if counts[~is_dense].any():
-            self.sparse = features = csr_array(features, dtype=np.float64)
+            self.sparse = features
             if is_dense.any():
                 rest = np.flatnonzero(~is_dense)
                 part = features[:, rest]
@@ -71,10 +74,17 @@ class Design:
         """The feature differences of a few pairs."""
         block = csr_array(self.dense[better] - self.dense[worse])
         columns = self.dense_columns[block.indices]
-        whole = csr_array((block.data, columns, block.indptr), (len(better), self.n_features))
+        whole: csr_array[np.float64] = csr_array(
+            (block.data, columns, block.indptr), (len(better), self.n_features)
+        )
         if self.sparse is not None:
-            whole += self.sparse[better] - self.sparse[worse]
-        return csr_array(whole, dtype=np.float64)
+            whole = csr_array(whole + self.sparse[better] - self.sparse[worse])
+        return whole
+
+    def mean_square(self) -> float:
+        """The mean squared length of a row."""
+        values = [self.dense.ravel(), *([] if self.sparse is None else [self.sparse.data])]
+        return sum(float(part @ part) for part in values) / int(self.n_rows)
 
     @cached_property
     def sparse_squares(self) -> "csr_array[np.float64]":
@@ -84,7 +94,8 @@ class Design:
         return csr_array(parts, shape=self.sparse.shape)
 
 
-def _check(values: Floats) -> None:
+def check_values(values: Floats) -> None:
+    """Refuse features whose squares cannot be summed."""
     flat = values.reshape(-1)
     with np.errstate(over="ignore", invalid="ignore"):
         usable = flat @ flat < LARGEST_VALUE**2

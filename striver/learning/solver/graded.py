@@ -6,7 +6,10 @@ losers in a winner's band are one range, and prefix sums give everything about t
 O(n log n log grades), even when every grade is different.
 """
 
+from copy import copy
+
 import numpy as np
+from numpy.typing import NDArray
 
 from striver.errors import StriverError
 from striver.learning.protocol import Pairs
@@ -16,6 +19,9 @@ from striver.records import Floats, Integers
 
 FEW_PAIRS_PER_ROW = 16
 """Up to here a list of the pairs is no larger than the sorting's arrays, and is faster."""
+FEW_PAIRS = 100_000
+MOST_LISTED = 5_000_000
+"""A hard problem this small is listed after all, so that each pair can have its own anchor."""
 
 
 class GradedPairs:
@@ -32,6 +38,7 @@ class GradedPairs:
         loser_weights: Floats | None = None,
     ) -> None:
         self.n_rows = len(grades)
+        self.anchor = 0.5
         self.rows, self.blocks, self.wins = _blocks(grades, queries)
         self.weights: Floats = np.where(
             self.wins,
@@ -70,8 +77,17 @@ class GradedPairs:
 
     def fastest(self) -> PairSet:
         """The same pairs in the form that the solver passes over soonest."""
-        if self.count > FEW_PAIRS_PER_ROW * self.n_rows:
-            return self
+        few = max(FEW_PAIRS, FEW_PAIRS_PER_ROW * self.n_rows)
+        return self._listed() if self.count <= few else self
+
+    def released(self) -> PairSet:
+        if self.count <= MOST_LISTED:
+            return self._listed().released()
+        moved = copy(self)
+        moved.anchor = 0.0
+        return moved
+
+    def _listed(self) -> ListedPairs:
         return ListedPairs(self.sample(self.count), self.n_rows)
 
 
@@ -132,6 +148,7 @@ class _Ranges:
 
 class _Sweep:
     def __init__(self, graded: GradedPairs, scores: Floats, width: float) -> None:
+        self._graded, self._scores, self._width = graded, scores, width
         # With winners lowered by the margin, a pair's slack is its loser's value minus its
         # winner's. Centring each block keeps the prefix sums small, and so precise.
         blocks = graded.blocks
@@ -141,13 +158,14 @@ class _Sweep:
         values, wins = values[order], graded.wins[order]
         high, low = values[wins], values[~wins]
 
-        # One ascending key for all blocks: a gap wider than the band may shrink to its width.
-        gaps = np.minimum(np.diff(values, prepend=values[0]), width)
-        gaps[np.cumsum(graded.sizes[:-1])] = width
+        # One ascending key for all blocks: a gap that the band cannot span is shortened.
+        reach = min(width, 2 * float(np.ptp(values)) + 1)
+        gaps = np.minimum(np.diff(values, prepend=values[0]), 2 * reach)
+        gaps[np.cumsum(graded.sizes[:-1])] = 2 * reach
         keys = np.cumsum(gaps)
         high_keys, low_keys = keys[wins], keys[~wins]
-        starts = np.searchsorted(low_keys, high_keys - width / 2)
-        ends = np.searchsorted(low_keys, high_keys + width / 2, side="right")
+        starts = np.searchsorted(low_keys, high_keys - graded.anchor * reach)
+        ends = np.searchsorted(low_keys, high_keys + (1 - graded.anchor) * reach, side="right")
         corners = np.flatnonzero(wins) - np.arange(len(high))
         lasts = graded.loser_ends[blocks[wins]]
 
@@ -157,7 +175,7 @@ class _Sweep:
         losses -= high * _range_sums(weights, corners, lasts)
         self.loss = float(band.winner_weights @ losses)
 
-        feet = high - width / 2
+        feet = high - graded.anchor * width
         ups = (band.over_losers(low) - feet * band.over_losers(1.0)) / width
         ups += _range_sums(weights, ends, lasts)
         downs = (low * band.over_winners(1.0) - band.over_winners(feet)) / width
@@ -167,6 +185,14 @@ class _Sweep:
 
     def band(self) -> _Ranges:
         return self._band
+
+    def anchored(self) -> GradedPairs:
+        return self._graded
+
+    def band_slopes(self) -> Floats:
+        near = self._band.sample(self._band.size or 1)
+        slacks = 1 - self._scores[near.better] + self._scores[near.worse]
+        return near.weights * np.clip(self._graded.anchor + slacks / self._width, 0, 1)
 
 
 def sort_within(groups: Integers, values: Floats) -> Integers:
@@ -189,7 +215,7 @@ def _spread(amounts: Floats, starts: Integers, ends: Integers, length: int) -> F
     return np.cumsum(changes[:-1], dtype=float)
 
 
-def _blocks(grades: Floats, queries: Integers) -> tuple[Integers, Integers, "np.ndarray"]:
+def _blocks(grades: Floats, queries: Integers) -> tuple[Integers, Integers, NDArray[np.bool_]]:
     """The row, block and side of each entry, in order of block. Every block has both sides."""
     order = sort_within(queries.astype(np.intp), grades)
     new_query = np.diff(queries[order], prepend=-1) != 0

@@ -1,14 +1,15 @@
 """What the solver needs to know about a set of pairs.
 
 A pair's slack is u = 1 - (its better row's score - its worse row's score), and its loss is
-weight * max(0, u). The solver rounds that corner over a *band* |u| <= width / 2, so that the
-loss has the slope weight * clip(u / width + 1/2, 0, 1). These slopes are a feasible point of the
-true problem's dual, whatever the width, and so prove a lower bound.
+weight * max(0, u). The solver rounds that corner, so that the loss has the slope
+weight * clip(anchor + u / width, 0, 1). The pairs that are not clipped are the *band*. Whatever
+the width and anchors, the slopes are a feasible point of the true dual, and prove a lower bound.
+
+Anchors start at 1/2. Moving each to its pair's last slope is the augmented Lagrangian method,
+which reaches the optimum without the ill-conditioning of a vanishing width.
 """
 
 from typing import Protocol
-
-import numpy as np
 
 from striver.learning.protocol import Pairs
 from striver.records import Floats
@@ -41,6 +42,12 @@ class Hinge(Protocol):
     def band(self) -> Band:
         """The pairs near the margin."""
 
+    def band_slopes(self) -> Floats:
+        """The slope of each pair of the band."""
+
+    def anchored(self) -> "PairSet":
+        """The pairs, anchored at these slopes if they have a memory of their own."""
+
 
 class PairSet(Protocol):
     """Weighted preferences between rows."""
@@ -50,9 +57,5 @@ class PairSet(Protocol):
     def hinge(self, scores: Floats, width: float) -> Hinge:
         """The loss at these scores, smoothed over this width."""
 
-
-def slope_shares(slacks: Floats, width: float) -> Floats:
-    """The smoothed loss's slope for pairs of weight 1."""
-    shares = slacks * (1 / width)
-    shares += 0.5
-    return np.clip(shares, 0, 1, out=shares)
+    def released(self) -> "PairSet":
+        """The pairs with every anchor at 0."""

@@ -1,5 +1,6 @@
 """Pairs given one by one, as clicks give them."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -7,7 +8,6 @@ from scipy.sparse import csr_array
 
 from striver.errors import StriverError
 from striver.learning.protocol import Pairs
-from striver.learning.solver.hinge import slope_shares
 from striver.records import Floats, Integers
 
 
@@ -21,9 +21,19 @@ class ListedPairs:
         self.total_weight = float(pairs.weights.sum())
         self.differences = _incidence(pairs.better, pairs.worse, n_rows)
         self.sums = self.differences.T
+        self.anchors: Floats | float = 0.5
 
     def hinge(self, scores: Floats, width: float) -> "_Hinge":
         return _Hinge(self, scores, width)
+
+    def released(self) -> "ListedPairs":
+        return self.anchored_at(0.0)
+
+    def anchored_at(self, anchors: Floats | float) -> "ListedPairs":
+        """The same pairs with other anchors."""
+        moved = copy(self)
+        moved.anchors = anchors
+        return moved
 
 
 class _Hinge:
@@ -31,15 +41,24 @@ class _Hinge:
         self._listed = listed
         slacks = listed.differences @ -scores
         slacks += 1
-        slopes = slope_shares(slacks, width)
-        self._in_band = (slacks >= -width / 2) & (slacks <= width / 2)
-        slopes *= listed.pairs.weights
+        self._shares = shares = slacks * (1 / width)
+        shares += listed.anchors
+        self._in_band = (shares >= 0) & (shares <= 1)
+        np.clip(shares, 0, 1, out=shares)
         self.loss = float(np.maximum(slacks, 0, out=slacks) @ listed.pairs.weights)
+        slopes = np.multiply(shares, listed.pairs.weights, out=slacks)
         self.total_slope = float(slopes.sum())
         self.pull: Floats = listed.sums @ slopes
 
     def band(self) -> "_Band":
         return _Band(self._listed, np.flatnonzero(self._in_band))
+
+    def band_slopes(self) -> Floats:
+        slopes: Floats = self._listed.pairs.weights[self._in_band] * self._shares[self._in_band]
+        return slopes
+
+    def anchored(self) -> ListedPairs:
+        return self._listed.anchored_at(self._shares)
 
 
 class _Band:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
 
 from striver.learning.protocol import Pairs
-from striver.learning.solver.hinge import Hinge, slope_shares
+from striver.learning.solver.hinge import Hinge
 from striver.learning.solver.problem import Problem
 from striver.records import Floats
 
@@ -12,7 +12,7 @@ MOST_PLANES = 150
 """The programme's cost is cubic in its planes; past this many, Newton steps are cheaper."""
 
 
-def solve_master(problem: Problem, scores: Floats, hinge: Hinge, width: float) -> None:
+def solve_master(problem: Problem, hinge: Hinge) -> None:
     """Offer the problem the optimum of a model of its loss, if that model is small enough.
 
     The model has one plane for each pair in the band, one for all pairs violated beyond it, and
@@ -22,7 +22,7 @@ def solve_master(problem: Problem, scores: Floats, hinge: Hinge, width: float) -
     band, floored = hinge.band(), np.flatnonzero(np.isfinite(problem.floor))
     if band.size + len(floored) > MOST_PLANES:
         return
-    offsets, normals = _planes(problem, band.sample(MOST_PLANES), scores, hinge, width)
+    offsets, normals = _planes(problem, band.sample(MOST_PLANES), hinge)
     walls = eye_array(problem.design.n_features, format="csr")[floored]
     every_normal = csr_array(vstack([normals, walls]))
     gains = np.concatenate([offsets, problem.floor[floored]]) - every_normal @ problem.prior
@@ -30,14 +30,12 @@ def solve_master(problem: Problem, scores: Floats, hinge: Hinge, width: float) -
     shares = _maximise(gram / problem.upper_bound, gains / problem.upper_bound, len(offsets))
     if shares is not None:
         weights = problem.offer_plane(float(shares @ offsets), shares @ normals)
-        problem.offer_weights(weights, problem.pairs.hinge(problem.design.scores(weights), width))
+        problem.offer_weights(weights, problem.pairs.hinge(problem.design.scores(weights), 1.0))
 
 
-def _planes(
-    problem: Problem, near: Pairs, scores: Floats, hinge: Hinge, width: float
-) -> tuple[Floats, "csr_array[np.float64]"]:
+def _planes(problem: Problem, near: Pairs, hinge: Hinge) -> tuple[Floats, "csr_array[np.float64]"]:
     differences = problem.design.differences(near.better, near.worse)
-    slopes = near.weights * slope_shares(1 - scores[near.better] + scores[near.worse], width)
+    slopes = hinge.band_slopes()
     far_normal = problem.design.combine(hinge.pull) - slopes @ differences
     offsets = np.append(near.weights, hinge.total_slope - slopes.sum())
     normals = vstack([differences * near.weights[:, None], csr_array(far_normal[None])])

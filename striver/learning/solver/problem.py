@@ -1,5 +1,7 @@
 """The optimisation problem, and the bounds on its optimum found so far."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from striver.learning.solver.design import Design
@@ -7,16 +9,27 @@ from striver.learning.solver.hinge import Hinge, PairSet
 from striver.records import Floats
 
 
+@dataclass
 class Problem:
     """Minimise 0.5 |w - prior|^2 + C * loss(w) subject to w >= floor."""
 
-    def __init__(
-        self, design: Design, pairs: PairSet, C: float, prior: Floats, floor: Floats
-    ) -> None:
-        self.design, self.pairs, self.C, self.prior, self.floor = design, pairs, C, prior, floor
-        self.best_weights = np.maximum(prior, floor)
+    design: Design
+    pairs: PairSet
+    C: float
+    prior: Floats
+    floor: Floats
+    tol: float
+    atol: float
+
+    def __post_init__(self) -> None:
+        self.best_weights: Floats = np.maximum(self.prior, self.floor)
         self.upper_bound = np.inf
         self.lower_bound = 0.0
+
+    @property
+    def allowed_gap(self) -> float:
+        """The gap at which the problem counts as solved."""
+        return max(self.tol * self.upper_bound, self.atol)
 
     @property
     def gap(self) -> float:

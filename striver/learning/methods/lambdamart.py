@@ -1,0 +1,73 @@
+"""LambdaMART, trained by LightGBM. The model scores without it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from striver.errors import StriverError
+from striver.learning.lists import dense_features, grade_levels, row_weights
+from striver.learning.methods.trees import Tree, sum_of_trees
+from striver.learning.protocol import TrainingSet
+from striver.learning.scorers import TreeScorer
+
+LONGEST_LIST = 10_000
+"""LightGBM's own limit."""
+MOST_GRADES = 31
+
+
+@dataclass(frozen=True)
+class LambdaMART:
+    """Boosted trees on the gradients of nDCG (Burges 2010)."""
+
+    trees: int = 150
+    depth: int = 4
+    rate: float = 0.05
+    leaf_rows: int = 20
+
+    def learn(self, data: TrainingSet) -> TreeScorer:
+        dumped = self.boost(data).dump_model()
+        return sum_of_trees(_flatten(tree["tree_structure"]) for tree in dumped["tree_info"])
+
+    def boost(self, data: TrainingSet) -> Any:
+        """LightGBM's own model."""
+        try:
+            import lightgbm
+        except ImportError as error:
+            raise StriverError(
+                "lambdamart needs LightGBM. Install Striver with its `trees` extra."
+            ) from error
+        sizes = np.diff(data.bounds)
+        if sizes.max(initial=0) > LONGEST_LIST:
+            raise StriverError(
+                f"lambdamart takes at most {LONGEST_LIST:,} rows a query. Use ranking-svm."
+            )
+        labels = grade_levels(data, MOST_GRADES)
+        settings = {
+            "objective": "lambdarank",
+            "label_gain": list(range(MOST_GRADES)),
+            "learning_rate": self.rate,
+            "max_depth": self.depth,
+            "num_leaves": 2 ** min(self.depth, 12),
+            "min_data_in_leaf": min(self.leaf_rows, len(labels) // 10 + 1),
+            "min_data_in_bin": 1,
+            "extra_trees": True,
+            "use_missing": False,
+            "deterministic": True,
+            "force_col_wise": True,
+            "verbosity": -1,
+        }
+        features = dense_features(data).astype(np.float32)
+        rows = lightgbm.Dataset(features, labels, weight=row_weights(data), group=sizes[sizes > 0])
+        return lightgbm.train(settings, rows, self.trees)
+
+
+def _flatten(root: dict[str, Any]) -> Tree:
+    nodes, table = [root], []
+    for node in nodes:
+        if "leaf_value" in node:
+            table.append((0, 0.0, -1, -1, node["leaf_value"]))
+        else:
+            table.append((node["split_feature"], node["threshold"], len(nodes), len(nodes) + 1, 0))
+            nodes += [node["left_child"], node["right_child"]]
+    return Tree(*map(np.array, zip(*table, strict=True)))
