@@ -3,43 +3,73 @@
 import numpy as np
 
 from striver.backends.divergence import divergence
-from striver.backends.search import Search
-from striver.indexing.arrays import Array, best, locate
+from striver.backends.search import Search, Tally
+from striver.backends.semantic import embeddings, is_embedded, query_vector
+from striver.indexing.arrays import Array, best
 from striver.indexing.corpus import Corpus
 
 NEIGHBOURHOOD = 50
 TERMS_READ = 20
-SHARPNESS = 3
-DOUBT = 0.2
-"""A lone neighbour at this cosine passes on half of its score."""
+# A lone neighbour at this cosine passes on half of its merit.
+TERM_COSINE = 0.2
+EMBEDDING_COSINE = 0.3
+EMBEDDING_SHARE = 2 / 3
 
 
 def neighbour_support(search: Search, docs: Array) -> Array:
-    """The mean score of the other leading documents, weighed by their cosine cubed; in 0..1.
+    """The mean merit of the other leading documents, weighed by their cosine cubed; in 0..1.
 
-    Scores run from 1 for the first by `divergence` to 0 for the last of the neighbourhood.
-    Documents outside it get 0.
+    Merit is the score by `divergence`, scaled from 1 for the first to 0 for the last of the
+    neighbourhood. Documents outside it get 0. Embeddings, if any, join both merit and cosine.
     """
-    scores = divergence(search).values
-    leaders = np.sort(best(scores, NEIGHBOURHOOD, floor=0))
-    if len(leaders) < 2 or not (spread := np.ptp(scores[leaders])):
-        return np.zeros(len(docs))
-    members, merits = search.docs[leaders], (scores[leaders] - scores[leaders].min()) / spread
-    affinities = cosines(search.corpus, members) ** SHARPNESS
-    support = affinities @ merits / (affinities.sum(axis=1) + DOUBT**SHARPNESS)
-    at, is_member = locate(members, docs)
-    return np.where(is_member, support[at], 0)
+    corpus, support = search.corpus, np.zeros(len(docs))
+    scores = Tally(docs, corpus.size)(search.docs, divergence(search).values)
+    if embedded := is_embedded(search):
+        vectors = embeddings(corpus, docs)
+        scores = _in_deviations(scores) + _in_deviations(vectors @ query_vector(search))
+    leaders = best(scores, NEIGHBOURHOOD, -np.inf if embedded else 0)
+    if len(leaders) < 2 or scores[leaders[0]] == scores[leaders[-1]]:
+        return support
+    merits = scores[leaders] - scores[leaders[-1]]
+    merits /= merits[0]
+    found = smoothed(merits, term_cosines(corpus, docs[leaders]) / TERM_COSINE)
+    if embedded:
+        by_meaning = smoothed(merits, centred_cosines(vectors[leaders]) / EMBEDDING_COSINE)
+        found += EMBEDDING_SHARE * (by_meaning - found)
+    support[leaders] = found
+    return support
 
 
-def cosines(corpus: Corpus, docs: Array) -> Array:
-    """The TF-IDF cosine of each pair over their most repeated terms, with 0 on the diagonal."""
+def smoothed(merits: Array, similarities: Array) -> Array:
+    """Σ s³ · merit / (Σ s³ + 1) over each document's neighbours, itself left out."""
+    affinities = np.maximum(similarities * similarities * similarities, 0)
+    np.fill_diagonal(affinities, 0)
+    means: Array = affinities @ merits / (affinities.sum(axis=1) + 1)
+    return means
+
+
+def term_cosines(corpus: Corpus, docs: Array) -> Array:
+    """The TF-IDF cosine of each two different documents, over their most repeated terms."""
     places, terms, counts = corpus.vectors(docs, TERMS_READ)
     distinct, columns = np.unique(terms, return_inverse=True)
     rarity = np.log((corpus.size + 1) / (corpus.frequencies(distinct) + 0.5))
     weights = (1 + np.log(counts)) * rarity[columns]
     weights /= np.sqrt(np.bincount(places, weights * weights))[places]
-    vectors = np.zeros((len(docs), len(distinct)), np.float32)
-    vectors[places, columns] = weights
+    shared = np.bincount(columns) > 1  # The other terms add to no product: they go to column 0.
+    vectors = np.zeros((len(docs), shared.sum() + 1), np.float32)
+    vectors[places, (shared.cumsum() * shared)[columns]] = weights * shared[columns]
     products: Array = vectors @ vectors.T
-    np.fill_diagonal(products, 0)
     return products
+
+
+def centred_cosines(vectors: Array) -> Array:
+    """Cosines around the mean: all results share the query's topic, which tells none apart."""
+    centred = vectors - vectors.mean(axis=0)
+    centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
+    products: Array = centred @ centred.T
+    return products
+
+
+def _in_deviations(values: Array) -> Array:
+    scaled: Array = values / (values.std() or 1)
+    return scaled

@@ -55,6 +55,10 @@ class Encoder:
         (tokens,) = self._session.run(None, {name: given[name] for name in self._inputs})[0]
         return unit(tokens.mean(axis=0))
 
+    def count_tokens(self, text: str) -> int:
+        """How many pieces the model cuts a text into; a word that it knows is one or two."""
+        return len(self._tokenizer.encode(text[:_CHARACTERS_READ], add_special_tokens=False).ids)
+
 
 def unit(vector: Array) -> Array:
     """The vector at length 1, unless it is zero."""

@@ -18,6 +18,10 @@ _SIGNALS = {
     "pagerank": "PageRank",
     "in_links": "links to the page",
     "neighbour_support": "similar documents match well",
+    "pooled_bm25": "BM25 across all sources",
+    "similar_queries": "clicked for similar queries",
+    "clicked_together": "clicked along with the top results",
+    "click_memory": "clicks for this query",
 }
 _BACKENDS = {
     "bm25": "BM25",
