@@ -14,7 +14,7 @@ _TEXT_SHARES = {
     "bm25": 0.8,
     "tfidf": 0.2,
 }
-_OTHER_WEIGHTS = {"title": 0.2, "anchor": 0.15, "semantic": 1.4}
+_OTHER_WEIGHTS = {"title": 0.2, "anchor": 0.15, "semantic": 1.5}
 _SIGNAL_WEIGHTS = {
     "neighbour_support": 3.0,
     "query_words_in_text": 1.0,
@@ -25,16 +25,20 @@ _SIGNAL_WEIGHTS = {
 # Mostly by rank: the standardised score of an engine's only hit would be huge.
 _ENGINE_WEIGHTS = {"reciprocal": 4.0, "score": 0.6}
 _POOLED_WEIGHT = 0.4
+_LENGTH_WEIGHT = 2.0
+# Embeddings widen the spread of local scores by about this much; other weights keep up.
+_SEMANTIC_SPREAD = 1.7
 
 
 def default_model(backends: tuple[str, ...], engine_weights: Mapping[str, float]) -> Model:
     """A blend of the local backends, and of engines that each count as much at weight 1."""
-    # Embeddings add their weight to the local documents' scores; all else keeps its proportion.
-    scale = 1 + _OTHER_WEIGHTS["semantic"] / _TEXT_WEIGHT if "semantic" in backends else 1.0
+    scale = _SEMANTIC_SPREAD if "semantic" in backends else 1.0
     weights = {f"score_{name}": weight for name, weight in _local_weights(backends).items()}
     others = dict(_SIGNAL_WEIGHTS)
     if engine_weights:
         others["pooled_bm25"] = _POOLED_WEIGHT
+    else:  # Many engines send a snippet, whose length says nothing of the document's.
+        others["document_length"] = _LENGTH_WEIGHT
     for name, trust in engine_weights.items():
         others |= {f"{kind}_{name}": trust * weight for kind, weight in _ENGINE_WEIGHTS.items()}
     return Model(weights | {name: scale * weight for name, weight in others.items()})

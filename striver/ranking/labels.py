@@ -22,6 +22,7 @@ _SIGNALS = {
     "similar_queries": "clicked for similar queries",
     "clicked_together": "clicked along with the top results",
     "click_memory": "clicks for this query",
+    "average_candidate": "an average candidate's score",
 }
 _BACKENDS = {
     "bm25": "BM25",
