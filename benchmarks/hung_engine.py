@@ -5,14 +5,9 @@ python -m benchmarks.hung_engine [--deadline SECONDS] [--results N]
 
 import argparse
 import gzip
-import socket
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
@@ -20,6 +15,7 @@ import orjson
 
 from striver.site import Site
 from tests.remote.mock import MockEngine, hang, reply
+from tests.support import serving
 
 SEARCHES = 50
 SCIFACT = Path(__file__).parents[1] / "index" / "scifact"
@@ -30,26 +26,6 @@ def working_engines(results: int) -> dict[str, MockEngine]:
     lines = gzip.decompress((SCIFACT / "corpus.jsonl.gz").read_bytes()).splitlines()
     rows = [row | {"url": f"/{row['_id']}"} for row in map(orjson.loads, lines[: 4 * results])]
     return {f"quick{n}": MockEngine(reply({"results": rows[n::4]})) for n in range(4)}
-
-
-@contextmanager
-def serving(site: Path) -> Iterator[tuple[httpx.Client, int]]:
-    """A client of the site's server, and the id of its main process."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = ["--site", str(site), "serve", "--port", str(port), "--workers", "1"]
-    server = subprocess.Popen([sys.executable, "-m", "striver", *command], stdout=sys.stderr)
-    try:
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as client:
-            while server.poll() is None:
-                with suppress(httpx.ConnectError):
-                    if client.get("/healthz").is_success:
-                        break
-                time.sleep(0.1)
-            yield client, server.pid
-    finally:
-        server.terminate()
-        server.wait()
 
 
 def workers(pid: int) -> list[str]:
@@ -71,7 +47,9 @@ def main() -> None:
             running.enter_context(engine)
             settings += f'[engines.{name}]\nkind = "json"\nurl = "{engine.url}"\n'
         Site.create(site, settings).close()
-        client, pid = running.enter_context(serving(site))
+        server = running.enter_context(serving(site, "--workers", "1"))
+        client = running.enter_context(httpx.Client(base_url=server.url, timeout=60))
+        pid = server.process.pid
         client.get("/search", params={"q": "a first search, to load everything"})
         before = workers(pid)
         engines["stuck"].behaviour = hang

@@ -8,10 +8,10 @@ Simulated users click on the training queries; trec_eval scores the test queries
 import argparse
 import gzip
 import os
+import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import httpx
@@ -19,7 +19,7 @@ import orjson
 import pytrec_eval
 from scipy.stats import ttest_rel
 
-from benchmarks.common import public_data
+from benchmarks.common import SCRATCH, public_data
 from striver.ingest.judgments import read_qrels
 
 RANKERS = ("bm25", "solr", "opensearch", "toprank", "rrf", "live", "learned")
@@ -71,20 +71,20 @@ def ndcg_by_query(run: Path, qrels: dict[str, dict[str, int]]) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", nargs="?", default="scifact")
-    parser.add_argument("--impressions", type=int, default=2000)
+    parser.add_argument("--impressions", type=int, default=1000)
     arguments = parser.parse_args()
     data = public_data(f"search/{arguments.set}")
     judged = ("--queries", data / "queries.jsonl", "--qrels")
-    with tempfile.TemporaryDirectory() as folder:
-        site = Path(folder)
-        spread(arguments.set, site)
-        impressions = ("--impressions", arguments.impressions)
-        striver(site, "simulate", *judged, data / "qrels/train.tsv", *impressions)
-        striver(site, "train")
-        rankers = [f"--ranker={name}" for name in RANKERS]
-        striver(site, "evaluate", *judged, data / "qrels/test.tsv", "--runs", site, *rankers)
-        qrels = read_qrels(data / "qrels/test.tsv")
-        scores = {name: ndcg_by_query(site / f"{name}.run", qrels) for name in RANKERS}
+    site = SCRATCH / f"spread-{arguments.set}"
+    shutil.rmtree(site, ignore_errors=True)
+    spread(arguments.set, site)
+    impressions = ("--impressions", arguments.impressions)
+    striver(site, "simulate", *judged, data / "qrels/train.tsv", *impressions)
+    striver(site, "train")
+    rankers = [f"--ranker={name}" for name in RANKERS]
+    striver(site, "evaluate", *judged, data / "qrels/test.tsv", "--runs", site, *rankers)
+    qrels = read_qrels(data / "qrels/test.tsv")
+    scores = {name: ndcg_by_query(site / f"{name}.run", qrels) for name in RANKERS}
     print(
         f"{arguments.set}, {arguments.impressions:,} simulated searches, {len(qrels)} test queries"
     )

@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from striver.backends.remote.federation import Federation
+from striver.records import Document
 from tests.remote.engines import AMPLE, ask, check, engine, ids
 
 pytestmark = pytest.mark.servers
@@ -113,6 +114,14 @@ def test_a_very_long_document_is_found_without_being_fetched(filled):
     answer = ask(filled([long]), "zebra")
     assert answer.problem is None
     assert 0 < len(answer.hits[0].document.text) <= 2000
+
+
+def test_a_result_without_an_address_can_be_read_whole(filled):
+    memo = {"id": "a:b*", "title": "Memo", "text": "A line.\n" * 1000 + "End."}
+    with closing(Federation({"remote": filled([*DOCUMENTS, memo])}, AMPLE)) as federation:
+        assert federation.document("remote:a:b*") == Document(**memo)
+        for key in ("remote:vpn", "remote:*", "remote:absent", "remote:", "other:printers"):
+            assert federation.document(key) is None
 
 
 def test_other_field_names_are_mapped(filled):

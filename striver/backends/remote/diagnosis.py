@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from striver.backends.remote.engine import Engine
 from striver.backends.remote.kinds import KINDS
-from striver.backends.remote.options import EngineOptions, MappedOptions
+from striver.backends.remote.options import EngineOptions, LuceneOptions, MappedOptions
 from striver.backends.remote.question import Question
 from striver.backends.remote.reading import EngineError, Results
 
@@ -94,7 +94,7 @@ def _doubt(options: EngineOptions, results: Results) -> str | None:
         return "None has a title: set `fields.title`."
     if not any(document.text for document in documents):
         return "None has text for a snippet: set `fields.text` to a stored field."
-    if not any(document.url for document in documents):
+    if not isinstance(options, LuceneOptions) and not any(each.url for each in documents):
         return "None has an address to open: set `fields.url`, `base_url` or `link`."
     if not options.html and any(_CLOSING_TAG.search(d.title + d.text) for d in documents):
         return "They contain HTML tags: set `html = true` to strip them."

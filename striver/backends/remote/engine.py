@@ -32,6 +32,10 @@ class Engine(ABC, Generic[Options]):
         """Some documents, whatever their words; None if this kind cannot list any."""
         return None
 
+    async def fetch(self, id: str) -> Results:
+        """Whole documents, the one with this id among them; none if this kind has no such call."""
+        return Results(())
+
     async def get(self, url: str, params: Mapping[str, Any]) -> Any:
         """Ask with the operator's own parameters added."""
         return await self.connection.json("GET", url, {**params, **self.options.params})

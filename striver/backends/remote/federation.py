@@ -9,18 +9,25 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import wait
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future, wait
+from typing import Any
 
 from striver.backends.remote.background import Background
+from striver.backends.remote.engine import Engine
 from striver.backends.remote.kinds import KINDS
 from striver.backends.remote.options import EngineOptions
 from striver.backends.remote.question import Question
-from striver.backends.remote.reading import EngineError
+from striver.backends.remote.reading import EngineError, Results
 from striver.backends.remote.resting import Rest
-from striver.records import Answer
+from striver.keys import hit_key
+from striver.records import Answer, Document
 
 _TIMED_OUT = "timed out"
+_SECONDS_PER_HIT = 0.001
+_LARGEST_SPARE_SHARE = 0.25
+
+_Request = Callable[[Engine[Any]], Awaitable[Results]]
 
 logger = logging.getLogger(__name__)
 
@@ -52,20 +59,36 @@ class Federation:
         end = time.monotonic() + self._deadline
         asker = self._asker()
         pending = {
-            name: asker.background.start(asker.answer(name, question, end))
+            name: asker.background.start(
+                asker.answer(name, lambda engine: engine.search(question), end)
+            )
             for name in self._engines
         }
 
         def answers() -> list[Answer]:
-            done, _ = wait(pending.values(), timeout=end - time.monotonic())
+            # The deadline is the page's, so the wait leaves time to rank the hits already in.
+            spare = self._deadline * _LARGEST_SPARE_SHARE
+            early = _finished(pending, end - spare)
+            hits = sum(len(answer.hits) for answer in early.values())
+            done = _finished(pending, end - min(spare, hits * _SECONDS_PER_HIT))
             return [
-                future.result()
-                if future in done and not future.cancelled()
-                else Answer(name, seconds=self._deadline, problem=_TIMED_OUT)
-                for name, future in pending.items()
+                done.get(name) or Answer(name, seconds=self._deadline, problem=_TIMED_OUT)
+                for name in pending
             ]
 
         return answers
+
+    def document(self, key: str) -> Document | None:
+        """The whole of a result that has no address of its own, if its engine can give it."""
+        name, _, id = key.partition(":")
+        if name not in self._engines:
+            return None
+        asker = self._asker()
+        fetching = asker.answer(
+            name, lambda engine: engine.fetch(id), time.monotonic() + self._deadline
+        )
+        found = (hit.document for hit in asker.background.start(fetching).result().hits)
+        return next((document for document in found if hit_key(name, document) == key), None)
 
     def close(self) -> None:
         """Drop this process's connections and end its thread."""
@@ -81,6 +104,15 @@ class Federation:
             return self._askers[os.getpid()]
 
 
+def _finished(pending: Mapping[str, Future[Answer]], end: float) -> dict[str, Answer]:
+    wait(pending.values(), timeout=end - time.monotonic())
+    return {
+        name: future.result()
+        for name, future in pending.items()
+        if future.done() and not future.cancelled()
+    }
+
+
 class _Asker:
     """One process's engines and rests. Only its event loop touches them, so there is no lock."""
 
@@ -89,14 +121,14 @@ class _Asker:
         self._rests = {name: Rest(clock) for name in engines}
         self.background = Background(engine.connection for engine in self._engines.values())
 
-    async def answer(self, name: str, question: Question, end: float) -> Answer:
+    async def answer(self, name: str, request: _Request, end: float) -> Answer:
         engine, rest = self._engines[name], self._rests[name]
         start = time.monotonic()
         if not rest.admits(end - start):
             return Answer(name, problem=f"resting: {rest.cause}")
         try:
             async with asyncio.timeout(end - start):
-                results = await engine.search(question)
+                results = await request(engine)
         except TimeoutError:
             problem = self._note(name, EngineError(_TIMED_OUT, "", outage=True))
         except EngineError as error:

@@ -18,6 +18,14 @@ from striver.backends.remote.reading import (
 )
 
 _PASSAGES = 2
+_HIGHLIGHT = {
+    "pre_tags": [""],
+    "post_tags": [""],
+    "number_of_fragments": _PASSAGES,
+    "fragment_size": TEXT_LENGTH // _PASSAGES,
+    "no_match_size": TEXT_LENGTH // _PASSAGES,
+    "require_field_match": False,
+}
 _OCCUR = {"+": "must", "-": "must_not", "": "should"}
 # Without this limit, one very long document makes its whole shard fail. The two name it apart.
 _SCAN_LIMIT = {"opensearch": "max_analyzer_offset", "elasticsearch": "max_analyzed_offset"}
@@ -38,6 +46,10 @@ class OpenSearch(Engine[OpenSearchOptions]):
     async def sample(self) -> Results:
         await self._require_fields()
         return await self._results({"match_all": {}})
+
+    async def fetch(self, id: str) -> Results:
+        by_id = [{"ids": {"values": [id]}}, _match(id, [self.options.fields.id], "phrase")]
+        return await self._results({"bool": {"should": by_id}}, whole=True)
 
     def _query(self, question: Question) -> dict[str, Any]:
         occurs: dict[str, list[Any]] = {"must": [], "must_not": [], "should": []}
@@ -62,28 +74,20 @@ class OpenSearch(Engine[OpenSearchOptions]):
         if isinstance(known, dict) and any(not name.startswith("_") for name in known):
             require_fields(self.options, known)
 
-    async def _results(self, query: dict[str, Any]) -> Results:
+    async def _results(self, query: dict[str, Any], whole: bool = False) -> Results:
         options, fields = self.options, self.options.fields
-        request = {
-            "size": options.size,
-            "query": query,
-            "_source": list(fields.model_dump(exclude={"text"}).values()),
-            "highlight": {
+        stored = fields.model_dump(exclude=None if whole else {"text"})
+        request = {"size": options.size, "query": query, "_source": list(stored.values())}
+        if not whole:
+            request["highlight"] = _HIGHLIGHT | {
                 "fields": {fields.text: {}},
-                "pre_tags": [""],
-                "post_tags": [""],
-                "number_of_fragments": _PASSAGES,
-                "fragment_size": TEXT_LENGTH // _PASSAGES,
-                "no_match_size": TEXT_LENGTH // _PASSAGES,
-                "require_field_match": False,
                 _SCAN_LIMIT[options.kind]: _SCANNED_CHARACTERS,
-            },
-        }
+            }
         url = f"{options.url}/_search"
         body = await self.connection.json("POST", url, options.params, orjson.dumps(request))
         found = rows_at(body, "hits.hits")[: options.size]
         rows = [dict.fromkeys(("id", "_id"), hit.get("_id")) | _source(hit) for hit in found]
-        reader = HitReader(fields, options.html, options.base_url, options.link)
+        reader = HitReader(fields, options.html, options.base_url, options.link, whole)
         hits = [
             reader.hit(row, hit.get("_score"), lookup(hit, f"highlight.{fields.text}"))
             for row, hit in zip(rows, found, strict=True)

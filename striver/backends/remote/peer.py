@@ -13,9 +13,11 @@ class Peer(Engine[StriverOptions]):
         body = await self.get(url, {"q": question.text, "size": self.options.size, "log": "false"})
         rows = rows_at(body, "results")[: self.options.size]
         reader = HitReader(Fields(text="snippet"), base_url=url)
+        # A document without an address opens on a page of the peer's, through its click link.
+        hits = [reader.hit(row | {"url": row.get("url") or row.get("click_url")}) for row in rows]
         failed = body.get("failed_backends")
         return Results(
-            usable_hits([reader.hit(row) for row in rows], rows),
+            usable_hits(hits, rows),
             count_at(body, "total"),
             f"no answer from {failed}" if failed else None,
         )

@@ -14,6 +14,7 @@ from striver.keys import safe_url
 from striver.records import Document, Hit
 
 TEXT_LENGTH = 2000
+_PAGE_LENGTH = 20_000
 _TITLE_LENGTH = 300
 _NAME_LENGTH = 2000
 _MAX_CATEGORIES = 20
@@ -103,6 +104,8 @@ class HitReader:
     html: bool = False
     base_url: str | None = None
     link: str | None = None
+    whole: bool = False
+    """Whether to keep all the text, with its lines."""
 
     def hit(self, row: Mapping[str, Any], score: Any = None, passages: Any = None) -> Hit:
         """One result. `passages`, the engine's excerpts of the text, stand in for all of it."""
@@ -110,7 +113,7 @@ class HitReader:
         own_id = _first(lookup(row, fields.id))
         url = self._url(_first(lookup(row, fields.url)), own_id)
         title = plain_text(_first(lookup(row, fields.title)), _TITLE_LENGTH, self.html)
-        text = plain_text(passages or lookup(row, fields.text), TEXT_LENGTH, self.html)
+        text = self._text(passages or lookup(row, fields.text))
         categories = _strings(lookup(row, fields.categories))[:_MAX_CATEGORIES]
         document = Document(
             id=own_id or url or title,
@@ -122,6 +125,11 @@ class HitReader:
         )
         usable = type(score) in (int, float) and abs(score) < _MAX_SCORE
         return Hit(document, float(score) if usable else None)
+
+    def _text(self, value: Any) -> str:
+        if self.whole and not self.html:
+            return _CONTROLS.sub("", "\n".join(_strings(value)))
+        return plain_text(value, _PAGE_LENGTH if self.whole else TEXT_LENGTH, self.html)
 
     def _url(self, url: str, own_id: str) -> str | None:
         if self.link and own_id:

@@ -44,6 +44,10 @@ class Solr(Engine[SolrOptions]):
                 require_fields(self.options, known)
         return await self._results({"q": "*:*"})
 
+    async def fetch(self, id: str) -> Results:
+        # A search, unlike /get, obeys the filters in the operator's `params`.
+        return await self._results({"q": f'{self.options.fields.id}:"{_escaped(id)}"'}, whole=True)
+
     def _term(self, clause: Clause) -> str:
         value = _escaped(clause.value.rstrip("*"))
         term = f"{value}*" if clause.is_prefix else f'"{value}"'
@@ -52,17 +56,18 @@ class Solr(Engine[SolrOptions]):
         names = [name.partition("^")[0] for name in fields_for(clause, self.options)]
         return " OR ".join(f"{name}:{term}" for name in names)
 
-    async def _results(self, query: dict[str, Any]) -> Results:
+    async def _results(self, query: dict[str, Any], whole: bool = False) -> Results:
         options, fields = self.options, self.options.fields
+        stored = fields.model_dump(exclude=None if whole else {"text"})
         params = {
             "wt": "json",
             "defType": "edismax",
             "qf": " ".join(options.searched),
             "tie": 1,  # Add up the fields' scores.
             "rows": options.size,
-            "fl": ",".join([*fields.model_dump(exclude={"text"}).values(), "score"]),
+            "fl": ",".join([*stored.values(), "score"]),
             "omitHeader": "false",
-            "hl": "true",
+            "hl": not whole,
             "hl.method": "unified",
             "hl.fl": fields.text,
             "hl.snippets": _PASSAGES,
@@ -73,7 +78,7 @@ class Solr(Engine[SolrOptions]):
         }
         body = await self.get(f"{options.url}/select", params | query)
         rows = rows_at(body, "response.docs")[: options.size]
-        reader = HitReader(fields, options.html, options.base_url, options.link)
+        reader = HitReader(fields, options.html, options.base_url, options.link, whole)
         hits = [reader.hit(row, row.get("score"), self._passages(body, row)) for row in rows]
         gap = next(
             (sign for sign in _SIGNS_OF_A_GAP if lookup(body, f"responseHeader.{sign}")), None

@@ -1,0 +1,39 @@
+import orjson
+import pytest
+
+pytestmark = pytest.mark.servers
+
+
+def test_a_folder_is_kept_up_to_date_in_opensearch(striver, opensearch, tmp_path):
+    folder = tmp_path / "docs"
+    folder.mkdir()
+    for name in ("tunnel", "printer", "mail"):
+        (folder / f"{name}.md").write_text(f"# The {name}\n\nHow to set up the {name}.")
+    striver("init")
+    settings = f'deadline = 20\nengines.main = {{kind = "opensearch", url = "{opensearch}"}}'
+    (tmp_path / "site" / "striver.toml").write_text(settings)
+
+    def index():
+        words = (
+            "index",
+            folder,
+            "--engine",
+            "main",
+            "--base-url",
+            "https://example.org/",
+            "--json",
+        )
+        outcome = orjson.loads(striver(*words).stdout)
+        return outcome["indexed"], outcome["unchanged"], outcome["removed"]
+
+    def titles(query):
+        found = orjson.loads(striver("search", query, "--json").stdout)
+        return [result["title"] for result in found["results"]]
+
+    assert index() == (3, 0, 0)
+    assert titles("printers") == ["The printer"]
+    (folder / "printer.md").unlink()
+    (folder / "mail.md").write_text("# Post\n\nLetters, and no printer.")
+    assert index() == (1, 1, 1)
+    assert titles("printers") == ["Post"]
+    assert "engine main" in striver("check").stdout
