@@ -62,6 +62,8 @@ def main():
 
     rows = []
     for name, splits, method, reach in tasks:
+        if method not in options.methods:
+            continue
         figures = np.mean([judge(*split, method, reach) for split in splits], axis=0)
         published = PUBLISHED.get(name, {}).get(method, "")
         rows.append((name, method, *(f"{figure:.1f}" for figure in figures), published))

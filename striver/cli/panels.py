@@ -8,6 +8,7 @@ import click
 import orjson
 
 from striver.cli.output import json_option, print_json, print_table
+from striver.cli.sites import open_site
 from striver.errors import StriverError
 from striver.indexing.options import LANGUAGES
 from striver.ingest.tables import read_documents
@@ -102,9 +103,7 @@ def classify(
     "--language", type=_LANGUAGE, metavar="NAME", help="Default: english, or the site's language."
 )
 @json_option
-@click.pass_obj
 def cluster(
-    folder: Path,
     file: Path | None,
     query: str,
     method: str | None,
@@ -122,7 +121,13 @@ def cluster(
     elif query:
         raise StriverError("--query says what found the documents of a file. Give FILE too.")
     else:
-        found = _site_overview(folder, language, method or OVERVIEW_CLUSTERER, groups)
+        site = open_site()
+        found = overview(
+            site.library.corpus().documents(),
+            language=language or site.settings.language,
+            method=method or OVERVIEW_CLUSTERER,
+            groups=groups,
+        )
 
     if as_json:
         clusters = [asdict(theme) for theme in found.topics]
@@ -140,18 +145,6 @@ def cluster(
                 for t in found.topics
             ),
         )
-
-
-def _site_overview(folder: Path, language: str | None, method: str, groups: int | None) -> Overview:
-    from striver.site import Site
-
-    library = Site.open(folder).library
-    return overview(
-        library.corpus().documents(),
-        language=language or library.options.language,
-        method=method,
-        groups=groups,
-    )
 
 
 def _load(path: Path) -> list[Document]:

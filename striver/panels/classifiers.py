@@ -25,7 +25,7 @@ class Classifier(Protocol):
 def svm(vectors: Matrix, labels: Flags) -> Scorer:
     """A linear SVM for each category.
 
-    Features are first scaled by the fourth root of their Naive Bayes log ratio, a mild form of
+    Features are first scaled by a root of their Naive Bayes log ratio, a mild form of
     Wang and Manning's NBSVM (2012), so that telling words are cheaper to give weight to.
     """
     from sklearn.svm import LinearSVC
@@ -36,15 +36,15 @@ def svm(vectors: Matrix, labels: Flags) -> Scorer:
     def fit(members: Flags) -> tuple[Floats, float]:
         inside = used @ members + 1
         outside = everywhere - inside + 2
-        factors = np.abs(np.log(inside / inside.sum() * outside.sum() / outside)) ** 0.25
+        factors = np.abs(np.log(inside / inside.sum() * outside.sum() / outside)) ** 0.35
         stretched = vectors.copy()
         stretched.data *= factors[stretched.indices]
         length = np.sqrt((stretched.data**2).sum() / len(members)) or 1
         stretched.data /= length
-        model = LinearSVC(C=0.7, dual=True, tol=0.01, random_state=0).fit(stretched, members)
+        model = LinearSVC(C=0.7, dual=True, tol=0.1, random_state=0).fit(stretched, members)
         return model.coef_[0] * factors / length, model.intercept_[0]
 
-    return _one_against_rest(vectors, labels, fit)
+    return _one_against_rest(vectors, labels, fit, rivalry=0.1)
 
 
 def logistic(vectors: Matrix, labels: Flags) -> Scorer:
@@ -118,7 +118,10 @@ def contrast(vectors: Matrix, members: Flags) -> Floats:
 
 
 def _one_against_rest(
-    vectors: Matrix, labels: Flags, fit: Callable[[Flags], tuple[Floats, float]]
+    vectors: Matrix,
+    labels: Flags,
+    fit: Callable[[Flags], tuple[Floats, float]],
+    rivalry: float = 0.0,
 ) -> Linear:
     """Fit each category apart, and keep its largest weights so that the model's size is bounded."""
     kept = _MAX_WEIGHTS // labels.shape[1]
@@ -133,7 +136,7 @@ def _one_against_rest(
             weights[np.argpartition(-np.abs(weights), kept)[kept:]] = 0
         rows.append(csr_array(weights[None, :]))
         biases.append(bias)
-    return Linear(csr_array(vstack(rows).T.tocsr()), np.array(biases))
+    return Linear(csr_array(vstack(rows).T.tocsr()), np.array(biases), rivalry)
 
 
 DEFAULT_CLASSIFIER = "svm"

@@ -11,6 +11,7 @@ from striver.panels.tokens import TEXT, TITLE, Tokens
 from striver.records import Floats, Integers
 
 _MAX_TERMS = 50_000
+_IDF_POWER = 0.7
 _LEAD_WORDS = 40
 _LEAD_WEIGHT = 0.6
 _IN_TITLE, _IN_LEAD, _LATER = range(3)
@@ -38,7 +39,7 @@ class Features:
         users = np.bincount(cells.column, minlength=len(tokens.terms))
         kept = np.argsort(-users, kind="stable")[:_MAX_TERMS]
         kept = kept[users[kept] >= (2 if tokens.documents > 1000 else 1)]
-        idf = np.log(tokens.documents / users[kept]) + 1
+        idf = (np.log(tokens.documents / users[kept]) + 1) ** _IDF_POWER
         return cls([tokens.terms[term] for term in kept], idf, tokens.language)
 
     def vectors(self, tokens: Tokens) -> Matrix:

@@ -31,24 +31,32 @@ class Scorer(Protocol):
 
 
 class Linear:
-    """A weight for each feature and category, and a bias for each category."""
+    """A weight for each feature and category, and a bias for each category.
 
-    def __init__(self, weights: Matrix, bias: Floats) -> None:
+    Each score is lowered by `rivalry` times the best score of the document's other categories.
+    """
+
+    def __init__(self, weights: Matrix, bias: Floats, rivalry: float = 0.0) -> None:
         self.weights = weights
         self.bias = bias
+        self.rivalry = rivalry
         # A dense table multiplies several times as fast, where there is room for one.
         self._table = weights.toarray() if prod(weights.shape) <= _DENSE_CELLS else None
 
     def scores(self, vectors: Matrix) -> Floats:
         sums = (vectors @ self.weights).toarray() if self._table is None else vectors @ self._table
-        return np.asarray(sums + self.bias)
+        scores = np.asarray(sums + self.bias)
+        if self.rivalry and len(self.bias) > 1:
+            second, first = np.hsplit(np.sort(scores, axis=1)[:, -2:], 2)
+            scores -= self.rivalry * np.where(scores == first, second, first)
+        return scores
 
     def to_arrays(self) -> Arrays:
-        return {**_cells(self.weights), "bias": self.bias}
+        return {**_cells(self.weights), "bias": self.bias, "rivalry": np.array(self.rivalry)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(_matrix(arrays), arrays["bias"])
+        return cls(_matrix(arrays), arrays["bias"], float(arrays["rivalry"]))
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,8 +25,14 @@ class Thresholds:
         return chosen
 
 
-def fit_thresholds(scores: Floats, labels: Flags) -> Thresholds:
-    """The rules that do best on scores from models that had not seen these documents."""
+def fit_thresholds(scores: Floats, labels: Flags, blank: Floats) -> Thresholds:
+    """The rules that do best on scores from models that had not seen these documents.
+
+    `blank` holds the scores of a document without words. It joins them as one that belongs nowhere,
+    so that a few labelled subjects do not claim the documents on every other.
+    """
+    scores = np.vstack((scores, blank))
+    labels = np.vstack((labels, np.zeros(len(blank), bool)))
     if labels.sum(axis=1).max() == 1:
         # Nobody gave a document two categories, so it gets only its best one.
         by_category = np.full(labels.shape[1], np.inf)
@@ -40,9 +46,7 @@ def fit_thresholds(scores: Floats, labels: Flags) -> Thresholds:
                 for column, members in zip(scores.T, labels.T, strict=True)
             ]
         )
-    if labels.any(axis=1).all():
-        return Thresholds(by_category, -np.inf)
-    # Some documents belong nowhere. Guess for the rest as far down as guesses are mostly right.
+    # Guess for the documents that are left, as far down as guesses are mostly right.
     rows = np.flatnonzero((scores < by_category).all(axis=1))
     best = scores[rows].argmax(axis=1)
     cuts, chosen, right = _cuts(scores[rows, best], labels[rows, best])

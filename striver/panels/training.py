@@ -64,6 +64,8 @@ def train(
     vectors = features.vectors(tokens)
     labels = label_matrix([document.categories for document in documents], categories)
     classifier = CLASSIFIERS[method]
+    scorer = classifier(vectors, labels)
+    blank = scorer.scores(features.vectors(read([Document("")], language)))[0]
     return Categoriser(
         categories,
         len(documents),
@@ -71,8 +73,8 @@ def train(
         language,
         reach,
         features,
-        classifier(vectors, labels),
-        fit_thresholds(_held_out_scores(classifier, vectors, labels), labels),
+        scorer,
+        fit_thresholds(_held_out_scores(classifier, vectors, labels), labels, blank),
     )
 
 

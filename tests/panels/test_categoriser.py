@@ -61,6 +61,11 @@ def test_a_document_without_known_words_gets_no_guess(jaguars):
     assert train(jaguars()).predict(unknown) == [(), ()]
 
 
+def test_a_few_subjects_do_not_claim_a_document_on_another(jaguars):
+    recipe = Document("a", "Jaguar cake", "Almonds, flour and sugar for the jaguar cake.")
+    assert train(jaguars(3)).predict([recipe]) == [()]
+
+
 def test_neighbours_vote_as_scikit_learn_does(problem):
     vectors, labels = problem
     peer = KNeighborsRegressor(30, metric="cosine", weights=lambda distance: (1 - distance) ** 2)
@@ -88,7 +93,8 @@ def test_a_large_model_keeps_its_largest_weights_and_scores_sparsely(problem, mo
     weights = full.weights.toarray()
     weights[np.abs(weights) < np.sort(np.abs(weights), axis=0)[-5]] = 0
     pruned = classifiers.svm(vectors, labels)
-    assert pruned.scores(vectors) == pytest.approx(vectors @ weights + full.bias)
+    sums = vectors @ weights + full.bias
+    assert pruned.scores(vectors) == pytest.approx(sums - 0.1 * sums[:, ::-1])
 
 
 def test_a_newer_or_damaged_model_is_refused(jaguars, monkeypatch):
@@ -111,7 +117,7 @@ from striver.panels.categoriser import Categoriser
 from striver.panels.results import build_panels
 from striver.records import Document
 model = Categoriser.from_bytes(sys.stdin.buffer.read())
-results = [(key, Document(key, "jungle prey")) for key in "abc"]
+results = [(key, Document(key, "Big cat", "jungle prey")) for key in "abc"]
 print(build_panels("q", results, model, {}).categories[0].name, "sklearn" in sys.modules)
 """
     data = train_for_site(keyed(jaguars()), {}).to_bytes()

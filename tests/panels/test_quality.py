@@ -46,5 +46,7 @@ def test_the_threshold_has_the_best_f1_of_all(pairs):
 def test_guesses_stop_where_held_out_documents_belonged_nowhere():
     held_out = np.array([[1.0, -1], [-1, 0.5], [-0.5, -1], [-1, -0.7]])
     labels = np.array([[1, 0], [0, 1], [0, 0], [0, 0]], bool)
-    decided = fit_thresholds(held_out, labels).decide(np.array([[0.3, 0.1], [-0.2, -0.1]]))
+    decided = fit_thresholds(held_out, labels, np.array([-1.0, -1])).decide(
+        np.array([[0.3, 0.1], [-0.2, -0.1]])
+    )
     assert decided.tolist() == [[True, False], [False, False]]

@@ -16,7 +16,7 @@ def results(jaguars):
 def test_corrections_beat_labels_and_labels_beat_predictions(results):
     found = [
         ("own", Document("1", "jungle prey", categories=("cars",))),
-        ("guessed", Document("2", "coupe dealer")),
+        ("guessed", Document("2", "Sports car", "coupe dealer")),
         ("corrected", Document("3", "coupe dealer", categories=("cars",))),
         ("cleared", Document("4", "coupe dealer", categories=("cars",))),
     ]
@@ -30,13 +30,20 @@ def test_corrections_beat_labels_and_labels_beat_predictions(results):
 
 
 def test_a_categoriser_of_another_language_or_reach_reads_for_itself(jaguars):
-    found = [("a", Document("a", text="blah " * 500 + "hunting"))]
+    found = [("a", Document("a", text="blah " * 500 + "A big cat, hunting jungle prey"))]
     panels = build_panels("", found, train(jaguars()), {}, language="german")
     assert panels.categories_of("a") == [("cats", True)]
 
 
 def test_the_query_does_not_sway_a_prediction(results):
-    found = [("a", Document("a", text="coupe " + "blah " * 500 + "jungle prey predator cubs"))]
+    found = [
+        (
+            "a",
+            Document(
+                "a", text="A sports car " + "blah " * 500 + "big cat jungle prey predator cubs"
+            ),
+        )
+    ]
     panels = build_panels("jungle", found, train_for_site(results, {}), {})
     assert panels.categories_of("a") == [("cars", True)]
 
