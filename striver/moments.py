@@ -2,6 +2,8 @@
 
 import time
 
+DAY = 86_400
+
 
 def moment(seconds: float) -> str:
     """To the minute, in UTC."""

@@ -152,6 +152,10 @@ class Click:
     flag: str | None = None
 
 
+UNINDEXED = "results not indexed"
+"""The flag of an imported search none of whose results the site has."""
+
+
 @dataclass(frozen=True, slots=True)
 class Impression:
     """One search by one visitor, however many of its pages they saw.

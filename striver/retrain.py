@@ -1,15 +1,18 @@
 """The offline job: settle the running trial, train on the new log, check, and start a trial."""
 
+import time
 from dataclasses import dataclass, field
 
 from striver import control
 from striver.categorising import Categories
 from striver.learning.clicks.counterfactual import estimate
 from striver.lineup import Rankers
+from striver.moments import DAY
 from striver.records import DEFAULT_MODEL, Experiment, Origin
 from striver.reporting.comparisons import Standing, compare
 from striver.reporting.phrases import evidence
 from striver.settings import Settings
+from striver.store.erasing import erase_before
 from striver.store.models import Event, ModelEntry, version_number
 from striver.store.store import Store
 from striver.training import NothingToLearn, Trained, publish, train_model
@@ -46,7 +49,14 @@ class Retraining:
                 self._next_trial()
             if not self.dry_run and self.categories.refresh():
                 self._steps.append("Trained the categoriser anew.")
+            if not self.dry_run and (days := self.settings.keep_days):
+                self._prune(days)
         return self._steps
+
+    def _prune(self, days: float) -> None:
+        # By the real clock: a simulation's may run ahead, and must not age real searches.
+        if erased := erase_before(self.store.database, time.time() - days * DAY):
+            self._steps.append(f"Deleted {erased:,} searches older than {days:g} days.")
 
     def _settle(self) -> bool:
         """Returns whether the way is clear for a new trial."""

@@ -32,6 +32,7 @@ class Settings(IndexOptions):
     deadline: Annotated[float, Field(gt=0, le=20)] = 2.0
     renamed: dict[str, str] = Field(default_factory=dict)
     database: str | None = None
+    keep_days: Annotated[float, Field(gt=0)] | None = None
     panels: bool = True
     origins: tuple[str, ...] = ()
     proxies: Annotated[int, Field(ge=0, le=10)] = 0

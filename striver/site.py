@@ -20,7 +20,7 @@ from striver.retrieval import Retriever
 from striver.search import Searcher
 from striver.settings import FILE_NAME, Settings, parse_settings, read_settings, starter_settings
 from striver.signing import Secrets, make_secrets, read_secrets
-from striver.store.database import Database
+from striver.store.database import PATIENCE, Database
 from striver.store.store import Store
 from striver.visits import Window
 
@@ -36,7 +36,7 @@ class Site:
     `patience` is how many seconds to wait for a busy database.
     """
 
-    def __init__(self, folder: Path, settings: Settings, patience: float = 30.0) -> None:
+    def __init__(self, folder: Path, settings: Settings, patience: float = PATIENCE) -> None:
         self.folder = folder
         self.settings = settings
         self.library = Library(folder / "index", settings)
@@ -50,7 +50,7 @@ class Site:
         self.completer = Completer(self.store.database, self.searcher.breaker, self.library)
 
     @classmethod
-    def open(cls, folder: str | os.PathLike[str] = ".", *, patience: float = 30.0) -> Self:
+    def open(cls, folder: str | os.PathLike[str] = ".", *, patience: float = PATIENCE) -> Self:
         """The site in this folder."""
         path = Path(folder).absolute()
         return cls(path, read_settings(path), patience)

@@ -8,6 +8,8 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from striver.cli import main
+from tests.postgres import Postgres, find_pg_ctl
+from tests.support import make_site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -33,3 +35,39 @@ def striver(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def handbook_site(tmp_path):
+    """A site with the handbook indexed, in the folder that the `striver` fixture works on."""
+    with make_site(tmp_path / "site") as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Skips a test whose program is not installed. In CI, that is a failure."""
+
+    def require(program, found):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+        return found
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def postgres(needs):
+    needs("PostgreSQL", find_pg_ctl())
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_site(request, tmp_path):
+    """The handbook site, once on each kind of database."""
+    text = ""
+    if request.param == "postgres":
+        text = f'database = "{request.getfixturevalue("postgres").new_database()}"\n'
+    with make_site(tmp_path / "site", text) as site:
+        yield site

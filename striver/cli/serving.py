@@ -24,10 +24,14 @@ _port_option = click.option(
 @click.option(
     "--workers", type=click.IntRange(1, 256), help="Processes. Default: one a core, to 8."
 )
+@click.option("--access-log", is_flag=True, help="Log each request's route, status and time.")
+@click.option("--log-queries", is_flag=True, help="The same, with visitors' queries.")
 @click.pass_obj
-def serve(folder: Path, host: str, port: int, workers: int | None) -> None:
+def serve(
+    folder: Path, host: str, port: int, workers: int | None, access_log: bool, log_queries: bool
+) -> None:
     """Serve the search page, the API and the operator's pages."""
-    _serve(folder, _listen(host, port), workers)
+    _serve(folder, _listen(host, port), workers, access_log, log_queries)
 
 
 @click.command()
@@ -45,7 +49,7 @@ def demo(folder: Path, host: str, port: int) -> None:
     folder = demo_folder(folder)
     build_demo(folder, progress)
     click.echo(f"The demo site is in {folder}. Its clicks and its model are simulated.")
-    _serve(folder, listener, None)
+    _serve(folder, listener)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -56,22 +60,35 @@ def _listen(host: str, port: int) -> socket.socket:
     return listen(host, port)
 
 
-def _serve(folder: Path, listener: socket.socket, workers: int | None) -> None:
+def _serve(
+    folder: Path,
+    listener: socket.socket,
+    workers: int | None = None,
+    access_log: bool = False,
+    log_queries: bool = False,
+) -> None:
     from striver.signing import FILE_NAME
     from striver.site import Site
-    from striver.web.app import create_app
     from striver.web.server import Server
     from striver.web.signin import ticket
 
     site = Site.open(folder, patience=PATIENCE_SECONDS)
-    app = create_app(site)
-    site.searcher.lineup()
-    site.categories.current()
-    site.store.database.close()  # Connections must not cross the fork.
     host, port, *_ = listener.getsockname()
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     report = f"{address}/operator (the secret is in {site.folder / FILE_NAME})"
     if site.settings.demo:
         report = f"{address}/operator/sign-in?{urlencode(ticket(site.secrets))}"
+
+    def make_app() -> object:
+        from striver.web.app import create_app
+
+        app = create_app(site, log_queries=log_queries)
+        site.searcher.lineup()
+        site.categories.current()
+        site.store.database.close()  # Connections must not cross the fork.
+        return app
+
+    workers = workers or min(os.cpu_count() or 1, 8)
+    server = Server(make_app, listener, workers, access_log or log_queries)
     click.echo(f"Search: {address}/\nReport: {report}")
-    Server(app, listener, workers or min(os.cpu_count() or 1, 8)).run()
+    server.run()

@@ -13,6 +13,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from striver.errors import StoreUnavailable, StriverError
 from striver.store import schema
 
+PATIENCE = 30.0
 # PostgreSQL names its advisory locks by number.
 _MIGRATION_LOCK, _JOB_LOCK = 7_837_001, 7_837_002
 
@@ -23,7 +24,7 @@ class Database:
     `patience` is how many seconds to wait for a lock or a connection.
     """
 
-    def __init__(self, location: Path | str, patience: float) -> None:
+    def __init__(self, location: Path | str, patience: float = PATIENCE) -> None:
         self.file = location if isinstance(location, Path) else None
         self.engine = (
             _sqlite_engine(location, patience)
@@ -40,7 +41,7 @@ class Database:
                 if not self._migrated:
                     self._migrate(connection)
                 yield connection
-        except (sql.exc.DBAPIError, sql.exc.TimeoutError) as error:
+        except (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise StoreUnavailable(f"The database cannot be used: {cause}.") from error
 
@@ -121,8 +122,10 @@ def _sqlite_engine(file: Path, patience: float) -> sql.Engine:
 
     @sql.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
-        # A page holds several snapshots; with 4 KB pages each would spill into a second one.
-        connection.execute("PRAGMA page_size = 16384")
+        if connection.execute("PRAGMA page_count").fetchone() == (0,):
+            # A page holds several snapshots; with 4 KB pages each would spill into a second one.
+            connection.execute("PRAGMA page_size = 16384")
+            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
 
@@ -131,6 +134,8 @@ def _sqlite_engine(file: Path, patience: float) -> sql.Engine:
 
 def _postgres_engine(url: str, patience: float) -> sql.Engine:
     try:
+        if not url.startswith("postgres"):
+            raise ValueError("another kind of database")
         return sql.create_engine(
             sql.make_url(url).set(drivername="postgresql+psycopg"),
             connect_args={

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sql
 
 from striver.errors import NotShown
-from striver.records import Click, Impression, Listing, Origin, Outcome
+from striver.records import UNINDEXED, Click, Impression, Listing, Origin, Outcome
 from striver.store import packing
 from striver.store.database import Database
 from striver.store.schema import clicks, details, impressions
@@ -59,7 +59,10 @@ class Log:
             self._insert(connection, impression, packed, occasion)
 
     def merge(self, batch: Iterable[Impression]) -> tuple[int, int]:
-        """Store what is new of these impressions and their clicks; count both."""
+        """Store what is new of these impressions and their clicks; count both.
+
+        One that was stored before its results were indexed gains its features.
+        """
         new_impressions = new_clicks = 0
         with self._database.writing() as connection:
             for impression in batch:
@@ -70,6 +73,11 @@ class Log:
                     new_clicks += len(impression.clicks)
                 else:
                     stored = _impression(row)
+                    if stored.flag == UNINDEXED and impression.snapshot:
+                        stored = impression
+                        theirs = details.update().filter_by(impression=row.number)
+                        connection.execute(theirs.values(_packed(impression)))
+                        connection.execute(_UPDATE, {"which": row.number, "flag": impression.flag})
                     new_clicks += self._add_clicks(
                         connection, row.number, stored, impression.clicks
                     )

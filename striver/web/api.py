@@ -3,7 +3,7 @@
 from functools import partial
 
 import orjson
-from flask import Blueprint, Response, abort, request
+from flask import Blueprint, Response, abort, g, request
 
 from striver.errors import NotShown, StriverError
 from striver.retrieval import clean_text
@@ -40,7 +40,8 @@ def search() -> Response:
     if query.is_empty or text_argument("log").lower() in ("false", "0", "no"):
         results = searcher.look_up(query, window)
     else:
-        results = searcher.serve(visit_of(query, window, text_argument("visitor"))).results()
+        g.served = searcher.serve(visit_of(query, window, text_argument("visitor")))
+        results = g.served.results()
     return give_cookie(json_response(results.to_json(partial(click_url, results.impression))))
 
 

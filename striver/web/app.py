@@ -14,11 +14,12 @@ from striver.errors import StoreUnavailable, StriverError
 from striver.site import Site
 from striver.web import api, clicks, curating, discovery, display, health, operator, pages, signin
 from striver.web.limits import MAX_BODY_BYTES, RateLimit
+from striver.web.monitoring import Monitor
 
 _VIEWS = (pages, clicks, api, discovery, health, signin, operator, curating)
 
 
-def create_app(site: Site) -> Flask:
+def create_app(site: Site, *, log_queries: bool = False) -> Flask:
     """The WSGI application of a site."""
     settings = site.settings
     app = Flask(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
@@ -40,6 +41,7 @@ def create_app(site: Site) -> Flask:
     app.jinja_env.filters.update(display.FILTERS)
     for module in _VIEWS:
         app.register_blueprint(module.blueprint)
+    Monitor(app, log_queries)
     app.before_request(RateLimit(settings.requests_per_minute))
     app.after_request(_SafeHeaders(theme))
     app.register_error_handler(exceptions.HTTPException, _error_page)

@@ -7,9 +7,13 @@ from flask import request
 from werkzeug.exceptions import TooManyRequests
 
 MAX_BODY_BYTES = 64 * 1024
-_LOCAL = ("127.0.0.1", "::1")
 # A click link must always redirect, and a supervisor must always get its answer.
 _UNLIMITED = ("clicks", "health")
+
+
+def is_local() -> bool:
+    """Whether the request comes from this machine."""
+    return request.remote_addr in ("127.0.0.1", "::1")
 
 
 class RateLimit:
@@ -25,7 +29,7 @@ class RateLimit:
 
     def __call__(self) -> None:
         address = request.remote_addr
-        if address in _LOCAL or request.blueprint in _UNLIMITED:
+        if is_local() or request.blueprint in _UNLIMITED:
             return
         minute, second = divmod(time.time(), 60)
         if minute != self._minute:

@@ -5,7 +5,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, Response, abort, render_template, request, stream_with_context, url_for
+from flask import (
+    Blueprint,
+    Response,
+    abort,
+    current_app,
+    g,
+    render_template,
+    request,
+    stream_with_context,
+    url_for,
+)
 
 from striver.search import Served
 from striver.sidebar import Sidebar
@@ -38,7 +48,7 @@ def search() -> Response:
     sidebar = Sidebar(site.categories, site.settings.language, **filters)
     if filters:
         visit = replace(visit, filter=(repr(filters), sidebar.narrow))
-    served = site.searcher.serve(visit)
+    g.served = served = site.searcher.serve(visit)
     results = served.results()
     operator = is_operator()
     context = {
@@ -68,8 +78,13 @@ def _results_then_panels(
     """The browser has the results before work on the panels starts."""
     before, _, after = page.partition(_PANELS_GO_HERE)
     yield before
-    panels = sidebar.panels(served.retrieved, served.live_keys())
-    yield render_template("panels.html", panels=panels, **context) + after
+    try:
+        panels = sidebar.panels(served.retrieved, served.live_keys())
+        yield render_template("panels.html", panels=panels, **context)
+    except Exception:
+        # It is too late for an error page, and the results are good without panels.
+        current_app.logger.exception("The panels failed.")
+    yield after
 
 
 def _search_url(**parameters: Any) -> str:

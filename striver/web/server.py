@@ -1,14 +1,21 @@
 """Runs the application in gunicorn."""
 
+import os
+import shutil
 import socket
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
-from flask import Flask
 from gunicorn.app.base import BaseApplication
 
 from striver.errors import StriverError
 
 THREADS = 8
 MAX_REQUEST_LINE = 8190  # The most that gunicorn allows, short of no limit.
+GRACE_SECONDS = 25
+_MEMORY = Path("/dev/shm")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -25,17 +32,33 @@ def listen(host: str, port: int) -> socket.socket:
 class Server(BaseApplication):  # type: ignore[misc]
     """Workers forked from a loaded application, so that they share its memory."""
 
-    def __init__(self, app: Flask, listener: socket.socket, workers: int) -> None:
-        self._app = app
+    def __init__(
+        self,
+        make_app: Callable[[], object],
+        listener: socket.socket,
+        workers: int,
+        access_log: bool,
+    ) -> None:
+        # The workers' metrics and heartbeats are files, which must not depend on a full disk.
+        scratch = tempfile.mkdtemp(prefix="striver-", dir=_MEMORY if _MEMORY.is_dir() else None)
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = scratch  # Read when its library is imported.
+        try:
+            self._app = make_app()
+        except BaseException:
+            shutil.rmtree(scratch)
+            raise
         self._options = {
             "bind": f"fd://{listener.detach()}",
             "workers": workers,
             "threads": THREADS,
-            "preload_app": True,
             "keepalive": 5,
+            "graceful_timeout": GRACE_SECONDS,
             "limit_request_line": MAX_REQUEST_LINE,
-            "loglevel": "warning",
+            "loglevel": "error",
+            "logconfig_dict": _logging(access_log),
             "control_socket_disable": True,
+            "worker_tmp_dir": scratch,
+            "on_exit": lambda _: shutil.rmtree(scratch, ignore_errors=True),
         }
         super().__init__()
 
@@ -43,5 +66,19 @@ class Server(BaseApplication):  # type: ignore[misc]
         for name, value in self._options.items():
             self.cfg.set(name, value)
 
-    def load(self) -> Flask:
+    def load(self) -> object:
         return self._app
+
+
+def _logging(access_log: bool) -> dict[str, Any]:
+    return {
+        "formatters": {"json": {"()": "striver.web.monitoring.JsonLines"}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+        "root": {"level": "WARNING", "handlers": ["stderr"]},
+        "loggers": {
+            "striver.web.monitoring": {"level": "INFO" if access_log else "WARNING"},
+            # Below these levels, gunicorn's lines have visitors' addresses and queries.
+            "gunicorn.error": {"level": "ERROR", "propagate": True},
+            "gunicorn.access": {"level": "ERROR"},
+        },
+    }

@@ -1,0 +1,56 @@
+"""`striver backup`, `restore` and `move`."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from striver import backups
+from striver.cli.sites import open_site
+from striver.errors import StriverError
+from striver.site import DATABASE_FILE
+from striver.store.copying import copy_database
+from striver.store.database import Database
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Write the whole site, secrets included, to a zip FILE. The site may be running."""
+    backups.back_up(open_site(), file)
+    click.echo(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.pass_obj
+def restore(folder: Path, file: Path) -> None:
+    """Make the site in a backup FILE again, in the new folder that --site names."""
+    backups.restore(file, folder)
+    click.echo(f"Restored the site in {folder.absolute()}.")
+
+
+@click.command()
+@click.argument("url", required=False)
+def move(url: str | None) -> None:
+    """Copy the site's SQLite data into the empty PostgreSQL database at URL.
+
+    Without URL, it is the database that the settings name. Stop the servers first.
+    """
+    site = open_site()
+    file = site.folder / DATABASE_FILE
+    if not file.exists():
+        raise StriverError(f"There is no {file} to move.")
+    if not url and site.store.database.file:
+        raise StriverError("Name the database, as in postgresql://USER@HOST/NAME.")
+    with (
+        closing(Database(file)) as source,
+        closing(Database(url) if url else site.store.database) as target,
+    ):
+        copied = copy_database(source, target)
+    counts = ", ".join(
+        f"{copied[table]:,} {table}" for table in ("impressions", "clicks", "models")
+    )
+    click.echo(f"Copied {counts}, and the rest. {file.name} is unchanged.")
+    if site.store.database.file:
+        click.echo("Now set `database` in striver.toml, or STRIVER_DATABASE, to that URL.")

@@ -1,0 +1,86 @@
+"""`striver log`."""
+
+import gzip
+import time
+from pathlib import Path
+
+import click
+import orjson
+
+from striver.cli.output import json_option, print_json, print_table, progress
+from striver.cli.sites import open_site, origin_option
+from striver.exchange import ubi
+from striver.exchange.reading import read_logs
+from striver.importing import Importer
+from striver.moments import DAY
+from striver.records import Origin
+from striver.store.erasing import erase_before, erase_visitor
+
+
+@click.group()
+def log() -> None:
+    """Import, export and delete logged searches."""
+
+
+@log.command(name="import")
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.option(
+    "--first-ordinal",
+    type=click.IntRange(0, 1),
+    default=1,
+    show_default=True,
+    help="The UBI ordinal of the top result.",
+)
+@json_option
+def import_log(files: tuple[Path, ...], first_ordinal: int, as_json: bool) -> None:
+    """Add the searches and clicks in UBI or Metarank FILES. Index their documents first."""
+    site, foreign = open_site(), read_logs(files, first_ordinal)
+    with progress("Importing", len(foreign.searches)) as advance:
+        imported = Importer(site, foreign, advance).run()
+    if as_json:
+        print_json(imported)
+        return
+    click.echo(f"Added {imported.impressions:,} searches and {imported.clicks:,} clicks.")
+    if imported.skipped:
+        print_table(["left out", "lines"], sorted(imported.skipped.items()))
+    if imported.unindexed:
+        click.echo(
+            f"{imported.unindexed:,} searches show no indexed document, so they cannot be learned "
+            "from. Index the documents under the log's ids, then import again."
+        )
+
+
+@log.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option("--bulk", is_flag=True, help="Add the action lines of OpenSearch's bulk API.")
+@origin_option
+def export(file: str, bulk: bool, origin: Origin | None) -> None:
+    """Write the log to FILE as UBI 1.3; gzipped if its name ends in .gz."""
+    site = open_site()
+    origin, count = site.origin(origin), 0
+    with gzip.open(file, "wb", 5) if file.endswith(".gz") else click.open_file(file, "wb") as out:
+        for _, impression in site.store.log.stream(origin):
+            count += 1
+            for place, (index, row) in enumerate(ubi.rows_of(impression)):
+                action = [{"index": {"_index": index, "_id": f"{impression.id}-{place}"}}] * bulk
+                out.writelines(orjson.dumps(each) + b"\n" for each in (*action, row))
+    click.echo(f"Exported {count:,} {origin} searches.", err=True)
+
+
+@log.command()
+@click.option("--keep-days", type=click.FloatRange(0), required=True, help="How many to keep.")
+def prune(keep_days: float) -> None:
+    """Delete older searches with their clicks, and free their space."""
+    erased = erase_before(open_site().store.database, time.time() - keep_days * DAY)
+    click.echo(f"Deleted {erased:,} searches.")
+
+
+@log.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("visitor")
+def forget(visitor: str) -> None:
+    """Delete all that is logged of a VISITOR: the API's `visitor`, or their cookie's value."""
+    site = open_site()
+    erased = erase_visitor(site.store.database, [visitor, site.secrets.pseudonym(visitor)])
+    click.echo(f"Deleted {erased:,} searches. Models trained from now on lack them.")

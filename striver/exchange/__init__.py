@@ -1,0 +1,1 @@
+"""Click logs in other tools' formats."""

@@ -1,0 +1,85 @@
+"""Metrics and log lines about requests. Neither holds an address or a visitor's name."""
+
+import logging
+import os
+import time
+from datetime import UTC, datetime
+
+import orjson
+import prometheus_client as prometheus
+from flask import Flask, Response, g, request
+from prometheus_client.multiprocess import MultiProcessCollector
+
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5)
+
+_logger = logging.getLogger(__name__)
+
+
+class Monitor:
+    """Counts an application's requests. A view that searched leaves its result in `g.served`."""
+
+    def __init__(self, app: Flask, log_queries: bool) -> None:
+        self._log_queries = log_queries
+        self._registry = registry = prometheus.CollectorRegistry()
+        self._requests = prometheus.Histogram(
+            "striver_request_seconds",
+            "Time until a response starts.",
+            ["route", "status"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self._searches = prometheus.Counter(
+            "striver_searches",
+            "Searches, by whether they were logged.",
+            ["logged"],
+            registry=registry,
+        )
+        self._failures = prometheus.Counter(
+            "striver_source_failures", "Missing or partial answers.", ["source"], registry=registry
+        )
+        app.extensions["monitor"] = self
+        app.before_request(self._start)
+        app.after_request(self._finish)
+
+    def exposition(self) -> Response:
+        """The metrics of all workers together."""
+        registry = self._registry
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+            registry = prometheus.CollectorRegistry()
+            MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+        body = prometheus.generate_latest(registry)
+        return Response(body, content_type=prometheus.CONTENT_TYPE_LATEST)
+
+    def _start(self) -> None:
+        g.started = time.perf_counter()
+
+    def _finish(self, response: Response) -> Response:
+        seconds = time.perf_counter() - g.started
+        route = request.url_rule.rule if request.url_rule else "unknown"
+        self._requests.labels(route, response.status_code).observe(seconds)
+        if served := g.get("served"):
+            self._searches.labels("yes" if served.logged else "no").inc()
+            for source in served.retrieved.failures:
+                self._failures.labels(source).inc()
+        if _logger.isEnabledFor(logging.INFO):
+            facts = {"route": route, "status": response.status_code, "ms": round(seconds * 1e3, 1)}
+            if served and self._log_queries:
+                facts["query"] = served.visit.query.text
+            _logger.info("request", extra={"facts": facts})
+        return response
+
+
+class JsonLines(logging.Formatter):
+    """One JSON object a record."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            "process": record.process,
+            "message": record.getMessage(),
+            **getattr(record, "facts", {}),
+        }
+        if record.exc_info:
+            line["traceback"] = self.formatException(record.exc_info)
+        return orjson.dumps(line).decode()

@@ -1,0 +1,174 @@
+"""Each test runs on SQLite and on PostgreSQL."""
+
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sql
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from striver import Site, StriverError
+from striver.moments import DAY
+from striver.store import schema
+from striver.store.database import Database
+from striver.store.popular import shared_queries
+from striver.visits import Visit
+from tests.support import simulate
+
+
+def contents(database):
+    with database.reading() as connection:
+        return {
+            name: connection.execute(sql.select(table).order_by(*table.primary_key)).all()
+            for name, table in schema.metadata.tables.items()
+        }
+
+
+def search(site, query, visitor, days_ago=0, click=None):
+    name, when = site.secrets.pseudonym(visitor), time.time() - days_ago * DAY
+    impression = site.searcher.serve(Visit(site.retriever.query(query), name, when)).impression
+    if click:
+        site.searcher.click(impression.id, click, when=when)
+    return impression
+
+
+def fill(site, striver):
+    simulate(site, 80, "perfect")
+    search(site, "vpn 東京 🙂", "ann", click="vpn-1")
+    striver("train", "--origin", "simulated")
+    striver("pin", "vpn", "vpn-3")
+    site.after_indexing()
+    with site.store.change() as state:
+        state.curation.correct("//memos.example.org/vpn/1", ["légal"])
+    assert all(contents(site.store.database).values())
+
+
+def test_the_migrations_make_the_schema(any_site):
+    with any_site.store.database.reading() as connection:
+        context = MigrationContext.configure(connection)
+        assert compare_metadata(context, schema.metadata) == []
+        assert context.get_current_revision() == schema.REVISION
+
+
+def test_a_newer_format_is_refused(any_site, striver):
+    with any_site.store.database.writing() as connection:
+        connection.execute(sql.text("UPDATE alembic_version SET version_num = '9999'"))
+    assert "newer Striver" in striver("status", succeeds=False).output
+
+
+def test_clicks_that_race_are_each_counted_once(any_site):
+    impression = search(any_site, "vpn gateway", "ann")
+    with ThreadPoolExecutor(4) as pool:
+        ids = impression.listing.ids[:4] * 5
+        list(pool.map(lambda id: any_site.searcher.click(impression.id, id), ids))
+    volume = any_site.store.log.volume()
+    assert (volume.impressions, volume.clicks, volume.clicked_impressions) == (1, 4, 1)
+    assert search(any_site, "vpn gateway", "ann").id == impression.id
+    assert shared_queries(any_site.store.database, 1, 10, 10) == ["vpn gateway"]
+
+
+def test_the_whole_loop_runs(any_site, striver):
+    for _ in range(2):
+        simulate(any_site, 150, "perfect")
+        striver("retrain")
+    assert any_site.searcher.lineup("simulated").live == "v1"
+    report = json.loads(striver("report", "--json", "--experiment", 2).stdout)
+    assert report["comparisons"][0]["winner"] == "learned"
+
+
+def test_only_one_process_holds_the_job_lock(any_site):
+    with Site.open(any_site.folder) as other:
+        with any_site.store.database.job_lock() as first, other.store.database.job_lock() as second:
+            assert (first, second) == (True, False)
+        with other.store.database.job_lock() as later:
+            assert later
+
+
+def test_a_backup_restores_every_row_and_document(
+    any_site, striver, tmp_path, request, monkeypatch
+):
+    fill(any_site, striver)
+    striver("backup", tmp_path / "backup.zip")
+    restore = ["--site", tmp_path / "restored", "restore", tmp_path / "backup.zip"]
+    if any_site.settings.database:
+        assert "already" in striver(*restore, succeeds=False).output
+        monkeypatch.setenv("STRIVER_DATABASE", request.getfixturevalue("postgres").new_database())
+    striver(*restore)
+    with Site.open(tmp_path / "restored") as restored:
+        assert contents(restored.store.database) == contents(any_site.store.database)
+        assert restored.search("vpn", "learned") == any_site.search("vpn", "learned")
+        assert restored.secrets == any_site.secrets
+    for private in ("backup.zip", "restored/secrets.toml"):
+        assert (tmp_path / private).stat().st_mode & 0o077 == 0
+    assert "not empty" in striver(*restore, succeeds=False).output
+
+
+def test_a_damaged_backup_is_refused_and_no_other_file_overwritten(
+    handbook_site, striver, tmp_path
+):
+    file = tmp_path / "backup.zip"
+    striver("backup", file)
+    file.write_bytes(file.read_bytes()[:-500])
+    assert "damaged" in striver("--site", tmp_path / "new", "restore", file, succeeds=False).output
+    assert "not a backup" in striver("backup", file, succeeds=False).output
+
+
+def test_a_site_moves_to_postgres_whole_and_goes_on(handbook_site, striver, postgres, monkeypatch):
+    fill(handbook_site, striver)
+    url = postgres.new_database()
+    striver("move", url)
+    assert "already" in striver("move", url, succeeds=False).output
+    with closing(Database(url)) as moved:
+        assert contents(moved) == contents(handbook_site.store.database)
+    monkeypatch.setenv("STRIVER_DATABASE", url)
+    with Site.open(handbook_site.folder) as site:
+        simulate(site, 1)
+        assert site.store.log.volume().impressions == 82
+    assert "v2" in striver("train", "--origin", "simulated").stdout
+
+
+def test_a_forgotten_visitor_is_gone_from_the_log_its_files_and_later_models(any_site, striver):
+    for visitor in range(30):
+        search(any_site, "budget", str(visitor), click="budget-4")
+    search(any_site, "vpn whistleblower", "-ann", click="vpn-4")
+    assert "Deleted 1 " in striver("log", "forget", "-ann").stdout
+    assert {len(contents(any_site.store.database)[t]) for t in ("details", "clicks")} == {30}
+    assert not any(b"whistle" in file.read_bytes() for file in any_site.folder.glob("striver.db*"))
+    striver("train")
+    with any_site.store.read() as state:
+        assert state.models.entry("v1").summary["clicks"] == 30
+        assert "vpn" not in json.dumps(state.models.data("v1"))
+
+
+def test_retention_deletes_old_searches_and_frees_their_space(any_site, striver):
+    def size():
+        if not any_site.settings.database:
+            return sum(file.stat().st_size for file in any_site.folder.glob("striver.db*"))
+        with any_site.store.database.reading() as connection:
+            return connection.scalar(sql.text("SELECT pg_table_size('details')"))
+
+    def add_old_searches():
+        for visitor in range(150):
+            search(any_site, "office gateway", str(visitor), days_ago=31)
+
+    add_old_searches()
+    kept = search(any_site, "office", "ann", days_ago=29)
+    striver("log", "prune", "--keep-days", 1000)
+    before = size()
+    with (any_site.folder / "striver.toml").open("a") as file:
+        file.write("keep_days = 30\n")
+    assert "Deleted 150" in striver("retrain").stdout
+    assert [each.id for _, each in any_site.store.log.stream("real")] == [kept.id]
+    if any_site.settings.database:
+        add_old_searches()  # PostgreSQL keeps the freed space for new rows.
+    assert size() < before * (1.3 if any_site.settings.database else 0.5)
+
+
+def test_a_database_that_is_down_is_named_without_its_password(tmp_path, postgres):
+    url = postgres.new_database().replace("striver@", "striver:hunter2@") + "_missing"
+    with pytest.raises(StriverError, match="does not exist") as raised:
+        Site.create(tmp_path, f'database = "{url}"')
+    assert "hunter2" not in str(raised.value)
