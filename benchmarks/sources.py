@@ -1,6 +1,7 @@
 """Debian's documentation as folders and as a crawl on loopback, through the real command.
 
 For each: are all content pages indexed, and what does a second run with no change cost?
+Name packages to measure only those.
 """
 
 import json
@@ -99,15 +100,12 @@ def id_prefixes(sources: dict[str, Path]) -> list[str]:
 
 
 def main() -> None:
-    folders = {name: debian_package(name) / inside for name, inside in MANUALS.items()}
-    groups = [list(folders)] + ([[name] for name in folders] if "--each" in sys.argv else [])
+    folders = {name: debian_package(name) / MANUALS[name] for name in sys.argv[1:] or MANUALS}
+    measure("folders", {str(folder): folder for folder in folders.values()})
     with tempfile.TemporaryDirectory() as root, served(Path(root)) as url:
         for name, folder in folders.items():
             (Path(root) / name).symlink_to(folder)
-        for names in groups:
-            label = names[0] if len(names) == 1 else "all three"
-            measure(f"{label}, folders", {str(folders[name]): folders[name] for name in names})
-            measure(f"{label}, crawl", {f"{url}{name}/": folders[name] for name in names})
+        measure("crawl", {f"{url}{name}/": folder for name, folder in folders.items()})
 
 
 if __name__ == "__main__":

@@ -313,3 +313,15 @@ def test_many_failures_end_the_crawl_only_if_the_site_is_down(collection, site):
     with pytest.raises(StriverError, match=r"answered 500\. Nothing was changed"):
         collection.index(site.url)
     assert len(site.requests) < 100
+
+
+@pytest.mark.parametrize("key", ['"docnames": ', "docnames:"])
+def test_a_sphinx_site_gives_its_unlinked_pages(collection, site, key):
+    script = f'Search.setIndex({{{key}["how to/lone"], "terms": {{}}}})'
+    site.pages = {
+        "/": page("home", head='<link rel="search" title="Search" href="search.html">'),
+        "/searchindex.js": (200, {"Content-Type": "text/javascript"}, script),
+        "/how%20to/lone.html": page("lone"),
+    }
+    collection.index(site.url)
+    assert paths(collection, site) == ["/", "/how%20to/lone.html"]

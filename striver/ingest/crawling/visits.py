@@ -9,7 +9,7 @@ from striver.errors import StriverError
 from striver.ingest.crawling.fetching import AGENT, Fetcher, Reply
 from striver.ingest.crawling.memory import Seen
 from striver.ingest.crawling.scope import Scope, resolve
-from striver.ingest.formats.table import BY_MEDIA_TYPE, BY_SUFFIX
+from striver.ingest.formats.table import BY_MEDIA_TYPE, BY_SUFFIX, SPHINX_INDEX
 from striver.ingest.page import Page, robot_rules
 from striver.ingest.page_documents import digest_of, page_document
 from striver.ingest.parsers import Parsers
@@ -20,7 +20,7 @@ _GONE = (404, 410)
 _CLOSED = (401, 403)
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _VAGUE_TYPES = ("", "text/plain", "application/octet-stream")
-_NEVER_PAGES = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript")
+_NEVER_PAGES = ("image/", "audio/", "video/", "font/", "text/css")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".exe", ".dmg", ".iso", ".whl", ".epub")
 
 
@@ -41,7 +41,7 @@ def may_be_page(url: str) -> bool:
     """Pictures and archives are not worth a request. A query makes any address a possible page."""
     suffix = "" if "?" in url else suffix_of(url)
     media_type = mimetypes.types_map.get(suffix, "")
-    return suffix not in _ARCHIVES and not (media_type.startswith(_NEVER_PAGES) and suffix != ".js")
+    return suffix not in _ARCHIVES and not media_type.startswith(_NEVER_PAGES)
 
 
 class Visitor:
@@ -109,6 +109,8 @@ class Visitor:
 
 def _kind(url: str, media_type: str) -> str | None:
     """The page's format. Servers call much plain text, from Markdown to logs and source code."""
+    if url.endswith(f"/{SPHINX_INDEX}"):
+        return "sphinx"
     if media_type in _VAGUE_TYPES and (suffix := suffix_of(url.partition("?")[0])):
         return BY_SUFFIX.get(suffix)
     return BY_MEDIA_TYPE.get(media_type)

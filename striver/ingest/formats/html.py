@@ -5,6 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from striver.ingest.dates import iso_date_or_none
+from striver.ingest.formats.table import SPHINX_INDEX
 from striver.ingest.page import Page, one_line, robot_rules, tidy
 
 # The first that matches just once holds the content. MediaWiki marks it only by an id.
@@ -55,6 +56,8 @@ def read(source: str) -> Page:
         anchors = tree.css(":is(a, area)[href]:not([rel~=nofollow])")
         leads += [anchor.attrs["href"] or "" for anchor in anchors]
         leads += [frame.attrs["src"] or "" for frame in tree.css("frame[src], iframe[src]")]
+        if search := _attribute(tree, "link[rel=search][href$='search.html']", "href"):
+            leads.append(search.removesuffix("search.html") + SPHINX_INDEX)
     named = tree.css_first("title:not(svg *)")
     title = one_line(named.text()) if named else ""
     base = _attribute(tree, "base[href]", "href")

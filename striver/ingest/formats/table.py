@@ -30,6 +30,7 @@ _ENCODINGS = (
     *("cp874", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
 
+SPHINX_INDEX = "searchindex.js"
 BY_SUFFIX = {suffix: name for name, (suffixes, _) in _FORMATS.items() for suffix in suffixes}
 BY_MEDIA_TYPE = {media: name for name, (_, types) in _FORMATS.items() for media in types}
 
