@@ -1,6 +1,7 @@
 """`striver report`."""
 
 import shutil
+import sys
 import textwrap
 from pathlib import Path
 
@@ -94,6 +95,6 @@ def _print(table: Table, most: int) -> None:
 def _say(paragraph: str) -> None:
     """In a pipe a sentence stays on one line, where it can be searched for."""
     text = printable(paragraph)
-    if click.get_text_stream("stdout").isatty():
+    if sys.stdout.isatty():
         text = textwrap.fill(text, min(shutil.get_terminal_size().columns, _WIDEST))
     click.echo(text)

@@ -1,7 +1,8 @@
 """Where the marks of each chart go, in percent of its plot from the top left."""
 
+import bisect
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from striver.reporting.comparisons import DAY, Point
 from striver.reporting.tables import moment
 
 Ticks = list[tuple[float, str]]
+Axis = tuple[Callable[[float], float], Ticks]
 _LABEL_GAP = 6.5  # One line of text, in percent of a tall chart.
 _STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
 
@@ -44,7 +46,7 @@ class Scale:
 
     def __call__(self, value: float) -> float:
         span = self.high - self.low
-        return round(min(max((value - self.low) / span, 0), 1) * 100, 2) if span else 50.0
+        return round(min(max(0, (value - self.low) / span), 1) * 100, 2) if span else 50.0
 
 
 def scale_with_zero(*values: float) -> Scale:
@@ -53,11 +55,11 @@ def scale_with_zero(*values: float) -> Scale:
 
 
 def win_rate_chart(timeline: Sequence[Point]) -> Chart:
-    """The win rate within its interval. The axis fits the later part; early swings run off it."""
+    """The win rate within its interval. The early, wide part of the band may run off the axis."""
     settled = timeline[len(timeline) // 5 :]
-    y, y_ticks = _share_axis(
-        min(0.48, *(p.low for p in settled)), max(0.52, *(p.high for p in settled))
-    )
+    shown = [0.48, 0.52, *(p.win_rate for p in timeline)]
+    shown += [end for point in settled for end in (point.low, point.high)]
+    y, y_ticks = _share_axis(min(shown), max(shown))
     # Imported searches need not arrive in the order of time.
     times = np.maximum.accumulate([point.time for point in timeline]).tolist()
     x = Scale(times[0], times[-1])
@@ -80,7 +82,9 @@ def curve_chart(curve: Mapping[str, Any]) -> Chart:
     sizes, errors = curve["queries"], curve["errors"]
     x = Scale(math.log(sizes[0]), math.log(sizes[-1]))
     xs = [x(math.log(size)) for size in sizes]
-    y, y_ticks = _share_axis(min(map(min, errors.values())), max(map(max, errors.values())))
+    low, high = min(map(min, errors.values())), max(map(max, errors.values()))
+    # One weak backend would otherwise press all other lines together.
+    y, y_ticks = (_logarithmic_axis if high > 5 * low > 0 else _share_axis)(low, high)
     ends = {name: y(values[-1]) for name, values in errors.items()}
     labels = _spread(ends)
     lines = [
@@ -91,12 +95,21 @@ def curve_chart(curve: Mapping[str, Any]) -> Chart:
     return Chart(lines[::-1], ticks, y_ticks)  # The learned line is drawn last, on top.
 
 
-def _share_axis(low: float, high: float) -> tuple[Scale, Ticks]:
+def _share_axis(low: float, high: float) -> Axis:
     step = next(step for step in _STEPS if high - low <= 5 * step)
     first = math.floor(low / step)
     marks = [n * step for n in range(first, max(math.ceil(high / step), first + 1) + 1)]
     scale = Scale(marks[-1], marks[0])
     return scale, [(scale(mark), f"{mark * 100:.3g}%") for mark in marks]
+
+
+def _logarithmic_axis(low: float, high: float) -> Axis:
+    rounds = [digit * 10.0**power for power in range(-5, 1) for digit in (1, 2, 5)]
+    marks = rounds[bisect.bisect(rounds, low) - 1 : bisect.bisect_left(rounds, high) + 1]
+    scale = Scale(math.log(marks[-1]), math.log(marks[0]))
+    return lambda share: scale(math.log(share)), [
+        (scale(math.log(mark)), f"{mark * 100:.3g}%") for mark in marks
+    ]
 
 
 def _spread(heights: Mapping[str, float]) -> dict[str, float]:

@@ -14,7 +14,7 @@ from striver.store.store import Store
 
 BUSY = "busy visitor"
 DAY = 86_400
-_POINTS = 60
+_POINTS = 80
 _SHORTEST_PACE = 1 / 24  # Days. A few searches in one minute say nothing of the daily traffic.
 
 
@@ -130,8 +130,7 @@ class _Contest:
     def checkpoints(self) -> Integers:
         """Evenly spaced decisive votes, ending with the last."""
         decisive = np.flatnonzero(self.signs)
-        places = np.linspace(0, len(decisive) - 1, min(_POINTS, len(decisive)))
-        return decisive.take(places.round().astype(np.intp))
+        return decisive[:: -(len(decisive) // _POINTS + 1)][::-1]
 
 
 def compare(store: Store, experiment: Experiment, origin: Origin) -> Standing:

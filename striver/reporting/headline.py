@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from striver.records import DEFAULT_MODEL, Experiment
+from striver.records import DEFAULT_MODEL, Experiment, Origin
 from striver.reporting.comparisons import Comparison, Standing
 from striver.reporting.phrases import evidence, spoken
 from striver.store.models import version_number
@@ -13,6 +13,7 @@ def headline(
     lineage: Sequence[str],
     experiments: Sequence[Experiment],
     standing: Callable[[Experiment], Standing],
+    origin: Origin,
 ) -> str:
     """A model's baseline is the untrained ranking, whose own is a ranker that does not learn.
 
@@ -37,7 +38,9 @@ def headline(
         return max(undecided, key=lambda c: c.a_wins + c.b_wins, default=None)
 
     live = lineage[-1]
-    opening = f"{spoken(live).capitalize()} is live"
+    opening = (
+        f"{'for simulated users, ' * (origin == 'simulated')}{spoken(live)} is live".capitalize()
+    )
     direct = best(live, DEFAULT_MODEL.__eq__) if live != DEFAULT_MODEL else None
     if direct and direct.winner:
         return _against(opening, direct)
@@ -45,8 +48,8 @@ def headline(
     last = steps[-1] if steps else None
     if last and all(step and step.verdict == "better" for step in steps):
         return (
-            f"{opening}, and is better than the untrained ranking by {len(steps)} won tests in a "
-            f"row: in the last, against {last.b_version}, it {evidence(last)}."
+            f"{opening}, and is better than the untrained ranking: {len(steps)} models in a row "
+            f"beat the one before, and against {last.b_version} it {evidence(last)}."
         )
     fixed = best(live, lambda name: name not in (live, DEFAULT_MODEL) and not version_number(name))
     known = [each for each in (direct, fixed, last) if each]

@@ -73,11 +73,14 @@ def _outlook(c: Comparison, standing: Standing) -> str:
         return "Any difference is small."
     if standing.too_few_visitors:
         return f"Until {QUORUM} visitors have clicked, each has one vote."
-    if c.searches_needed is None or c.days_needed is None or standing.experiment.stopped:
+    running = standing.experiment.stopped is None
+    if c.searches_needed is None or c.days_needed is None or not running:
         return ""
     days = counted(_rounded(c.days_needed), "day") if c.days_needed >= 1 else "under a day"
     more = counted(_rounded(c.searches_needed), "more search", "more searches")
-    return f"A verdict needs about {more}: {days} at this pace."
+    is_trial = standing.experiment.automatic and version_number(c.a_version)
+    ending = " Retraining may replace it sooner." if is_trial else ""
+    return f"A verdict needs about {more}: {days} at this pace.{ending}"
 
 
 def _rounded(estimate: float) -> int:

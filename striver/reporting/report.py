@@ -67,7 +67,7 @@ def build_report(
     store, settings = site.store, site.settings
     with store.read() as state:
         named = _named(state.experiments.all(), experiment_id, origin)
-    origin = site.origin(origin or (named and named.origin))
+    origin = site.origin(origin or (named.origin if named else None))
     with store.read() as state:
         experiments = state.experiments.all(origin)
         lineage = state.models.lineage(origin)
@@ -92,7 +92,7 @@ def build_report(
         time=time.time(),
         origin=origin,
         live=lineage[-1],
-        headline=headline(lineage, experiments, standing_of),
+        headline=headline(lineage, experiments, standing_of, origin),
         notices=_notices(site, origin, standing, backends, window),
         standing=standing,
         effects=study_effects(store, site.library.corpus(), telling[0]) if telling else None,

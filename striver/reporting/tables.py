@@ -109,8 +109,8 @@ def _of_effects(effects: Effects) -> dict[str, Table]:
             f"Queries that {phrases.spoken(effects.new)} {verb} most",
             {"query": TEXT, "for": COUNT, "against": COUNT},
             [[each.query, each.wins, each.losses] for each in queries],
-            f"Visitors for and against it, beside {phrases.spoken(effects.old)}, in experiment "
-            f"{effects.experiment}. A few votes are a hint, not proof.",
+            f"Visitors who preferred {effects.new} to {effects.old}, and the reverse, in "
+            f"experiment {effects.experiment}. A few votes are a hint, not proof.",
             empty="None so far.",
         )
 
@@ -132,12 +132,12 @@ def _of_model(model: ModelView) -> dict[str, Table]:
             f"Changes since {phrases.spoken(model.previous)}",
             {"feature": TEXT, "before": "+.3f", "now": "+.3f", "change": "+.3f"},
             [[each.label, each.previous, each.weight, each.change] for each in model.changes],
-            empty="No weight changed that can be compared.",
+            empty="No weight changed.",
         )
     if (curve := model.training.get("offline_curve")) and curve["queries"]:
         found["curve"] = Table(
             "Held-out preferences violated",
-            {"training queries": COUNT, **dict.fromkeys(curve["errors"], ".1%")},
+            {"training queries": COUNT, **dict.fromkeys(curve["errors"], ".2%")},
             list(zip(curve["queries"], *curve["errors"].values(), strict=True)),
             "How often a ranker puts a preferred result below another, on queries that the "
             "model did not learn from. Lower is better. The click memory has no part in this.",
@@ -177,6 +177,11 @@ def _of_traffic(traffic: Traffic) -> dict[str, Table]:
         ),
         "no_results": unanswered("Queries with no results", traffic.no_results),
         "no_clicks": unanswered("Queries with no clicks", traffic.no_clicks),
+        "days": Table(
+            "Searches by day",
+            {"day (UTC)": TEXT, "with a click": SHARE, "searches": COUNT},
+            [[each.day, each.clicked, each.searches] for each in traffic.days],
+        ),
         "ranks": Table(
             "Clicks by rank",
             {"rank": TEXT, "clicks": COUNT, "share": SHARE},

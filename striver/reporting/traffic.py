@@ -1,10 +1,12 @@
 """What visitors have lately searched for and clicked."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from striver.records import PAGE_SIZE, Origin
+from striver.reporting.comparisons import DAY
 from striver.store.recent import Search, trusted_clicks
 from striver.store.store import Store
 
@@ -35,6 +37,15 @@ class RankCount:
 
 
 @dataclass(frozen=True, slots=True)
+class DayCount:
+    """`clicked` is the share of the day's searches."""
+
+    day: str
+    searches: int
+    clicked: float | None
+
+
+@dataclass(frozen=True, slots=True)
 class Traffic:
     """The newest searches. All counts but `logged` and `left_out` are of people's searches."""
 
@@ -51,6 +62,7 @@ class Traffic:
     no_results: list[QueryCount]
     no_clicks: list[QueryCount]
     clicks_by_rank: list[RankCount]
+    days: list[DayCount]
 
 
 def study_traffic(store: Store, origin: Origin, window: Sequence[Search]) -> Traffic:
@@ -84,7 +96,23 @@ def study_traffic(store: Store, origin: Origin, window: Sequence[Search]) -> Tra
             RankCount(f"{rank}{'+' * (rank > PAGE_SIZE)}", ranks[rank], ranks[rank] / ranks.total())
             for rank in shown_ranks
         ],
+        days=_days(people, cut_short=len(window) == WINDOW),
     )
+
+
+def _days(searches: Sequence[Search], cut_short: bool) -> list[DayCount]:
+    """Newest first. A day that the window holds only in part is left out, unless it is the last."""
+    logged = Counter(int(search.time // DAY) for search in searches)
+    clicked = Counter(int(search.time // DAY) for search in searches if search.click_count)
+    first, last = min(logged, default=1), max(logged, default=0)
+    return [
+        DayCount(
+            time.strftime("%Y-%m-%d", time.gmtime(day * DAY)),
+            logged[day],
+            clicked[day] / logged[day] if logged[day] else None,
+        )
+        for day in range(last, first + (cut_short and first < last) - 1, -1)[:LISTED]
+    ]
 
 
 def _counts(queries: Iterable[list[Search]]) -> list[QueryCount]:

@@ -39,16 +39,12 @@ def view_model(rankers: Rankers, entries: Sequence[ModelEntry]) -> ModelView:
     versions = [DEFAULT_MODEL, *(entry.version for entry in entries)][-2:]
     models = [rankers.model(version) for version in versions]
     before, now = ({**each.weights, **each.indicator_weights} for each in (models[0], models[-1]))
-    # The weights of a linear model and of one that has none cannot be compared.
-    names = dict.fromkeys([*now, *before]) if now and before else {}
-    changes = {name: now.get(name, 0.0) - before.get(name, 0.0) for name in names}
+    changes = {name: now.get(name, 0.0) - before.get(name, 0.0) for name in now | before}
 
     def largest(values: dict[str, float], count: int) -> list[Weight]:
         ordered = sorted(filter(values.get, values), key=lambda name: -abs(values[name]))
         return [
-            Weight(
-                name, readable(name), now.get(name, 0), before.get(name, 0), changes.get(name, 0)
-            )
+            Weight(name, readable(name), now.get(name, 0), before.get(name, 0), changes[name])
             for name in ordered[:count]
         ]
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import sqlalchemy as sql
@@ -39,8 +40,8 @@ def read_outcomes(database: Database, experiment: Experiment, origin: Origin) ->
     wanted: sql.ColumnElement[bool] = _COLUMN.flag.is_(None)
     if experiment.method != "split":
         wanted &= _COLUMN.credits.is_not(None)
-    one_line = sql.func.replace(_COLUMN.visitor, "\n", " ")
-    names = sql.func.aggregate_strings(one_line, "\n").filter(wanted)
+    # The log names visitors by pseudonyms, which hold no line break.
+    names = sql.func.aggregate_strings(_COLUMN.visitor, "\n").filter(wanted)
     serials = sql.func.aggregate_strings(sql.cast(_COLUMN.number, sql.Text), " ").filter(wanted)
     query = (
         sql.select(*_OUTCOME, names.label("visitors"), serials.label("numbers"))
@@ -60,7 +61,7 @@ def read_outcomes(database: Database, experiment: Experiment, origin: Origin) ->
     numbers = np.fromstring(" ".join(group.numbers for group in kept), np.int64, sep=" ")
     order = np.argsort(numbers, kind="stable")
     group_of = np.repeat(np.arange(len(kept)), [group.size for group in kept])[order]
-    hashes = (hash(name) for group in kept for name in group.visitors.split("\n"))
+    hashes = map(hash, chain.from_iterable(group.visitors.split("\n") for group in kept))
     _, visitors = np.unique(np.fromiter(hashes, np.int64, len(numbers)), return_inverse=True)
     teams = len(experiment.rankers)
     credits = [group.credits.split(",") if group.credits else [0] * teams for group in kept]
