@@ -19,11 +19,11 @@ _SIGNAL_WEIGHTS = {
     "neighbour_support": 3.0,
     "query_words_in_text": 1.0,
     "query_words_in_headings": 1.5,
-    "exact_title": 2.0,
-    "exact_page_name": 2.0,
+    "exact_title": 3.0,
+    "exact_page_name": 3.0,
 }
 # Mostly by rank: the standardised score of an engine's only hit would be huge.
-_ENGINE_WEIGHTS = {"reciprocal": 4.0, "score": 0.6}
+_ENGINE_WEIGHTS = {"reciprocal": 3.0, "score": 0.6}
 _POOLED_WEIGHT = 0.4
 _LENGTH_WEIGHT = 2.0
 # Embeddings widen the spread of local scores by about this much; other weights keep up.

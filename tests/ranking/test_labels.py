@@ -1,0 +1,34 @@
+import pytest
+
+from striver.backends.gather import gather
+from striver.backends.local import LOCAL_BACKENDS
+from striver.ranking.features import indicators, phi
+from striver.ranking.labels import readable
+from striver.ranking.neighbours import NAMES
+from striver.ranking.snapshots import take_snapshot
+from striver.records import Answer
+
+
+def test_every_feature_has_a_name_of_its_own(handbook_site):
+    corpus = handbook_site.library.corpus()
+    found = gather(corpus, "vpn", backends=list(LOCAL_BACKENDS), answers=lambda: [Answer("wiki")])
+    names = [*phi(take_snapshot(found.candidates)).names, *NAMES, *indicators("//a.de/b")]
+    names += ["click_memory", "average_candidate"]
+    assert [name for name in names if readable(name) == name.replace("_", " ")] == []
+    assert len(set(map(readable, names))) == len(names)
+
+
+@pytest.mark.parametrize(
+    ("name", "phrase"),
+    [
+        ("top1_bm25", "first in BM25"),
+        ("top10_old_wiki", "top 10 in old_wiki"),
+        ("top50count_2", "top 50 in exactly 2 of the backends"),
+        ("score_anchor", "score in link text"),
+        ("url:docs:{a}\nb", "the page docs:{a}\nb"),
+        ("country:de", "pages under .de"),
+        ("price_in_euros", "price in euros"),
+    ],
+)
+def test_names_read_as_phrases(name, phrase):
+    assert readable(name) == phrase
