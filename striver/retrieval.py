@@ -15,7 +15,7 @@ from striver.ranking.features import Features, phi
 from striver.ranking.model import Model
 from striver.ranking.rankers import Ranker, ranking
 from striver.ranking.snapshots import take_snapshot
-from striver.records import Integers
+from striver.records import Document, Integers
 from striver.settings import Settings
 
 if TYPE_CHECKING:
@@ -126,6 +126,10 @@ class Retriever:
         failures = dict.fromkeys(corpus.problems, "damaged index")
         failures |= {each.backend: each.problem for each in found.answers if each.problem}
         return Retrieved(query, found, corpus.version, failures)
+
+    def remote_document(self, key: str) -> Document | None:
+        """A remote result that has no URL of its own, if its engine can give it."""
+        return self._federation.document(key) if self._federation else None
 
     def close(self) -> None:
         if self._federation:

@@ -85,3 +85,25 @@ def kill_under_traffic(folder, kills):
             time.sleep(rng.random() / 100)
             server.kill()
     return traffic
+
+
+def check_two_nodes(site, other_folder, striver):
+    """Two servers over one database. `other_folder` has the same settings and secrets."""
+    with serving(site.folder) as one, serving(other_folder) as other:
+        for visitor in range(40):
+            answer = httpx.get(f"{one.url}/api/search?q=vpn&visitor={visitor}", timeout=60).json()
+            link = answer["results"][3]["click_url"]
+            assert httpx.get(other.url + link, timeout=60).status_code == 302
+        assert site.store.log.volume().clicks == 40
+        with site.store.database.job_lock(), Site.open(other_folder) as second:
+            assert "Another run" in second.retrain()[0]
+        striver("train")
+        striver("model", "promote", "v1")
+        for node in (one, other):
+            answer = httpx.get(f"{node.url}/api/search?q=budget").json()
+            assert site.store.log.find(answer["impression"]).listing.rankers == ("v1",)
+        with traffic_on(one.url, other.url) as traffic:
+            traffic.wait_for(10)
+            one.kill()
+            traffic.wait_for(10)
+    assert traffic.lost_or_doubled(site.folder) == []

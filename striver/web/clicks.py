@@ -31,5 +31,5 @@ def follow() -> Response:
         # The visitor reaches their page even if the click cannot be stored.
         with suppress(NotShown, StoreUnavailable):
             site.searcher.click(impression, key, flag=automation())
-    location = target or url_for("pages.document", key=key)
+    location = target or url_for("pages.document", key=key, s=site.secrets.sign("document", key))
     return Response(status=302, headers={"Location": location, "Cache-Control": "no-store"})

@@ -19,6 +19,7 @@ from flask import (
 
 from striver.search import Served
 from striver.sidebar import Sidebar
+from striver.signing import same
 from striver.visits import Window
 from striver.web.clicks import click_url
 from striver.web.context import current_site, number_argument, requested_query, text_argument
@@ -93,9 +94,12 @@ def _search_url(**parameters: Any) -> str:
 
 @blueprint.get("/document")
 def document() -> str:
-    """An indexed document, from the index alone: no file is read."""
+    """A result that has no URL, from the index or its engine. No file is read."""
     site, key = current_site(), request.args.get("key", "")
     found = site.library.corpus().document(key)
+    # An engine may hold more than its settings let visitors find, so ids must not be guessed.
+    if found is None and same(request.args.get("s", ""), site.secrets.sign("document", key)):
+        found = site.retriever.remote_document(key)
     blocked_everywhere = site.searcher.lineup().overrides.get(None, ())
     if found is None or any(rule.key == key for rule in blocked_everywhere):
         abort(404, "This document is not in the index. It may have been removed.")

@@ -12,10 +12,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from selectolax.lexbor import LexborHTMLParser
 
-from striver import Site
 from tests.postgres import free_port
 from tests.support import make_site, serving
-from tests.traffic import traffic_on
+from tests.traffic import check_two_nodes
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; events {}
@@ -94,28 +93,6 @@ def test_logs_are_json_with_queries_only_on_request_and_metrics_add_up(
 def test_a_port_in_use_is_named(handbook_site, striver):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in striver("serve", "--port", taken.getsockname()[1], succeeds=False).output
-
-
-def check_two_nodes(site, other_folder, striver):
-    """Two servers over one database. `other_folder` has the same settings and secrets."""
-    with serving(site.folder) as one, serving(other_folder) as other:
-        for visitor in range(40):
-            answer = httpx.get(f"{one.url}/api/search?q=vpn&visitor={visitor}", timeout=60).json()
-            link = answer["results"][3]["click_url"]
-            assert httpx.get(other.url + link, timeout=60).status_code == 302
-        assert site.store.log.volume().clicks == 40
-        with site.store.database.job_lock(), Site.open(other_folder) as second:
-            assert "Another run" in second.retrain()[0]
-        striver("train")
-        striver("model", "promote", "v1")
-        for node in (one, other):
-            answer = httpx.get(f"{node.url}/api/search?q=budget").json()
-            assert site.store.log.find(answer["impression"]).listing.rankers == ("v1",)
-        with traffic_on(one.url, other.url) as traffic:
-            traffic.wait_for(10)
-            one.kill()
-            traffic.wait_for(10)
-    assert traffic.lost_or_doubled(site.folder) == []
 
 
 def test_two_nodes_share_one_postgres(tmp_path, postgres, striver):

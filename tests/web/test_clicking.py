@@ -48,7 +48,7 @@ def test_a_forged_link_redirects_nowhere(site, client, answer, part):
 def test_a_result_opens_by_its_url_or_else_on_the_document_page(site, client, url, location):
     add_documents(site, [Document("z", text="zebra", url=url)])
     (result,) = client.get("/api/search?q=zebra").json["results"]
-    assert client.get(result["click_url"]).location == location
+    assert client.get(result["click_url"]).location.partition("&s=")[0] == location
     assert result["url"] == (None if location.startswith("/document") else url)
 
 
