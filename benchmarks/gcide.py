@@ -9,8 +9,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from benchmarks.common import debian_package
+from striver.backends.gather import gather
+from striver.backends.names import DEFAULT_BACKENDS
 from striver.indexing.analysis import Analyzer
+from striver.indexing.corpus import Corpus
 from striver.indexing.library import Library
 from striver.indexing.options import IndexOptions
 from striver.records import Document
@@ -55,6 +60,13 @@ def striver_index(
         for document in documents:
             writer.add(document)
     return library
+
+
+def whole_search(corpus: Corpus, text: str) -> None:
+    """Every default backend and signal, and ten previews."""
+    found = gather(corpus, text, backends=DEFAULT_BACKENDS)
+    ranks = found.candidates.ranks["bm25"]
+    found.previews([found.candidates.keys[i] for i in np.flatnonzero((ranks > 0) & (ranks <= 10))])
 
 
 def stock_whoosh_index(folder: Path, documents: Iterable[Document]) -> Any:

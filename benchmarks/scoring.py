@@ -19,13 +19,15 @@ import numpy as np
 import tantivy
 
 from benchmarks.common import SCRATCH
-from benchmarks.gcide import gcide_documents, sample_queries, stock_whoosh_index, striver_index
-from striver.backends.gather import gather
-from striver.backends.local import bm25
-from striver.backends.names import DEFAULT_BACKENDS
+from benchmarks.gcide import (
+    gcide_documents,
+    sample_queries,
+    stock_whoosh_index,
+    striver_index,
+    whole_search,
+)
 from striver.backends.search import Search, read_query
 from striver.indexing.analysis import Analyzer
-from striver.indexing.arrays import best
 from striver.indexing.corpus import Corpus
 from striver.records import DEPTH, Document
 
@@ -33,16 +35,7 @@ Engine = Callable[[str], Any]
 
 
 def striver_top(corpus: Corpus, text: str) -> tuple[Any, Any]:
-    scores = bm25(Search(corpus, read_query(corpus, text)))
-    top = best(scores.values, DEPTH, scores.floor)
-    return scores.docs[top], scores.values[top]
-
-
-def whole_search(corpus: Corpus, text: str) -> None:
-    """Every default backend and signal, and ten previews."""
-    found = gather(corpus, text, backends=DEFAULT_BACKENDS)
-    ranks = found.candidates.ranks["bm25"]
-    found.previews([found.candidates.keys[i] for i in np.flatnonzero((ranks > 0) & (ranks <= 10))])
+    return Search(corpus, read_query(corpus, text)).top(DEPTH)
 
 
 def tantivy_engine(documents: list[Document], corpus: Corpus) -> Engine:

@@ -149,7 +149,8 @@ def _score(
             raise StriverError(f"There is no local backend {name!r}. Choose from: {choices}.")
         start = time.perf_counter()
         scored[name] = scores = search.restrict(LOCAL_BACKENDS[name](search))
-        tops[name] = scores.docs.take(best(scores.values, DEPTH, scores.floor))
+        order = best(scores.values, DEPTH, scores.floor) if scores.order is None else scores.order
+        tops[name] = scores.docs.take(order[:DEPTH])
         seconds[name] = time.perf_counter() - start
     return scored, tops, seconds
 

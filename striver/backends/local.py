@@ -15,7 +15,7 @@ from striver.indexing.postings import Lookup, Postings
 FEEDBACK_DOCUMENTS = 5
 FEEDBACK_TERMS = 12
 FEEDBACK_WEIGHT = 0.7
-PRIOR_LENGTHS = 4
+PRIOR_LENGTHS = 8
 PROXIMITY_WORDS = 8
 
 
@@ -27,7 +27,9 @@ class LocalBackend(Protocol):
 
 def bm25(search: Search) -> Scores:
     """Okapi BM25 over title and text as one field."""
-    return Scores(search.docs, search.bm25, 0.0 if search.query.needs_word else -np.inf)
+    if search.query.needs_word:
+        return Scores(search.docs, search.bm25, order=search.leaders)
+    return Scores(search.docs, search.bm25, -np.inf)  # Passing the filters is enough.
 
 
 def title(search: Search) -> Scores:
@@ -74,8 +76,8 @@ def proximity(search: Search) -> Scores:
     IDF over their squared distance, and those gains saturate like term counts.
     """
     words = len(search.query.words)
-    if words < 2:
-        return Scores(search.docs, search.bm25)
+    if words < 2 or not len(search.leaders):
+        return Scores(search.docs, search.bm25, order=search.leaders)
     docs = search.docs[search.leaders]
     gains = np.zeros(len(docs) * words)
     for segment, places, local in search.corpus.by_segment(docs):
@@ -98,7 +100,7 @@ def expansion(search: Search) -> Scores:
     The terms reorder the documents that match; they bring in none that lacks every query word.
     """
     corpus, first = search.corpus, search.leaders[:FEEDBACK_DOCUMENTS]
-    if len(search.docs) < 2 or not search.bm25[first[0]]:
+    if len(first) < 2:
         return Scores(search.docs, search.bm25)
     terms = telling_terms(corpus, search.docs[first], search.bm25[first] ** 2, FEEDBACK_TERMS)
     postings = Lookup(corpus, list(terms)).postings(Field.TEXT)

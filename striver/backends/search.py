@@ -1,6 +1,8 @@
 """One query against one corpus: what matches, and the statistics that backends share."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +17,6 @@ K1 = 1.2
 B = 0.75
 LEADERS = 150
 
-_DENSE_SHARE = 8  # With a posting for every eighth document, marking beats sorting.
-
 
 class Scores(NamedTuple):
     """A backend's scores for some documents, in ascending order of document."""
@@ -25,6 +25,8 @@ class Scores(NamedTuple):
     values: Array
     floor: float = 0.0
     """Only documents above it are results. Where it is finite, it is the score of all others."""
+    order: Array | None = None
+    """The places of the best, best first, if the backend has found them already."""
 
 
 def read_query(corpus: Corpus, text: str, plain: bool = False) -> Query:
@@ -53,31 +55,50 @@ def saturation(corpus: Corpus, docs: Array, counts: Array, lengths: str = "lengt
 
 
 class Grouping:
-    """The distinct documents of some postings, ascending, and sums over each one's postings."""
+    """Sums over each document's postings, in time that follows their number alone.
+
+    One posting of each document collects its sum, so nothing is sorted until `docs` is read.
+    """
 
     def __init__(self, postings: Postings, size: int, docs: Array | None = None) -> None:
-        """`docs`, if given, are those documents and perhaps others."""
-        self._places: Array | None = None
-        if docs is None and (len(postings.sizes) == 1 or not len(postings.docs)):
-            self.docs = postings.docs
+        """`docs`, if given, are the postings' documents and others, ascending."""
+        self._held = postings.docs
+        self._docs = docs
+        self._collectors: Array | None = None
+        self._order: Array | None = None
+        if docs is None and (len(postings.sizes) == 1 or not len(self._held)):
+            self._docs = self._held
             return
+        self._table = np.empty(size, np.int32)  # Only the entries written here are read.
         if docs is not None:
-            self.docs = docs
-        elif len(postings.docs) < size // _DENSE_SHARE:
-            self.docs = distinct(postings.docs.astype(np.int32)).astype(np.intp)
-        else:
-            held = np.zeros(size, bool)
-            held[postings.docs] = True
-            self.docs = held.nonzero()[0]
-        table = np.empty(size, np.intp)  # Only the entries written here are read.
-        table[self.docs] = np.arange(len(self.docs))
-        self._places = table.take(postings.docs)
+            self._table[docs] = len(self._held)
+        self._table[self._held] = np.arange(len(self._held), dtype=np.int32)
+        self._collectors = self._table.take(self._held)
+
+    @property
+    def docs(self) -> Array:
+        """The distinct documents, ascending."""
+        if self._docs is None:
+            self._docs = distinct(self._held.astype(np.int32)).astype(np.intp)
+        return self._docs
+
+    def collect(self, values: Array) -> Array:
+        """From a value for each posting, each document's sum at one of them, and 0 at the rest."""
+        if self._collectors is None:
+            return values
+        return np.bincount(self._collectors, values, len(self._held) + 1)
+
+    def arrange(self, collected: Array) -> Array:
+        """Collected sums in the order of `docs`."""
+        if self._collectors is not None:
+            if self._order is None:
+                self._order = self._table.take(self.docs)
+            collected = collected.take(self._order)
+        return collected.astype(float, copy=False)  # With nothing to add, bincount gives integers.
 
     def total(self, values: Array) -> Array:
-        """For each document, the sum of a value given for each posting."""
-        if self._places is not None:
-            values = np.bincount(self._places, values, len(self.docs))
-        return values.astype(float, copy=False)  # With nothing to add, bincount gives integers.
+        """For each of `docs`, the sum of a value given for each posting."""
+        return self.arrange(self.collect(values))
 
 
 class Tally:
@@ -105,22 +126,36 @@ class Search:
         self.liked = np.array(liked, np.intp)
         """The documents marked for "more like this"."""
         self.lookup = Lookup(corpus, [*query.words, *query.hints])
-        self.weights = np.array([*query.words.values(), *query.hints.values()])
         self.postings = self.lookup.postings(Field.TEXT)
         """The terms' postings in the documents that match."""
-        self.idf = idf(self.postings.sizes, len(corpus))
+        self._frequencies = self.postings.sizes
+        self._weights = [*query.words.values(), *query.hints.values()]
         self._admitted = corpus.live
         self._hidden: Array | None = None
-        self._bm25: Array | None = None
-        self._leaders: Array | None = None
         if query.filters or len(corpus.shared_keys[0]):
             self._narrow()
         alone = None if query.needs_word else self._admitted.nonzero()[0]
-        grouping = Grouping(self.postings, corpus.size, alone)
-        self.docs = grouping.docs
+        self._grouping = Grouping(self.postings, corpus.size, alone)
+        self._collected_bm25 = self._grouping.collect(self._bm25_parts())
+
+    @property
+    def docs(self) -> Array:
         """The documents that match, ascending."""
-        self.total = grouping.total
+        return self._grouping.docs
+
+    @cached_property
+    def weights(self) -> Array:
+        """Each term's weight in the query."""
+        return np.array(self._weights, float)
+
+    @cached_property
+    def idf(self) -> Array:
+        """Each term's inverse document frequency."""
+        return idf(self._frequencies, len(self.corpus))
+
+    def total(self, values: Array) -> Array:
         """For each of `docs`, the sum of a value given for each of `postings`."""
+        return self._grouping.total(values)
 
     def admits(self, docs: Array) -> Array:
         """Which documents may be results: they pass the filters, and stand for their keys."""
@@ -146,23 +181,30 @@ class Search:
                     found[key] = standing[int(groups[place])]
         return found
 
-    @property
+    def top(self, count: int) -> tuple[Array, Array]:
+        """The best documents by BM25 and their scores."""
+        chosen = best(self._collected_bm25, count, 0.0)
+        return self.postings.docs.take(chosen), self._collected_bm25.take(chosen)
+
+    @cached_property
     def bm25(self) -> Array:
         """Each matching document's BM25 score, over title and text as one field."""
-        if self._bm25 is None:
-            self._bm25 = self.total(self._bm25_parts())
-        return self._bm25
+        return self._grouping.arrange(self._collected_bm25)
 
-    @property
+    @cached_property
     def leaders(self) -> Array:
         """The places in `docs` of the best by BM25, best first."""
-        if self._leaders is None:
-            self._leaders = best(self.bm25, LEADERS)
-        return self._leaders
+        return self.docs.searchsorted(self.top(LEADERS)[0])
 
     def _bm25_parts(self) -> Array:
-        parts: Array = self.postings.spread(self.weights * self.idf)
-        parts *= saturation(self.corpus, self.postings.docs, self.postings.counts)
+        # `idf` again, in plain floats: for a few terms they are several times as quick.
+        size, pairs = (
+            len(self.corpus) + 1,
+            zip(self._weights, self._frequencies.tolist(), strict=True),
+        )
+        weights = np.array([weight * log(size / (df + 0.5)) for weight, df in pairs], np.float32)
+        parts = saturation(self.corpus, self.postings.docs, self.postings.counts)
+        parts *= self.postings.spread(weights)
         return parts
 
     def _narrow(self) -> None:

@@ -71,6 +71,15 @@ def load(path: Path, label: str) -> Arrays | None:
         return None
 
 
+def reuse_freed_memory() -> None:
+    """Spare each search the page faults of its temporary arrays, which can double its time.
+
+    glibc maps every large block afresh until it has seen a larger one freed, up to 32 MB
+    (see M_MMAP_THRESHOLD in mallopt(3)). This block is never touched, so it costs no memory.
+    """
+    np.empty(30_000_000, np.uint8)
+
+
 def starts_of(sizes: Array | list[int]) -> Array:
     """Where each of several consecutive runs starts, followed by where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
@@ -105,14 +114,13 @@ def distinct(values: Array) -> Array:
 
 def best(values: Array, count: int, floor: float = -np.inf) -> Array:
     """The indices of the highest values above a floor, highest first; ties keep their order."""
-    costs = -values
-    cutoff = np.inf
-    if len(costs) > count:
-        ordered = costs.copy()
-        ordered.partition(count - 1)
-        cutoff = ordered.item(count - 1)
-    contenders = (costs <= cutoff if cutoff < -floor else costs < -floor).nonzero()[0]
-    return contenders.take(costs.take(contenders).argsort(kind="stable")[:count])
+    cutoff = floor
+    if len(values) > count:
+        ordered = values.copy()
+        ordered.partition(-count)
+        cutoff = ordered.item(-count)
+    contenders = (values >= cutoff if cutoff > floor else values > floor).nonzero()[0]
+    return contenders.take((-values.take(contenders)).argsort(kind="stable")[:count])
 
 
 def hashes(names: Iterable[str]) -> Array:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from striver.errors import StriverError
 from striver.indexing.analysis import Analyzer
+from striver.indexing.arrays import reuse_freed_memory
 from striver.indexing.collection import Collection, Snapshot
 from striver.indexing.commits import COMMIT_FILE, Commit, is_collection, read_commit
 from striver.indexing.corpus import Corpus
@@ -158,6 +159,7 @@ class Library:
         return None
 
     def _open(self) -> tuple[Corpus, list[str], dict[str, _FileState]]:
+        reuse_freed_memory()
         names = self._names()
         files: dict[str, _FileState] = {}
         snapshots, problems = [], {}

@@ -63,7 +63,7 @@ def _previews(segment: Segment, matches: Occurrences, weights: Array, docs: Arra
         segment.strings("id", docs), cards, offsets[segment.fences(docs)].tolist(), strict=True
     )
     for id_, (url, categories, date), (before, between, after) in rows:
-        start = between + 1
+        start = opening = _text_start(utf8[before + 1 : between], utf8, between + 1, after)
         first, last = bisect_left(begins, start), bisect_left(begins, after)
         if last > first and after - start > SNIPPET_BYTES:
             within = merits[first:last]
@@ -71,9 +71,17 @@ def _previews(segment: Segment, matches: Occurrences, weights: Array, docs: Arra
             if match - start > _LEAD_BYTES:
                 start = match - _lead(utf8[match - _LEAD_BYTES : match].tobytes())
         title = excerpt(before + 1, between, TITLE_BYTES)
-        snippet = excerpt(start, after, SNIPPET_BYTES, "… " if start > between + 1 else "")
+        snippet = excerpt(start, after, SNIPPET_BYTES, "… " if start > opening else "")
         made.append(Preview(id_, url, title, snippet, tuple(categories), date))
     return made
+
+
+def _text_start(title: memoryview, utf8: memoryview, start: int, end: int) -> int:
+    """Where the text starts, past a first line that only repeats the title."""
+    rest = start + len(title)
+    return (
+        rest if rest + 2 < end and utf8[rest] == ord("\n") and utf8[start:rest] == title else start
+    )
 
 
 def _window_merits(starts: Array, terms: Array, weights: Array) -> Array:

@@ -59,7 +59,7 @@ def independent_bm25(query):
 def likelihood_ratio(query):
     everything = Counter(word for body in BODIES for word in body)
     chance = {word: count / everything.total() for word, count in everything.items()}
-    mu = 4 * everything.total() / len(BODIES)
+    mu = 8 * everything.total() / len(BODIES)
     return np.array(
         [
             sum(

@@ -53,6 +53,11 @@ def test_a_match_in_the_title_alone_shows_the_start_of_the_text():
     assert shown.snippet.text.startswith("Nothing of interest")
 
 
+def test_a_first_line_that_repeats_the_title_is_left_out():
+    assert preview("fox", "Foxes\n\nA fox ran.", title="Foxes").snippet.text == "A fox ran."
+    assert preview("fox", "Foxes run.", title="Foxes").snippet.text == "Foxes run."
+
+
 def test_a_match_at_the_end_of_five_megabytes_is_shown():
     snippet = preview("zebra interest", FILLER * 7_500 + "A zébra").snippet
     assert "zébra" in marked(snippet)
