@@ -145,6 +145,20 @@ def test_results_are_untrusted(mock, url):
     assert hit == Hit(Document("1", "[2JHi", "x" * 2000))
 
 
+def test_dates_are_cut_to_the_day_and_never_guessed(mock):
+    dates = ["2026", "2026-03", "2026-03-01T09:00:05Z", "2026-02-31", "01/02/2026", 1772355605]
+    server = mock(reply({"results": [ROW | {"date": date} for date in dates]}))
+    read = [hit.document.date for hit in ask(engine("json", server.url)).hits]
+    assert read == ["2026", "2026-03", "2026-03-01", None, None, None]
+
+
+def test_no_hits_is_no_problem_where_only_searches_are_allowed(mock):
+    nothing, refusal = reply({"hits": {"hits": []}}), reply(b"", 403)
+    server = mock(lambda h: (nothing if h.path.endswith("_search") else refusal)(h))
+    answer = ask(engine("opensearch", f"{server.url}/docs"))
+    assert (answer.problem, answer.total) == (None, 0)
+
+
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner),

@@ -1,13 +1,13 @@
 """What each kind of engine provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 from striver.backends.remote.connection import Connection
 from striver.backends.remote.options import CommonOptions, LuceneOptions
 from striver.backends.remote.question import Question
-from striver.backends.remote.reading import EngineError, Results
+from striver.backends.remote.reading import EngineError, Results, lookup
 from striver.indexing.fields import Field
 from striver.indexing.query import Clause
 
@@ -48,8 +48,18 @@ def fields_for(clause: Clause, options: LuceneOptions) -> list[str]:
     return [named[clause.field]] if clause.field in named else options.searched
 
 
-def require_fields(options: LuceneOptions, known: Collection[str]) -> None:
-    """Refuse a mapping that names fields which the index lacks."""
+async def require_fields(engine: Engine[LuceneOptions], path: str, params: dict[str, Any]) -> None:
+    """Refuse a mapping that names fields which are not among those that this call lists."""
+    options = engine.options
+    try:
+        known = lookup(await engine.connection.json("GET", options.url + path, params), "fields")
+    except EngineError as error:
+        if error.status in (401, 403, 404, 405):  # Proxies often let only searches through.
+            return
+        raise
+    # An index without documents may have only the built-in fields so far.
+    if not isinstance(known, dict) or all(name.startswith("_") for name in known):
+        return
     wanted = {
         f"fields.{part}": getattr(options.fields, part)
         for part in sorted(options.fields.model_fields_set)

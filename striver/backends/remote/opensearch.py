@@ -68,11 +68,7 @@ class OpenSearch(Engine[OpenSearchOptions]):
         return {"bool": occurs | {"minimum_should_match": 1 if occurs["should"] else 0}}
 
     async def _require_fields(self) -> None:
-        url = f"{self.options.url}/_field_caps"
-        known = lookup(await self.connection.json("GET", url, {"fields": "*"}), "fields")
-        # An index without documents may have only the built-in fields so far.
-        if isinstance(known, dict) and any(not name.startswith("_") for name in known):
-            require_fields(self.options, known)
+        await require_fields(self, "/_field_caps", {"fields": "*"})
 
     async def _results(self, query: dict[str, Any], whole: bool = False) -> Results:
         options, fields = self.options, self.options.fields

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date
 from typing import Any
 from urllib.parse import quote, urljoin
 
@@ -21,6 +22,7 @@ _MAX_CATEGORIES = 20
 _MAX_SCORE = 1e30  # Features are single-precision.
 _MARKUP_ALLOWANCE = 10
 _BLOCK_TAG = re.compile(r"<(?=/?(?:p|div|br|li|t[dh]|h\d)\b)", re.IGNORECASE)
+_ISO_DAY = re.compile(r"\d{4}(-\d\d){0,2}(?=$|[T ])")
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f]")
 
 
@@ -162,8 +164,9 @@ def _first(value: Any) -> str:
 
 
 def _date(text: str) -> str | None:
-    try:
-        datetime.fromisoformat(text)
-    except ValueError:
-        return None
-    return text
+    """The year, month or day that an ISO 8601 time starts with."""
+    if found := _ISO_DAY.match(text):
+        with suppress(ValueError):
+            date.fromisoformat(f"{found[0]}-01-01"[:10])
+            return found[0]
+    return None

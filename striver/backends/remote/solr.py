@@ -8,7 +8,6 @@ from striver.backends.remote.options import SolrOptions
 from striver.backends.remote.question import Question
 from striver.backends.remote.reading import (
     TEXT_LENGTH,
-    EngineError,
     HitReader,
     Results,
     count_at,
@@ -33,15 +32,7 @@ class Solr(Engine[SolrOptions]):
         return await self._results({"q": " ".join(terms), "lowercaseOperators": "false"})
 
     async def sample(self) -> Results:
-        params = {"wt": "json", "numTerms": 0}
-        try:
-            index = await self.connection.json("GET", f"{self.options.url}/admin/luke", params)
-        except EngineError as error:
-            if error.status not in (401, 403, 404):  # Proxies often let only searches through.
-                raise
-        else:
-            if known := lookup(index, "fields"):
-                require_fields(self.options, known)
+        await require_fields(self, "/admin/luke", {"wt": "json", "numTerms": 0})
         return await self._results({"q": "*:*"})
 
     async def fetch(self, id: str) -> Results:
