@@ -1,28 +1,25 @@
 """From the click log to a model, start to finish."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from striver.errors import StriverError
-from striver.learning.clicks.curve import offline_curve
-from striver.learning.clicks.examples import Examples
-from striver.learning.clicks.fitting import C_VALUES, AnchoredSVM
+from striver.learning.clicks.curve import NO_CURVE, offline_curve
+from striver.learning.clicks.examples import Examples, make_examples
+from striver.learning.clicks.fitting import USUAL_C, AnchoredSVM
 from striver.learning.clicks.pages import read_pages
-from striver.learning.clicks.preferences import read_preferences
 from striver.learning.clicks.remembering import remember
 from striver.learning.clicks.strategies import DEFAULT_STRATEGY, STRATEGIES
 from striver.learning.clicks.study import NothingToLearn, Study, study_log
 from striver.learning.learners import DEFAULT_LEARNER, make_learner
 from striver.learning.protocol import Learner
 from striver.learning.scorers import LinearScorer
-from striver.ranking import neighbours
-from striver.ranking.features import Features, phi
 from striver.ranking.model import Model
 from striver.ranking.renaming import as_of_today
-from striver.records import Floats, Origin, Snapshot
+from striver.records import Origin, Snapshot
 from striver.settings import Settings
 from striver.store.models import Event
 from striver.store.store import State, Store
@@ -56,37 +53,33 @@ def train_model(
 
     `advance` is called after each of the `STAGES`. Raises NothingToLearn without usable clicks.
     """
-    method = make_learner(learner)
-    volume = store.log.volume(origin)
-    last = volume.last if until is None else min(until, volume.last)
+    method = None if learner == DEFAULT_LEARNER else make_learner(learner)
+    if strategy not in STRATEGIES:
+        raise StriverError(f"There is no strategy {strategy!r}. Use {', '.join(STRATEGIES)}.")
+    newest = store.log.volume(origin).last
+    last = newest if until is None else min(until, newest)
     study = read_log(store, settings, origin, last)
     advance()
-    default_scores = _scores(study, default)
-    attraction = study.attraction(default_scores)
-    memory = remember(study, attraction)
-    examples = _examples(study, default, strategy, default_scores, attraction)
+    attraction = study.attraction(study.scores(default))
+    examples = make_examples(study, default, attraction, strategy)
     advance()
 
-    model, c, curve = default, None, {"queries": [], "errors": {}}
-    if len(examples.pairs.weights):
-        anchor = np.array([default.weights.get(name, 0.0) for name in examples.names])
-        svm = AnchoredSVM(examples, anchor)
-        if learner != DEFAULT_LEARNER:
-            model = _by_other_learner(method, examples)
-        elif attraction.informative and (c := svm.choose_c()):
-            fit = svm.fit(c)
-            model = Model(fit.weights, fit.indicator_weights)
-        if learner == DEFAULT_LEARNER:
-            curve = offline_curve(svm, c or C_VALUES[0], default_scores)
+    learned, c, curve = None, None, NO_CURVE
+    if len(examples.taught) and method:
+        learned = _by_other_learner(method, examples)
+    elif len(examples.taught):
+        svm = AnchoredSVM(examples, default)
+        c = svm.choose_c() if attraction.informative else None
+        learned = svm.fit(c) if c else None
+        curve = offline_curve(svm, c or USUAL_C)
     advance()
 
-    weights_learned = model is not default
-    if weights_learned:
-        memory = remember(study, study.attraction(_scores(study, replace(model, memory=memory))))
-    propensities = study.examination.by_rank
-    model = replace(
-        model, memory=memory if attraction.informative else None, propensities=propensities
-    )
+    model = replace(learned or default, propensities=study.examination.by_rank)
+    if attraction.informative:
+        model = replace(model, memory=remember(study, attraction))
+        if learned:
+            # The memory's prior is on the scale of the scores, which have just changed.
+            model = replace(model, memory=remember(study, study.attraction(study.scores(model))))
     advance()
     pages = study.pages
     summary = {
@@ -99,14 +92,14 @@ def train_model(
         "pairs": len(examples.pairs.weights),
         "C": c,
         "dropped": study.dropped,
-        "propensities": list(propensities),
+        "propensities": list(model.propensities),
         "last_impression": last,
         "last_time": float(pages.times.max()),
         "weights": dict(model.weights),
-        "weights_learned": weights_learned,
+        "weights_learned": learned is not None,
         "remembered": len(model.memory.queries) if model.memory else 0,
-        "changed": weights_learned or attraction.informative,
-        "notes": _notes(attraction.informative, weights_learned),
+        "changed": learned is not None or attraction.informative,
+        "notes": _notes(attraction.informative, learned is not None),
         "offline_curve": curve,
     }
     return Trained(model, summary)
@@ -120,8 +113,9 @@ def publish(state: State, trained: Trained, origin: Origin, now: float) -> str:
     return version
 
 
-def read_log(store: Store, settings: Settings, origin: Origin, last: int) -> Study:
+def read_log(store: Store, settings: Settings, origin: Origin, last: int | None = None) -> Study:
     """Weigh and add up the newest impressions, up to the one with this number."""
+    last = store.log.volume(origin).last if last is None else last
 
     def fetch(numbers: Sequence[int]) -> dict[int, Snapshot]:
         return {
@@ -134,33 +128,8 @@ def read_log(store: Store, settings: Settings, origin: Origin, last: int) -> Stu
     return study_log(read_pages(impressions), fetch)
 
 
-def _lists(study: Study) -> Iterator[tuple[str, Features]]:
-    for query, snapshot in zip(study.lists.queries.tolist(), study.lists.snapshots, strict=True):
-        yield study.pages.query_keys[query], phi(snapshot)
-
-
-def _scores(study: Study, model: Model) -> Floats:
-    return np.concatenate([model.base_scores(*each) for each in _lists(study)])
-
-
-def _examples(
-    study: Study, default: Model, strategy: str, scores: Floats, attraction: Any
-) -> Examples:
-    if strategy not in STRATEGIES:
-        raise StriverError(f"There is no strategy {strategy!r}. Use {', '.join(STRATEGIES)}.")
-    wide = Model(dict.fromkeys(neighbours.NAMES, 0.0), memory=remember(study, attraction))
-    newest = phi(study.lists.snapshots[-1]).names
-    more = neighbours.NAMES if attraction.informative else ()
-    names = tuple(dict.fromkeys([*newest, *default.weights, *more]))
-    values = np.concatenate([wide.extended(*each).aligned(names) for each in _lists(study)])
-    relevance = study.relevance(attraction, scores)
-    return Examples(
-        study.lists, names, values, relevance, read_preferences(study, strategy, relevance)
-    )
-
-
 def _by_other_learner(learner: Learner, examples: Examples) -> Model:
-    scorer = learner.learn(examples.training_set(np.unique(examples.pair_lists)))
+    scorer = learner.learn(examples.training_set())
     if isinstance(scorer, LinearScorer):
         return Model(dict(zip(examples.names, scorer.weights.tolist(), strict=True)))
     return Model({}, scorer=scorer, columns=examples.names)
@@ -170,5 +139,5 @@ def _notes(informative: bool, weights_learned: bool) -> list[str]:
     if not informative:
         return ["So far, position alone explains the clicks, so none of them is remembered."]
     if not weights_learned:
-        return ["Held-out queries show no gain from new weights yet, so the default's are kept."]
+        return ["The clicked queries have not earned new weights yet, so the default's are kept."]
     return []

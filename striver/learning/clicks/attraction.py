@@ -19,8 +19,10 @@ from striver.records import Floats, Integers
 # Beyond 1, because a result can be so wanted that visitors look for it.
 _LEVELS = np.geomspace(0.9 / 1.3**20, 0.9 * 1.3**5, 26)
 _SUREST_CLICK = 0.98
-_LEAST_GAIN = 2.0
+_LEAST_GAIN = 1.0
 """By how much, in log-likelihood, documents must explain the clicks better than position does."""
+_LEAST_AGREEMENT = 3.0
+"""In standard errors."""
 
 # Mean, spread and bounds of each parameter's prior.
 _PRIORS = np.array(
@@ -91,7 +93,6 @@ def fit_attraction(
 
     bounds = list(zip(lowest, highest, strict=True))
     best = minimize(loss, mean, jac=True, bounds=bounds, method="L-BFGS-B")
-    gain = given.scale[scored].sum() - best.fun - _by_position_alone(tallies, scored)
 
     populations, _ = _populations(best.x)
     within = given.relative @ populations.T + 1e-300
@@ -102,7 +103,7 @@ def fit_attraction(
         usual=(dull, relevant),
         evidence=np.log(within[:, 1]) - np.log(within[:, 0]),
         means=given.relative @ (populations * _LEVELS).T / within,
-        informative=bool(gain > _LEAST_GAIN),
+        informative=_depends_on_documents(tallies, scored, given.scale[scored].sum() - best.fun),
     )
 
 
@@ -112,14 +113,27 @@ def _populations(parameters: Floats) -> tuple[Floats, Floats]:
     return softmax(-(offsets**2) / 2, axis=1), offsets
 
 
-def _by_position_alone(tallies: Tallies, rows: Integers) -> float:
-    """The best log-likelihood of click rates that fall with the rank, whatever is shown there."""
-    total = 0.0
-    tables = (
-        counts[rows].sum(axis=0).reshape(SITUATIONS) for counts in (tallies.hits, tallies.misses)
+def _depends_on_documents(tallies: Tallies, rows: Integers, log_likelihood: float) -> bool:
+    """Test against click rates that fall with the rank, whatever is shown there.
+
+    Either the fitted model is likelier, or visitors agree on documents more than by chance.
+    The first needs no query to repeat; the second needs no model to be right.
+    """
+    hits, misses = tallies.hits[rows], tallies.misses[rows]
+    shown = hits + misses
+    totals = (counts.sum(axis=0).reshape(SITUATIONS) for counts in (hits, shown))
+    fits = [
+        isotonic_regression(clicks / (count + 1e-9), weights=count + 1e-9, increasing=False).x
+        for clicks, count in zip(*totals, strict=True)
+    ]
+    rates = np.concatenate(fits)
+    by_position = xlogy(hits.sum(axis=0), rates) + xlogy(misses.sum(axis=0), 1 - rates)
+
+    # The products of the surprises at each two showings of one document, and their variance.
+    surprises, variances = hits @ (1 - rates) - misses @ rates, rates * (1 - rates)
+    agreement = surprises @ surprises - (hits @ (1 - rates) ** 2 + misses @ rates**2).sum()
+    variance = 2 * np.maximum((shown @ variances) ** 2 - shown @ variances**2, 0).sum()
+    return bool(
+        log_likelihood - by_position.sum() > _LEAST_GAIN
+        or agreement > _LEAST_AGREEMENT * np.sqrt(variance + 1)
     )
-    for hits, misses in zip(*tables, strict=True):
-        shown = hits + misses + 1e-9
-        rates = isotonic_regression(hits / shown, weights=shown, increasing=False).x
-        total += float((xlogy(hits, rates) + xlogy(misses, 1 - rates)).sum())
-    return total

@@ -11,28 +11,28 @@ from striver.ranking.rankers import BackendOrder
 from striver.records import DEFAULT_MODEL, Floats
 
 SPLITS = 3
-SIZES = (5, 10, 20, 40, 80, 160, 320, 640, 1280)
+SIZES = (5, 10, 20, 40, 80, 250)
+NO_CURVE: dict[str, Any] = {"queries": [], "errors": {}}
 
 
-def offline_curve(svm: AnchoredSVM, c: float, default_scores: Floats) -> dict[str, Any]:
+def offline_curve(svm: AnchoredSVM, c: float) -> dict[str, Any]:
     """The share of held-out preferences that each ranker violates, by number of training queries.
 
     Each third of the queries is held out in turn. The click memory has no part in it.
     """
     examples, rng = svm.examples, np.random.default_rng(0)
-    if len(svm.taught) < LEAST_QUERIES:
-        return {"queries": [], "errors": {}}
-    shuffled = rng.permutation(svm.taught)
+    if len(examples.taught) < LEAST_QUERIES:
+        return NO_CURVE
+    shuffled = rng.permutation(examples.taught)
     most = len(shuffled) * (SPLITS - 1) // SPLITS
     sizes = [*(size for size in SIZES if size < 0.8 * most), most]
     violated: dict[str, Floats] = defaultdict(lambda: np.zeros(len(sizes)))
     for split in range(SPLITS):
         held_out = shuffled[split::SPLITS]
         others = rng.permutation(np.setdiff1d(shuffled, held_out))
-        fits = (svm.path(others[:size], (c,))[0] for size in sizes)
-        violated["learned"] += [examples.violated(svm.scores(fit))[held_out].sum() for fit in fits]
+        violated["learned"] += [svm.held_out(others[:n], held_out, (c,)).sum() for n in sizes]
 
-    violated[DEFAULT_MODEL] += examples.violated(default_scores).sum()
+    violated[DEFAULT_MODEL] += examples.violated(svm.default_scores).sum()
     snapshots = examples.lists.snapshots
     bare = [Features(snapshot, (), np.zeros((len(snapshot.keys), 0))) for snapshot in snapshots]
     for backend in snapshots[-1].backends:

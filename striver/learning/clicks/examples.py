@@ -5,11 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
+from striver.learning.clicks.attraction import Attraction
 from striver.learning.clicks.lists import Lists
-from striver.learning.protocol import Matrix, Pairs, TrainingSet
-from striver.ranking.features import indicators
+from striver.learning.clicks.preferences import read_preferences
+from striver.learning.clicks.remembering import remember
+from striver.learning.clicks.study import Study
+from striver.learning.protocol import Pairs, TrainingSet
+from striver.ranking import neighbours
+from striver.ranking.features import indicators, phi
+from striver.ranking.model import Model
 from striver.records import Floats, Integers
 
 LEAST_LISTS_FOR_AN_INDICATOR = 2
@@ -24,6 +30,8 @@ class Examples:
     values: Floats
     relevance: Floats
     """Each row's chance of being relevant."""
+    clicks: Floats
+    """The weight of each row's clicks."""
     pairs: Pairs
 
     @cached_property
@@ -32,7 +40,12 @@ class Examples:
         return self.lists.owners()[self.pairs.better]
 
     @cached_property
-    def indicators(self) -> tuple[list[str], "csr_array[np.float64]"]:
+    def taught(self) -> Integers:
+        """The lists that have pairs."""
+        return np.unique(self.pair_lists)
+
+    @cached_property
+    def indicators(self) -> tuple[tuple[str, ...], "csr_array[np.float64]"]:
         """The names and columns of the indicators that were shown for several queries."""
         keys = [key for snapshot in self.lists.snapshots for key in snapshot.keys]
         of_key = {key: indicators(key) for key in set(keys)}
@@ -47,27 +60,30 @@ class Examples:
         }
         columns = np.array([column for key in keys for column in columns_of[key]], np.intp)
         starts = np.cumsum([0, *(len(columns_of[key]) for key in keys)])
-        return names, csr_array((np.ones(len(columns)), columns, starts), (len(keys), len(names)))
-
-    def with_indicators(self) -> tuple[list[str], Matrix]:
-        """The whole of Φ."""
-        names, columns = self.indicators
-        return [*self.names, *names], csr_array(hstack([csr_array(self.values), columns]))
+        shape = (len(keys), len(names))
+        return tuple(names), csr_array((np.ones(len(columns)), columns, starts), shape)
 
     def pairs_of(self, chosen: Integers) -> Pairs:
         """The pairs of these lists."""
         kept = np.isin(self.pair_lists, chosen)
         return Pairs(self.pairs.better[kept], self.pairs.worse[kept], self.pairs.weights[kept])
 
-    def training_set(self, chosen: Integers) -> TrainingSet:
-        """These lists, in ascending order, labelled 1 where a row is probably relevant."""
-        kept = np.isin(self.lists.owners(), chosen)
-        new_row, pairs = np.cumsum(kept) - 1, self.pairs_of(chosen)
+    def training_set(self) -> TrainingSet:
+        """The lists that have pairs, for any learner. The pairs' mean weight is 1.
+
+        A clicked row is labelled 1 if it is probably relevant, or the likeliest of its list.
+        """
+        owners, chances = self.lists.owners(), self.relevance * (self.clicks > 0)
+        labels = (chances > 0.5) | ((chances > 0) & (self.lists.ranks(chances) == 1))
+        kept = np.isin(owners, self.taught)
+        new_row, pairs = np.cumsum(kept) - 1, self.pairs
         return TrainingSet(
             self.values[kept].astype(float),
-            np.cumsum([0, *np.diff(self.lists.bounds)[chosen]]),
-            (self.relevance[kept] > 0.5).astype(float),
-            pairs=Pairs(new_row[pairs.better], new_row[pairs.worse], pairs.weights),
+            np.cumsum([0, *np.diff(self.lists.bounds)[self.taught]]),
+            labels[kept].astype(float),
+            pairs=Pairs(
+                new_row[pairs.better], new_row[pairs.worse], pairs.weights / pairs.weights.mean()
+            ),
         )
 
     def violated(self, scores: Floats) -> Floats:
@@ -76,3 +92,20 @@ class Examples:
         wrong = (better < worse) + (better == worse) / 2
         lists = len(self.lists.queries)
         return np.bincount(self.pair_lists, wrong * self.pairs.weights, lists).astype(float)
+
+
+def make_examples(study: Study, default: Model, attraction: Attraction, strategy: str) -> Examples:
+    """The lists under today's features, and the pairs that the strategy reads from their clicks."""
+    borrowed = neighbours.NAMES if attraction.informative else ()
+    borrower = Model(dict.fromkeys(borrowed, 0.0), memory=remember(study, attraction))
+    newest = phi(study.lists.snapshots[-1]).names
+    names = tuple(dict.fromkeys([*newest, *default.weights, *borrowed]))
+    values = np.concatenate([borrower.extended(*q).aligned(names) for q in study.candidates()])
+    relevance = study.relevance(attraction, values @ weights_of(default, names))
+    pairs = read_preferences(study, strategy, relevance)
+    return Examples(study.lists, names, values, relevance, study.clicks_by_row(), pairs)
+
+
+def weights_of(model: Model, names: tuple[str, ...]) -> Floats:
+    """The model's weight for each name."""
+    return np.array([model.weights.get(name, 0.0) for name in names])

@@ -1,76 +1,121 @@
-"""The ranking function: held near the default until held-out queries show a gain."""
+"""The Ranking SVM on clicks: held near the default until held-out queries show a gain."""
 
-from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
 
-from striver.learning.clicks.examples import Examples
+from striver.learning.clicks.examples import Examples, weights_of
 from striver.learning.protocol import Pairs
 from striver.learning.solver.design import Design
 from striver.learning.solver.listed import ListedPairs
 from striver.learning.solver.newton import solve
+from striver.ranking import neighbours
+from striver.ranking.model import Model
 from striver.records import Floats, Integers
 
-C_VALUES = (0.01, 0.1, 1.0)
-FOLDS = 4
-LEAST_QUERIES = 12
+C_VALUES = (0.005, 0.015, 0.05, 0.15, 0.5)
+USUAL_C = 0.05
+FOLDS = 3
+LEAST_QUERIES = 6
+DOUBT = 1.0
+"""Held-out queries are few and noisy: a choice so many standard errors behind is as good."""
+HALF_TRUSTED_CLICKS = 200
+"""With this many clicks the pairs have half of their full weight."""
 _TOLERANCE = 1e-2
-
-
-@dataclass(frozen=True, slots=True)
-class Fit:
-    """Weights on the default's scale, by name, and the C that gave them."""
-
-    weights: dict[str, float]
-    indicator_weights: dict[str, float]
-    C: float
+_LEAST_SPREAD, _USUAL_SPREAD = 0.1, 1.5
+_BORROWED_FREEDOM = 2.0
+_RANK_FREEDOM = 0.5
+_MOST_FOR_SPREADS = 10_000
 
 
 class AnchoredSVM:
     """Minimises 0.5 |w - default|^2 + C * hinge loss, the pairs of an average query weighing 1."""
 
-    def __init__(self, examples: Examples, default: Floats) -> None:
+    def __init__(self, examples: Examples, default: Model) -> None:
         self.examples = examples
-        self.taught = np.unique(examples.pair_lists)
-        """The lists that have pairs."""
-        self._design = Design(examples.values)
-        self._unit = len(self.taught) / float(examples.pairs.weights.sum())
+        self._default = weights_of(default, examples.names)
+        self.default_scores: Floats = examples.values @ self._default
+        clicks = float(examples.clicks.sum())
+        trust = clicks / (clicks + HALF_TRUSTED_CLICKS)
+        self._unit = trust * len(examples.taught) / float(examples.pairs.weights.sum())
+        self._freedom = _freedom(examples)
+        self._rows = np.union1d(examples.pairs.better, examples.pairs.worse)
+        dense = csr_array(examples.values[self._rows] * self._freedom.astype(np.float32))
+        sparse = examples.indicators[1][self._rows]
+        self._design = Design(csr_array(hstack([dense, sparse], format="csr")))
         # The default gives a direction; how long it must be for a margin of 1 is fitted.
-        alone = Design((examples.values @ default)[:, None])
-        self._stretch = max(float(solve(alone, self._listed(self.taught), 1.0).weights[0]), 0.05)
-        self._prior = default * self._stretch
+        _, pairs = self._listed(examples.taught)
+        alone = solve(Design(self.default_scores[self._rows, None]), pairs, 1.0, tol=_TOLERANCE)
+        self._stretch = max(float(alone.weights[0]), 0.1 / (self.default_scores.std() or 1))
+        self._prior = np.zeros(self._design.n_features)
+        self._prior[: len(self._default)] = self._default * self._stretch / self._freedom
 
-    def path(self, lists: Integers, c_values: tuple[float, ...]) -> list[Floats]:
-        """The weights that these lists give at each C."""
-        pairs, weights, found = self._listed(lists), self._prior, []
-        for c in c_values:
-            weights = solve(
-                self._design, pairs, c, prior=self._prior, start=weights, tol=_TOLERANCE
-            ).weights
-            found.append(weights / self._stretch)
-        return found
-
-    def scores(self, weights: Floats) -> Floats:
-        return self._design.scores(weights)
+    def held_out(self, learn: Integers, test: Integers, c_values: tuple[float, ...]) -> Floats:
+        """A row for each C: the weight of each test list's violated pairs."""
+        scores = np.zeros((len(c_values), len(self.default_scores)))
+        scores[:, self._rows] = [self._design.scores(each) for each in self._path(learn, c_values)]
+        return np.array([self.examples.violated(each)[test] for each in scores])
 
     def choose_c(self) -> float | None:
-        """The C with the fewest violated pairs on held-out queries; None if the default has."""
-        if len(self.taught) < LEAST_QUERIES:
+        """Of the values that do well on held-out queries, the nearest to the usual one.
+
+        None if the queries are too few to tell, or if the default beats them all.
+        """
+        taught = self.examples.taught
+        if len(taught) < LEAST_QUERIES:
             return None
-        violated = np.zeros(len(C_VALUES))
+        violated = np.tile(self.examples.violated(self.default_scores), (1 + len(C_VALUES), 1))
         for fold in range(FOLDS):
-            held_out = self.taught[fold::FOLDS]
-            path = self.path(np.setdiff1d(self.taught, held_out), C_VALUES)
-            violated += [self.examples.violated(self.scores(each))[held_out].sum() for each in path]
-        untrained = self.examples.violated(self.scores(self._prior)).sum()
-        return C_VALUES[violated.argmin()] if violated.min() < untrained else None
+            test = taught[fold::FOLDS]
+            violated[1:, test] = self.held_out(np.setdiff1d(taught, test), test, C_VALUES)
+        behind = (violated - violated[violated.sum(axis=1).argmin()])[:, taught]
+        errors = behind.std(axis=1, ddof=1) / np.sqrt(len(taught))
+        good = compress(C_VALUES, (behind.mean(axis=1) <= DOUBT * errors)[1:])
+        return min(good, key=lambda c: abs(np.log(c / USUAL_C)), default=None)
 
-    def fit(self, c: float) -> Fit:
-        [weights] = self.path(self.taught, (c,))
-        named = zip(self.examples.names, weights.round(6).tolist(), strict=True)
-        return Fit({name: weight for name, weight in named if weight}, {}, c)
+    def fit(self, c: float) -> Model:
+        """The model that all queries give, with its weights on the default's scale."""
+        weights = self._path(self.examples.taught, (c,))[0] / self._stretch
+        dense, sparse = np.split(weights, [len(self._default)])
+        return Model(
+            _by_name(self.examples.names, dense * self._freedom),
+            _by_name(self.examples.indicators[0], sparse),
+        )
 
-    def _listed(self, lists: Integers) -> ListedPairs:
+    def _path(self, lists: Integers, c_values: tuple[float, ...]) -> list[Floats]:
+        rows, pairs = self._listed(lists)
+        design, prior = self._design.take(np.searchsorted(self._rows, rows)), self._prior
+        path = [prior]
+        for c in c_values:
+            path.append(
+                solve(design, pairs, c, prior=prior, start=path[-1], tol=_TOLERANCE).weights
+            )
+        return path[1:]
+
+    def _listed(self, lists: Integers) -> tuple[Integers, ListedPairs]:
+        """The rows in these lists' pairs, and the pairs as places among those rows."""
         pairs = self.examples.pairs_of(lists)
-        scaled = Pairs(pairs.better, pairs.worse, pairs.weights * self._unit)
-        return ListedPairs(scaled, len(self.examples.values))
+        rows, places = np.unique([pairs.better, pairs.worse], return_inverse=True)
+        better, worse = places.reshape(2, -1)
+        return rows, ListedPairs(Pairs(better, worse, pairs.weights * self._unit), len(rows))
+
+
+def _freedom(examples: Examples) -> Floats:
+    """What each column is multiplied by; the larger, the more cheaply its weight moves.
+
+    Measures are brought to one spread. The many features of rank repeat each other and the
+    scores, so they are held tighter. Those borrowed from other queries start from no weight.
+    """
+    pairs, step = examples.pairs, len(examples.pairs.weights) // _MOST_FOR_SPREADS + 1
+    differences = examples.values[pairs.better[::step]] - examples.values[pairs.worse[::step]]
+    spreads = np.sqrt(np.average(differences**2, axis=0, weights=pairs.weights[::step]))
+    borrowed = np.isin(examples.names, neighbours.NAMES)
+    measured = np.isin(examples.names, examples.lists.snapshots[-1].names)
+    standard = _USUAL_SPREAD / np.maximum(spreads, _LEAST_SPREAD)
+    return np.select([borrowed, measured], [_BORROWED_FREEDOM * standard, standard], _RANK_FREEDOM)
+
+
+def _by_name(names: tuple[str, ...], weights: Floats) -> dict[str, float]:
+    named = zip(names, weights.round(4).tolist(), strict=True)
+    return {name: weight for name, weight in named if weight}

@@ -14,25 +14,31 @@ from striver.records import Floats, Integers
 RANDOM_CONSTRAINTS = 50
 """How many random candidates each click beats (Joachims 2002)."""
 LEAST_PROPENSITY = 0.1
-MOST_PAIRS = 300_000
-PAIRS_A_LIST = 600
+UNSEEN_WEIGHT = 0.03
+MOST_PAIRS = 80_000
+PAIRS_A_LIST = 500
 MOST_PAGES = 100_000
 MOST_CHAIN_LINKS = 5
 
 
 def read_preferences(study: Study, strategy: str, relevance: Floats) -> Pairs:
-    """The pairs of one of `strategies.STRATEGIES`; `relevance` has an entry for each row."""
-    clicks = study.by_row(study.tallies.hits.sum(axis=1))
+    """The pairs of one of `STRATEGIES`; `relevance` is each row's chance of being relevant."""
+    tallies, examination = study.tallies, study.examination.by_situation
+    clicks = study.clicks_by_row()
     if strategy == "relevance":
-        return _drawn(study, relevance * (clicks > 0), 1 - relevance)
+        # Only what was examined can win, so mostly what was examined must lose: or else
+        # merely having been shown would look like being relevant.
+        looks = study.by_row((tallies.hits + tallies.misses) @ examination)
+        losing = (1 - relevance) * (1 - np.exp(-looks) + UNSEEN_WEIGHT)
+        winning, owners = relevance * (clicks > 0), study.lists.owners()
+        # A query with many good results counts for more than one with few, but not in proportion.
+        winning /= np.sqrt(np.maximum(np.bincount(owners, winning), 1))[owners]
+        return _drawn(study, winning, losing)
     if strategy == "propensity":
-        clipped = np.maximum(study.examination.by_situation, LEAST_PROPENSITY)
-        return _drawn(study, study.by_row(study.tallies.hits @ (1 / clipped)), np.ones(len(clicks)))
+        weighed = tallies.hits @ (1 / np.maximum(examination, LEAST_PROPENSITY))
+        return _drawn(study, study.by_row(weighed), np.ones(len(clicks)))
     # Skipped results are always above the click, so their pairs alone would reverse the ranking.
-    unclicked = (clicks == 0).astype(float)
-    owners = study.lists.owners()
-    per_list = np.maximum(np.bincount(owners, unclicked), 1)
-    constraints = _drawn(study, clicks * RANDOM_CONSTRAINTS, unclicked / per_list[owners])
+    constraints = _drawn(study, clicks * RANDOM_CONSTRAINTS, (clicks == 0).astype(float))
     return _summed([page_preferences(study, strategy), constraints], len(clicks))
 
 
@@ -79,12 +85,15 @@ def _preferred_slots(study: Study, strategy: str) -> Iterator[tuple[int, int, in
 
 
 def _drawn(study: Study, winning: Floats, losing: Floats) -> Pairs:
-    """A sample that stands for all pairs within a list, each weighing winning * losing."""
+    """A sample that stands for all pairs within each list.
+
+    A row's pairs as the better one weigh its `winning` together, shared out by `losing`.
+    """
     rng = np.random.default_rng(0)
     count = min(PAIRS_A_LIST, MOST_PAIRS // len(study.lists.queries))
     parts = []
     for span in study.lists.spans():
-        if (total := winning[span].sum() * losing[span].sum()) > 0:
+        if (total := winning[span].sum()) > 0 and losing[span].any():
             better = span.start + _spread(winning[span], count, rng)
             worse = span.start + rng.permutation(_spread(losing[span], count, rng))
             parts.append(Pairs(better, worse, (better != worse) * total / count))

@@ -1,5 +1,6 @@
 """Everything that is read from the log before any ranking function is fitted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,9 @@ from striver.learning.clicks.lists import Fetch, Lists, gather_lists
 from striver.learning.clicks.pages import Pages
 from striver.learning.clicks.propensity import Examination, estimate_examination
 from striver.learning.clicks.tallies import Tallies, tally, telling_pages
+from striver.ranking.features import Features, phi
 from striver.ranking.memory import prior_odds
+from striver.ranking.model import Model
 from striver.records import Floats, Integers
 
 
@@ -43,6 +46,15 @@ class Study:
     likelihoods: Likelihoods
     lists: Lists
 
+    def candidates(self) -> Iterator[tuple[str, Features]]:
+        """Each list's query key and features."""
+        keys = (self.pages.query_keys[query] for query in self.lists.queries.tolist())
+        return zip(keys, map(phi, self.lists.snapshots), strict=True)
+
+    def scores(self, model: Model) -> Floats:
+        """The model's score for each row, without its memory of the row's query."""
+        return np.concatenate([model.base_scores(*each) for each in self.candidates()])
+
     def attraction(self, scores: Floats) -> Attraction:
         """The click model, for a ranker that gives the lists' rows these scores."""
         shown = self.lists.tallies >= 0
@@ -54,6 +66,9 @@ class Study:
     def by_row(self, values: Floats) -> Floats:
         """Each row's entry of these values by tally; 0 for a candidate never shown."""
         return np.append(values, 0.0)[self.lists.tallies]
+
+    def clicks_by_row(self) -> Floats:
+        return self.by_row(self.tallies.hits.sum(axis=1))
 
     def relevance(self, attraction: Attraction, scores: Floats) -> Floats:
         """Each row's chance of being relevant, given its score and its clicks."""
