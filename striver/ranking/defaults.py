@@ -23,7 +23,7 @@ _SIGNAL_WEIGHTS = {
     "exact_page_name": 3.0,
 }
 # Mostly by rank: the standardised score of an engine's only hit would be huge.
-_ENGINE_WEIGHTS = {"reciprocal": 3.0, "score": 0.6}
+_ENGINE_WEIGHTS = {"reciprocal": 4.0, "score": 0.6}
 _POOLED_WEIGHT = 0.4
 _LENGTH_WEIGHT = 2.0
 # Embeddings widen the spread of local scores by about this much; other weights keep up.
