@@ -26,6 +26,7 @@ LEARNERS = {
     "svm-map": ("svm_map", "SVMMAP"),
     "coordinate-ascent": ("coordinate_ascent", "CoordinateAscent"),
     "lambdamart": ("lambdamart", "LambdaMART"),
+    "xe-ndcg": ("lambdamart", "CrossEntropyNDCG"),
 }
 
 

@@ -96,7 +96,7 @@ def test_coordinate_ascent_climbs_the_real_metric(name):
     start, end = (
         list_qualities(data, score_lists(learner.learn(data), data), [name]).mean()
         for learner in (
-            make_learner("least-squares"),
+            make_learner("listmle"),
             make_learner("coordinate-ascent", metric=name),
         )
     )

@@ -7,7 +7,7 @@ import numpy as np
 from striver.errors import StriverError
 from striver.evaluation.metrics import parse_metric
 from striver.learning.lists import Standardised, gains, list_numbers, row_weights
-from striver.learning.methods.linear_models import LeastSquares
+from striver.learning.methods.listmle import ListMLE
 from striver.learning.protocol import TrainingSet
 from striver.learning.scorers import LinearScorer
 from striver.learning.solver.graded import sort_within
@@ -19,7 +19,7 @@ STEPS = (-0.4, -0.1, -0.025, 0.025, 0.1, 0.4)
 
 @dataclass(frozen=True)
 class CoordinateAscent:
-    """Metzler and Croft (2007), started from least squares instead of from random weights."""
+    """Metzler and Croft (2007), started from ListMLE instead of from random weights."""
 
     metric: str = "ndcg@10"
     sweeps: int = 3
@@ -27,7 +27,7 @@ class CoordinateAscent:
     def learn(self, data: TrainingSet) -> LinearScorer:
         quality, standard = MeanQuality(data, self.metric), Standardised(data)
         columns = np.ascontiguousarray(standard.features.T)
-        weights = LeastSquares().learn(data).weights * standard.scale
+        weights = ListMLE().learn(data).weights * standard.scale
         scores = weights @ columns
         best = quality(scores)
         for _ in range(self.sweeps):

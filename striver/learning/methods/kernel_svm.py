@@ -17,8 +17,8 @@ from striver.records import Floats
 class RadialSVM:
     """The kernel exp(-gamma * the mean squared difference of standardised features)."""
 
-    C: float = 0.01
-    gamma: float = 0.3
+    C: float = 0.03
+    gamma: float = 0.1
     landmarks: int = 200
 
     def learn(self, data: TrainingSet) -> RadialScorer:

@@ -1,7 +1,7 @@
-"""LambdaMART, trained by LightGBM. The model scores without it."""
+"""Boosted trees, trained by LightGBM. The models score without it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from striver.learning.protocol import TrainingSet
 from striver.learning.scorers import TreeScorer
 
 LONGEST_LIST = 10_000
-"""LightGBM's own limit."""
 MOST_GRADES = 31
 
 
@@ -20,9 +19,10 @@ MOST_GRADES = 31
 class LambdaMART:
     """Boosted trees on the gradients of nDCG (Burges 2010)."""
 
-    trees: int = 150
-    depth: int = 4
-    rate: float = 0.05
+    objective: ClassVar[str] = "lambdarank"
+    trees: int = 200
+    depth: int = 3
+    rate: float = 0.04
     leaf_rows: int = 20
 
     def learn(self, data: TrainingSet) -> TreeScorer:
@@ -35,16 +35,16 @@ class LambdaMART:
             import lightgbm
         except ImportError as error:
             raise StriverError(
-                "lambdamart needs LightGBM. Install Striver with its `trees` extra."
+                "This learner needs LightGBM. Install Striver with its `trees` extra."
             ) from error
         sizes = np.diff(data.bounds)
         if sizes.max(initial=0) > LONGEST_LIST:
             raise StriverError(
-                f"lambdamart takes at most {LONGEST_LIST:,} rows a query. Use ranking-svm."
+                f"LightGBM takes at most {LONGEST_LIST:,} rows a query. Use ranking-svm."
             )
         labels = grade_levels(data, MOST_GRADES)
         settings = {
-            "objective": "lambdarank",
+            "objective": self.objective,
             "label_gain": list(range(MOST_GRADES)),
             "learning_rate": self.rate,
             "max_depth": self.depth,
@@ -60,6 +60,12 @@ class LambdaMART:
         features = dense_features(data).astype(np.float32)
         rows = lightgbm.Dataset(features, labels, weight=row_weights(data), group=sizes[sizes > 0])
         return lightgbm.train(settings, rows, self.trees)
+
+
+class CrossEntropyNDCG(LambdaMART):
+    """The same trees on a listwise cross-entropy that bounds nDCG (Bruch 2021)."""
+
+    objective = "rank_xendcg"
 
 
 def _flatten(root: dict[str, Any]) -> Tree:

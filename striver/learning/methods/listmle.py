@@ -15,7 +15,7 @@ from striver.records import Floats, Integers
 class ListMLE:
     """Xia et al. (2008), linear, with weight decay."""
 
-    decay: float = 0.01
+    decay: float = 0.1
 
     def learn(self, data: TrainingSet) -> LinearScorer:
         likelihood, standard = PlackettLuce(data), Standardised(data)

@@ -9,6 +9,7 @@ from striver.errors import StriverError
 from striver.learning.lists import dense_features, list_numbers, listed_pairs
 from striver.learning.protocol import TrainingSet
 from striver.learning.scorers import GreedyOrderScorer
+from striver.records import Floats
 
 MOST_PAIRS = 1_000_000
 
@@ -31,7 +32,7 @@ class WeightedMajority:
         pairs = listed_pairs(data, MOST_PAIRS).pairs
         _, rounds = np.unique(list_numbers(data)[pairs.better], return_inverse=True)
         totals = np.bincount(rounds, pairs.weights)
-        agreements = np.column_stack(
+        agreements: Floats = np.column_stack(
             [
                 np.bincount(
                     rounds, pairs.weights * np.sign(values[pairs.better] - values[pairs.worse])
@@ -39,7 +40,7 @@ class WeightedMajority:
                 for values in np.ascontiguousarray(dense_features(data).T, dtype=float)
             ]
         )
-        agreements = agreements / np.where(totals > 0, totals, 1)[:, None]
+        agreements /= np.where(totals > 0, totals, 1)[:, None]
         if data.list_weights is not None:
             importance = np.zeros(len(totals))
             importance[rounds] = data.list_weights[list_numbers(data)[pairs.better]]

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from striver.errors import StriverError
 from striver.learning.solver.descent import Descent
 from striver.learning.solver.design import Design
-from striver.learning.solver.hinge import PairSet
-from striver.learning.solver.master import solve_master
+from striver.learning.solver.hinge import Hinge, PairSet
+from striver.learning.solver.master import MOST_PLANES, solve_master
 from striver.learning.solver.problem import Problem
 from striver.records import Floats
 
@@ -62,16 +62,16 @@ def solve(
     centre = _per_feature("prior", prior, 0.0, design)
     lowest = _per_feature("floor", floor, -np.inf, design)
     # Below this, the gap is lost in the rounding of the loss.
-    atol = max(atol, 1e-14 * C * pairs.total_weight)
-    problem = Problem(design, pairs, C, centre, lowest, tol, atol)
+    rounding = 1e-14 * C * pairs.total_weight
+    problem = Problem(design, pairs, C, centre, lowest, tol, max(atol, rounding))
     weights = np.maximum(lowest, _per_feature("start", start, centre, design))
     descent = Descent(problem, weights, width=2.0 if start is None else 0.5)
     # There is always one step: with a tiny C, zero weights are within the tolerance.
     for _ in _schedule(descent):
         if problem.gap <= problem.allowed_gap or descent.steps >= max_steps:
             break
-    if problem.gap > atol:
-        solve_master(problem, descent.point.hinge)
+    if problem.gap > rounding:
+        solve_master(problem, _widest_solvable(descent))
     converged = problem.gap <= problem.allowed_gap
     return Solution(
         problem.best_weights, problem.upper_bound, problem.gap, descent.steps, converged
@@ -117,6 +117,19 @@ def _anchoring(descent: Descent) -> Iterator[None]:
             problem.pairs = hinge.anchored()
             descent.narrow(min(1.0, max(0.25, descent.effort / EASY_EFFORT)))
             descent.effort = 0
+
+
+def _widest_solvable(descent: Descent) -> Hinge:
+    """The more pairs the last master programme sees one by one, the likelier it is exact."""
+    hinge = descent.point.hinge
+    for factor in (3, 10, 100):
+        if hinge.band().size > MOST_PLANES / 2:
+            break
+        wider = descent.problem.pairs.hinge(descent.point.scores, descent.width * factor)
+        if wider.band().size > MOST_PLANES:
+            break
+        hinge = wider
+    return hinge
 
 
 def _per_feature(
