@@ -136,7 +136,7 @@ def _one_against_rest(
             weights[np.argpartition(-np.abs(weights), kept)[kept:]] = 0
         rows.append(csr_array(weights[None, :]))
         biases.append(bias)
-    return Linear(csr_array(vstack(rows).T.tocsr()), np.array(biases), rivalry)
+    return Linear(vstack(rows).T.tocsr().astype(np.float64), np.array(biases), rivalry)
 
 
 DEFAULT_CLASSIFIER = "svm"
