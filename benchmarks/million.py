@@ -36,18 +36,15 @@ def build(folder: Path, count: int) -> None:
     striver_index(folder, recombined(count))
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     disk = sum(path.stat().st_size for path in folder.rglob("*")) / 1e6
-    print(
-        f"Indexed in {time.process_time() - start:.0f} s; {memory:.0f} MB peak, {disk:.0f} MB on disk"
-    )
+    seconds = time.process_time() - start
+    print(f"Indexed in {seconds:.0f} s; {memory:.0f} MB peak, {disk:.0f} MB on disk")
 
 
 def search(folder: Path, workloads: dict[str, list[str]]) -> None:
     start = time.process_time()
     library = Library(folder, IndexOptions())
     whole_search(library.corpus(), "first search")
-    print(
-        f"Opened and searched {len(library.corpus()):,} documents in {time.process_time() - start:.2f} s"
-    )
+    print(f"Opened and searched once in {time.process_time() - start:.2f} s")
     for name, queries in workloads.items():
         times = []
         for query in queries:

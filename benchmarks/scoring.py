@@ -84,7 +84,7 @@ def milliseconds(engines: dict[str, Engine], queries: list[str], rounds: int) ->
     return means
 
 
-def exhaustive_agreement(corpus: Corpus, documents: list[Document], queries: list[str]) -> int:
+def exhaustive_agreement(corpus: Corpus, documents: list[Document], queries: list[str]) -> None:
     """For how many queries the top scores equal those of bm25s, which scores every document."""
     analysed = [corpus.analyzer.query_words(f"{each.title}\n{each.text}") for each in documents]
     oracle = bm25s.BM25(k1=1.2, b=0.75, method="lucene")
@@ -99,9 +99,8 @@ def exhaustive_agreement(corpus: Corpus, documents: list[Document], queries: lis
         docs, values = striver_top(corpus, text)
         every = oracle.get_scores(corpus.analyzer.terms(text))
         highest = np.sort(every[every > 0])[::-1][:DEPTH]
-        equal += np.allclose(values, highest, 1e-3) and np.allclose(values, every[docs], 1e-3)
+        equal += len(values) == len(highest) and np.allclose([highest, every[docs]], values, 1e-4)
     print(f"The top 100 equals exhaustive scoring for {equal} of {len(comparable)} queries.")
-    return equal
 
 
 def main() -> None:

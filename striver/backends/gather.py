@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -188,24 +188,6 @@ def _distinct_hits(answer: Answer) -> dict[str, tuple[Document, float]]:
     largest = float(np.finfo(np.float32).max)
     hits: dict[str, tuple[Document, float]] = {}
     for hit in answer.hits[:DEPTH]:
-        document = _valid_unicode(hit.document)
         score = hit.score if hit.score is not None and abs(hit.score) <= largest else np.nan
-        hits.setdefault(hit_key(answer.backend, document), (document, score))
+        hits.setdefault(hit_key(answer.backend, hit.document), (hit.document, score))
     return hits
-
-
-def _valid_unicode(document: Document) -> Document:
-    """JSON can spell half of a surrogate pair, which cannot be stored or sent on."""
-
-    def mended(text: str) -> str:
-        return text.encode(errors="replace").decode()
-
-    return replace(
-        document,
-        id=mended(document.id),
-        title=mended(document.title),
-        text=mended(document.text),
-        url=document.url and mended(document.url),
-        categories=tuple(map(mended, document.categories)),
-        date=document.date and mended(document.date),
-    )

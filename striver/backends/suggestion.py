@@ -21,13 +21,16 @@ def suggest(corpus: Corpus, text: str) -> str | None:
     if len(text) > _MAX_CHARACTERS:
         return None
     text = words.clean(text)
+    whole_words = set(words.split(text)[1])
     corrections = 0
 
     def correct(match: re.Match[str]) -> str:
         nonlocal corrections
         word = match[0]
         is_field = word.lower() in FIELDS and text.startswith(":", match.end())
-        if is_field or corrections == _MAX_CORRECTIONS or not _is_unknown(corpus, word):
+        if is_field or word not in whole_words or corrections == _MAX_CORRECTIONS:
+            return word
+        if not _is_unknown(corpus, word):
             return word
         corrections += 1
         near = near_words((segment.arrays for segment in corpus.segments), words.fold(word))

@@ -14,6 +14,11 @@ from striver.indexing import words
 TERM_BYTES = 32
 """Terms fit this width in UTF-8, so that a sorted array of them can be searched on disk."""
 
+NOT_STOP = "~"
+"""Ends a stem that is spelled like a stop word, so that `cans` does not match every `can`."""
+
+CACHED_WORDS = 50_000
+
 _SHOUTED_WORDS = 4
 
 
@@ -35,10 +40,12 @@ class Analyzer:
         self.language = language
         self.signature = f"{language}-{Stemmer.version()}"
         """Differs between analyzers that may give different terms."""
-        self.stop_words = frozenset(map(words.fold, stoplists.get(two_letter_code(language), ())))
+        listed = stoplists.get(two_letter_code(language), ())
+        self.stop_words = frozenset(map(words.fold, listed))
+        self._stop_spellings = self.stop_words | set(map(words.lower, listed))
         self._stemmer = None if language == "none" else Stemmer.Stemmer(language, 0)
         self._stemming = threading.Lock()
-        self.word = lru_cache(maxsize=50_000)(self.analyse)
+        self._cached = lru_cache(maxsize=CACHED_WORDS)(self.analyse)
 
     def terms(self, text: str) -> list[str]:
         """The text's folded stems, without stop words unless nothing else is left."""
@@ -52,29 +59,36 @@ class Analyzer:
             written = [word.lower() for word in written]
         return [self.word(word) for word in written]
 
+    def word(self, written: str) -> Word:
+        """One word's terms, from a cache unless it is so long that it would bloat it."""
+        return self._cached(written) if len(written) <= TERM_BYTES else self.analyse(written)
+
     def analyse(self, written: str) -> Word:
-        """One word's terms; `word` is the same with a cache."""
+        """One word's terms."""
         if words.is_unspaced(written):
             return Word(written, (written,), (written[0],) if len(written) > 1 else ())
         folded = words.fold(written)
-        if folded in self.stop_words:
+        if folded in self.stop_words and words.lower(written) in self._stop_spellings:
             if len(written) > 1 and written.isupper():  # IT, US and WHO are names.
                 return Word(folded, (folded.upper(),), (folded,))
             return Word(folded, (folded,), is_stop=True)
         if folded[-1] == ")":
             folded = folded.replace("(", "").removesuffix(")")
-        terms: tuple[str, ...] = (self._term(folded),)
+        terms: tuple[str, ...] = (self._term(self._stem(folded)),)
         if not written.isascii():
             # Stemmers expect accents, and visitors often type none: both spellings must meet.
-            accented = _shorten(words.fold(self._stem(words.lower(written))))
+            accented = self._term(words.fold(self._stem(words.lower(written))))
             terms = tuple(dict.fromkeys((*terms, accented)))
         if not (parts := words.parts(written)):
             return Word(folded, terms)
-        stems = dict.fromkeys(self._term(words.fold(part)) for part in parts)
+        stems = dict.fromkeys(
+            part if part in self.stop_words else self._term(self._stem(part))
+            for part in map(words.fold, parts)
+        )
         return Word(folded, terms, tuple(stem for stem in stems if stem not in terms))
 
-    def _term(self, folded: str) -> str:
-        return folded if folded in self.stop_words else _shorten(self._stem(folded))
+    def _term(self, stem: str) -> str:
+        return stem + NOT_STOP if stem in self.stop_words else _shorten(stem)
 
     def _stem(self, word: str) -> str:
         if self._stemmer is None:

@@ -16,7 +16,7 @@ from striver.indexing.words import clean
 from striver.keys import document_key
 from striver.records import Document
 
-ARRAYS_VERSION = 2
+ARRAYS_VERSION = 3
 """Raise it with any change to these arrays or to analysis: older arrays are then made again."""
 
 _MAX_COUNT = np.iinfo(np.uint16).max

@@ -1,9 +1,11 @@
 """All the collections in a site's `index/` folder."""
 
+import math
 import os
 import re
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +22,9 @@ from striver.indexing.options import IndexOptions
 
 if TYPE_CHECKING:
     from striver.indexing.writer import Writer
+
+RETRY_SECONDS = 10
+"""How soon a collection that could not be read is tried again, if nothing is committed."""
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
@@ -45,6 +50,7 @@ class Library:
         self._derivations = derivations(options)
         self._opening = threading.Lock()
         self._current: tuple[Corpus, list[str], dict[str, _FileState]] | None = None
+        self._retry_at = math.inf
 
     def corpus(self) -> Corpus:
         """The documents as last committed. The view never changes: ask again for each search."""
@@ -152,7 +158,7 @@ class Library:
 
     def _unchanged(self) -> Corpus | None:
         # Mapped files are watched too: reading one that was cut short would kill the process.
-        if self._current is not None:
+        if self._current is not None and time.monotonic() < self._retry_at:
             corpus, names, files = self._current
             if names == self._names() and all(_state(path) == files[path] for path in files):
                 return corpus
@@ -168,6 +174,7 @@ class Library:
                 snapshots += self._snapshot(name, files)
             except (StriverError, OSError) as error:
                 problems[name] = str(error)
+        self._retry_at = time.monotonic() + RETRY_SECONDS if problems else math.inf
         return Corpus(snapshots, self._analyzer, self.options, problems), names, files
 
     def _snapshot(self, name: str, files: dict[str, _FileState]) -> list[Snapshot]:

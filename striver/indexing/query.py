@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from striver.indexing.analysis import Analyzer, Word
+from striver.indexing.analysis import NOT_STOP, Analyzer, Word
 from striver.indexing.fields import Field
 from striver.indexing.words import is_unspaced
 
@@ -155,7 +155,7 @@ class _Parser:
                     self._add_hint((word.folded[0],), _SIDE_WEIGHT)
                 if place and word.folded == words[place - 1].folded[1:]:
                     continue  # The last character of a run is in the pair before it.
-            elif word.folded in self._analyzer.stop_words:
+            elif word.is_stop or word.parts == (word.folded,):
                 self._stop_words.append(word)
             elif word.parts:
                 name = Phrase(word.parts, loose=True) if len(word.parts) > 1 else word.parts[0]
@@ -172,7 +172,7 @@ class _Parser:
             if not self.query.words:
                 for word in self._stop_words:
                     self._add_word(word.terms)
-                    self._add_hint((word.folded.upper(),), 1.0)
+                    self._add_hint((word.folded.upper(), word.folded + NOT_STOP), 1.0)
             elif capitals.issuperset(self.query.words):
                 for word in self._stop_words:
                     self._add_hint((word.folded,), _FAINT_WEIGHT)

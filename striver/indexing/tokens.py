@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 
 from striver.indexing import words
-from striver.indexing.analysis import TERM_BYTES, Analyzer
+from striver.indexing.analysis import CACHED_WORDS, TERM_BYTES, Analyzer
 from striver.indexing.arrays import Array, ranges, starts_of
 
 TERM = np.dtype(f"S{TERM_BYTES}")
@@ -96,7 +96,9 @@ class _Vocabulary:
         flat: list[str] = []
         sizes, counted, folded = [0], [False], []
         # A few texts gain from the analyzer's cache; many would only churn it.
-        for word in map(analyzer.word if len(written) < 10_000 else analyzer.analyse, written):
+        for word in map(
+            analyzer.word if len(written) < CACHED_WORDS else analyzer.analyse, written
+        ):
             flat += word.terms
             flat += word.parts
             sizes.append(len(word.terms) + len(word.parts))

@@ -101,6 +101,16 @@ def test_a_lost_segment_is_named_while_other_collections_serve(library, ranked, 
     assert index(a="apple").corpus().problems == {}
 
 
+def test_a_collection_comes_back_by_itself_when_its_file_does(library, ranked, monkeypatch):
+    monkeypatch.setattr("striver.indexing.library.RETRY_SECONDS", 0)
+    shutil.rmtree(library.folder / "docs" / "arrays")
+    (path,) = library.folder.glob("docs/*.seg")
+    away = path.rename(library.folder / ".away")
+    assert ranked(library, "pear") == []
+    away.rename(path)
+    assert ranked(library, "pear") == ["b"]
+
+
 def test_a_collection_without_any_contents_can_still_be_removed(library):
     for path in (library.folder / "docs" / "commit.json", *library.folder.glob("docs/*.toc")):
         path.write_bytes(b"")

@@ -114,6 +114,12 @@ def test_terms_drop_stop_words_unless_nothing_is_left():
     assert terms("to be") == ["to", "be"]
 
 
+def test_a_word_does_not_match_the_stop_word_that_it_resembles(index, ranked):
+    library = index(tins="tin cans", able="you can")
+    assert (ranked(library, "cans"), set(ranked(library, "can"))) == (["tins"], {"tins", "able"})
+    assert Analyzer("spanish").terms("te doy un té") == ["doy", "te~"]
+
+
 def test_long_words_stay_distinct(index, ranked):
     stem = "pneumonoultramicroscopicsilicovolcano"
     assert ranked(index(a=f"{stem}x", b=f"{stem}z"), f"{stem}z") == ["b"]
@@ -165,6 +171,7 @@ def test_synonyms_work_both_ways_and_as_phrases(index, ranked):
         ("passwords", None),
         ("passw*", None),
         ("zzzzzz", None),
+        ("passwor\u0334d", None),
         ("obsolet3", None),
         ("removedd", None),
     ],
