@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from striver.backends.gather import gather
 from striver.backends.local import LOCAL_BACKENDS
+from striver.backends.signals import SIGNALS
 from striver.ranking.features import indicators, phi
 from striver.ranking.labels import readable
 from striver.ranking.neighbours import NAMES
@@ -32,3 +35,8 @@ def test_every_feature_has_a_name_of_its_own(handbook_site):
 )
 def test_names_read_as_phrases(name, phrase):
     assert readable(name) == phrase
+
+
+def test_the_manual_describes_every_backend_and_signal():
+    manual = (Path(__file__).parents[2] / "docs/features.md").read_text()
+    assert [name for name in (*LOCAL_BACKENDS, *SIGNALS, *NAMES) if f"`{name}`" not in manual] == []
