@@ -38,6 +38,10 @@ def create_app(site: Site, *, log_queries: bool = False) -> Flask:
     theme = f":root{{--brand:{settings.colour}}}"
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals.update(settings=settings, theme=theme, is_operator=signin.is_operator)
+    if settings.demo:
+        from striver.panels.demo import LABEL_NOTE
+
+        app.jinja_env.globals["demo_labels"] = LABEL_NOTE
     app.jinja_env.filters.update(display.FILTERS)
     for module in _VIEWS:
         app.register_blueprint(module.blueprint)
