@@ -1,10 +1,12 @@
 import gzip
 import shutil
+import ssl
 import threading
 import time
 from datetime import date, timedelta
 
 import pytest
+import trustme
 
 from striver.errors import StriverError
 from striver.ingest.crawling import fetching
@@ -325,3 +327,24 @@ def test_a_sphinx_site_gives_its_unlinked_pages(collection, site, key):
     }
     collection.index(site.url)
     assert paths(collection, site) == ["/", "/how%20to/lone.html"]
+
+
+def test_https_needs_a_trusted_certificate(collection, site, monkeypatch, tmp_path):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    accept = site.socket.accept
+    site.get_request = lambda: (context.wrap_socket(accept()[0], server_side=True), None)
+    site.pages["/"], url = page("home"), site.url.replace("http:", "https:")
+    with pytest.raises(StriverError, match="certificate verify failed"):
+        collection.index(url)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    assert collection.changes(url) == (1, 0, 0)
+
+
+def test_a_proxy_is_used(collection, site, other_site, monkeypatch):
+    monkeypatch.setenv("http_proxy", other_site.url)
+    monkeypatch.setenv("no_proxy", "")
+    other_site.pages[f"{site.url}/"] = page("home")
+    assert collection.changes(site.url) == (1, 0, 0)
+    assert site.requests == []
