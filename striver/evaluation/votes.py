@@ -73,5 +73,9 @@ def visitor_means(visitors: Integers, values: Floats | Integers) -> Floats:
 
 
 def duels(a: Floats, b: Floats) -> Integers:
-    """The signs of a split, in which the k-th visitor of one arm meets the k-th of the other."""
-    return np.sign(np.round(a - b, 9)).astype(np.int8)
+    """The signs of a split, in which the k-th visitor of one arm meets the k-th of the other.
+
+    Each brings the score of their first search. Means would go on changing as visitors return,
+    and each change would be another chance of a false verdict.
+    """
+    return np.sign(a - b).astype(np.int8)

@@ -218,7 +218,8 @@ def _split(
     first_search = np.full(visitors.max(initial=-1) + 1, len(visitors))
     np.minimum.at(first_search, visitors, np.arange(len(visitors)))
     arrivals = np.sort(first_search)
-    measures = (outcomes.click_counts, (top == 0).astype(np.int8), (top > 0) / np.maximum(top, 1.0))
+    reciprocals = (top > 0) / np.maximum(top, 1.0)
+    measures = (outcomes.click_counts, (top == 0).astype(np.int8), reciprocals)
     means = [votes.visitor_means(visitors, measure) for measure in measures]
     entries = [arrivals[outcomes.arms[arrivals] == arm] for arm in range(len(experiment.rankers))]
     arms = []
@@ -233,7 +234,7 @@ def _split(
     for a, b in pairs:
         size = min(len(entries[a]), len(entries[b]))
         both = np.array([entries[a][:size], entries[b][:size]])
-        scores = means[-1][visitors[both]]
+        scores = reciprocals[both]
         clicked = scores.any(axis=0)
         signs = votes.duels(*scores[:, clicked])
         numbers = outcomes.numbers[both.max(axis=0)[clicked]]

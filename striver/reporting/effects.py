@@ -53,7 +53,7 @@ def study_effects(store: Store, corpus: Corpus, standing: Standing) -> Effects |
     rankers = experiment.rankers
     new = max(range(len(rankers)), key=lambda team: version_number(rankers[team]) or 0)
     old = next((team for team, name in enumerate(rankers) if name != rankers[new]), None)
-    if old is None:
+    if old is None or standing.arms:  # In a split, no visitor chooses between the two.
         return None
     searches: dict[str, list[Search]] = defaultdict(list)
     votes: dict[str, dict[str, bool]] = defaultdict(dict)

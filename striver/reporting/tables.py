@@ -58,9 +58,9 @@ def _sides(c: Comparison) -> list[Cell]:
 
 
 def _of_standing(standing: Standing) -> dict[str, Table]:
-    unit = "pair of visitors, one from each arm" if standing.arms else "search"
+    unit = "a pair of visitors, one from each arm" if standing.arms else "a clicked search"
     note = (
-        f"A {unit} counts once. The interval and the verdict hold however often you look"
+        f"A vote is {unit}. The interval and the verdict hold however often you look"
         f"{', for all pairs together' if len(standing.comparisons) > 1 else ''}; "
         "the sign test holds for one reading only."
     )
@@ -97,8 +97,9 @@ def _of_standing(standing: Standing) -> dict[str, Table]:
                 ]
                 for arm in standing.arms
             ],
-            "Rates are means over visitors; the verdict rests on the reciprocal click rank. The "
-            f"arms' sizes differ {'by more than' if standing.ratio_mismatch else 'within'} chance.",
+            "Rates are means over visitors; the verdict rests on the reciprocal click rank of "
+            "each visitor's first search. The "
+            f"arms' sizes differ {'beyond' if standing.ratio_mismatch else 'only by'} chance.",
         )
     return found
 

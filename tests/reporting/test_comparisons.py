@@ -117,6 +117,14 @@ def test_a_split_weighs_every_visitor_alike(lab):
     assert counts(only(lab)) == (0, 1, 0, 0)
 
 
+def test_a_returning_visitor_does_not_change_a_split_s_vote(lab):
+    lab.start("bm25", "title", method="split")
+    lab.search([1], visitor="regular", arm=0)
+    lab.search([2], arm=1)
+    lab.search([], 9, visitor="regular", arm=0)
+    assert counts(only(lab)) == (1, 0, 0, 0)
+
+
 def test_a_split_gives_a_verdict_unless_its_ratio_is_off(lab):
     lab.start("bm25", "title", method="split")
     assert [arm.click_rate for arm in lab.standing().arms] == [None, None]

@@ -93,6 +93,10 @@ def test_helped_and_hurt_queries_show_both_rankings(lab):
     first = effects.helped[0].new[0]
     assert (first.title, first.other_rank, first.clicks) == ("Guide <1>", 2, 3)
     assert effects.helped[0].old[0].title == "Guide <0>"
+    lab.start("bm25", "learned", method="split")
+    for arm in (0, 1):
+        lab.search([1 + arm], arm=arm)
+    assert build_report(lab.site).effects is None
 
 
 def test_weights_are_named_and_compared_with_the_last_model(lab):
