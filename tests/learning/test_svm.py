@@ -176,6 +176,15 @@ def test_a_nearly_separable_problem_with_many_features_converges(C):
     assert model.score(X, y, qid) == 1
 
 
+@pytest.mark.parametrize("C", [1e-5, 10])
+def test_raw_counts_with_heavy_tails_converge_quickly(C):
+    X, y, qid = graded_problem(rows=3000, features=40, queries=30, noise=4)
+    random = np.random.default_rng(3)
+    is_filled = random.random(X.shape) < random.choice([1, 0.3, 0.005], 40)
+    counts = np.exp(2 * X) * 10 ** random.uniform(-3, 6, 40) * is_filled
+    assert RankingSVM(C, tol=1e-6).fit(counts, y, qid).n_iter_ < 80
+
+
 def test_duplicate_zero_and_contradictory_pairs_cancel_or_add_up():
     X = np.array([[1.0, 0], [0, 0], [0, 1], [0, 1]])
     model = RankingSVM(0.1).fit_pairs(X, [0, 0, 0, 1, 2, 2, 3], [1, 1, 0, 2, 1, 3, 2])

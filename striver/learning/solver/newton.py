@@ -85,11 +85,13 @@ def _schedule(descent: Descent) -> Iterator[None]:
 
 def _narrowing(descent: Descent) -> Iterator[None]:
     """Narrow the width after almost every step. With many more pairs than weights, ten suffice."""
-    problem = descent.problem
-    while descent.effort <= HARD_EFFORT:
+    problem, patience = descent.problem, 1
+    while descent.effort <= HARD_EFFORT * patience:
         smoothing_gap = descent.smoothing_gap
         gain = descent.step()
         yield
+        # Close to the optimum, huge features can still need many steps to prove it.
+        patience = 6 if gain <= 1e-3 * problem.upper_bound else 1
         if gain <= smoothing_gap and descent.smoothing_gap > 0.7 * problem.allowed_gap:
             if gain <= 1e-3 * smoothing_gap:
                 solve_master(problem, descent.point.hinge)
@@ -115,7 +117,9 @@ def _anchoring(descent: Descent) -> Iterator[None]:
             if descent.width < 1:
                 solve_master(problem, hinge)
             problem.pairs = hinge.anchored()
-            descent.narrow(min(1.0, max(0.25, descent.effort / EASY_EFFORT)))
+            factor = min(1.0, max(0.25, descent.effort / EASY_EFFORT))
+            # Huge features start at a huge width, where little changes between rounds.
+            descent.narrow(factor**2 if descent.width > 100 else factor)
             descent.effort = 0
 
 
