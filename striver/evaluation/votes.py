@@ -14,6 +14,7 @@ from striver.records import Floats, Integers
 
 QUORUM = 5
 """Nobody casts more votes than the visitor who is this far down the list of the busiest."""
+_FEW_VISITORS = 6  # Near three standard errors, t² is about z² (1 + 6 / visitors).
 
 Verdict = Literal["better", "worse", "undecided"]
 
@@ -53,18 +54,26 @@ def counted(visitors: Integers) -> NDArray[np.bool_]:
 
 
 def tally(signs: Integers, visitors: Integers | None = None) -> Tally:
-    """Count signs: +1 a win, -1 a loss, 0 a tie. Without `visitors` all are independent.
+    """Count signs: +1 a win, -1 a loss, 0 a tie. Without `visitors` all are independent."""
+    decisive = signs != 0
+    won = signs[decisive] > 0
+    wins = int(np.count_nonzero(won))
+    redundancy = _redundancy(won, visitors[decisive]) if visitors is not None and len(won) else 1.0
+    return Tally(wins, len(won) - wins, len(signs) - len(won), redundancy)
 
-    The redundancy is Rao and Scott's design effect: the win rate's variance between visitors,
-    over that of independent votes. Held at 1 or more, it can only widen an interval.
+
+def _redundancy(won: NDArray[np.bool_], visitors: Integers) -> float:
+    """Rao and Scott's design effect: the variance between visitors over that of independent votes.
+
+    It is at least 1, so it can only widen an interval, and exactly 1 if nobody votes twice. Few
+    visitors often understate it, so it is raised much as Student's t raises a normal quantile.
     """
-    wins, losses = int(np.count_nonzero(signs > 0)), int(np.count_nonzero(signs < 0))
-    redundancy = 1.0
-    if wins and losses and visitors is not None:
-        rate = wins / (wins + losses)
-        residuals = np.bincount(visitors, (signs > 0) - rate * (signs != 0))
-        redundancy = max(1.0, round(float(np.square(residuals).sum()) / (losses * rate), 9))
-    return Tally(wins, losses, len(signs) - wins - losses, redundancy)
+    rate, voters = float(won.mean()), int(np.count_nonzero(np.bincount(visitors)))
+    if voters == len(won):
+        return 1.0
+    between = float(np.square(np.bincount(visitors, won - rate)).sum())
+    effect = between / (len(won) * rate * (1 - rate)) if 0 < rate < 1 else 1.0
+    return max(1.0, effect) * (1 + _FEW_VISITORS * (1 / voters - 1 / len(won)))
 
 
 def visitor_means(visitors: Integers, values: Floats | Integers) -> Floats:

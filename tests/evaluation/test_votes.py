@@ -25,11 +25,16 @@ def test_new_visitors_all_count_in_full(signs):
     assert votes.tally(np.array(signs), visitors) == expected
 
 
-def test_visitors_who_always_repeat_themselves_are_worth_one_vote_each():
+def test_visitors_who_always_repeat_themselves_are_worth_at_most_one_vote_each():
     signs, visitors = np.repeat([1] * 13 + [-1] * 7, 10), np.repeat(range(20), 10)
     assert votes.tally(signs).verdict() == "better"
-    assert votes.tally(signs, visitors).effective == pytest.approx((13, 7))
+    assert votes.tally(signs, visitors).effective == pytest.approx((13 / 1.27, 7 / 1.27))
     assert votes.tally(signs, visitors).verdict() == "undecided"
+
+
+def test_five_visitors_who_agree_twice_do_not_decide():
+    assert votes.tally(np.ones(10, int), np.repeat(range(5), 2)).verdict() == "undecided"
+    assert votes.tally(np.ones(25, int), np.repeat(range(5), 5)).verdict() == "better"
 
 
 def test_eight_straight_votes_decide_and_seven_do_not():
