@@ -5,6 +5,7 @@ python -m benchmarks.hung_engine [--deadline SECONDS] [--results N]
 
 import argparse
 import gzip
+import os
 import statistics
 import tempfile
 from contextlib import ExitStack
@@ -32,6 +33,11 @@ def workers(pid: int) -> list[str]:
     return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
 
 
+def cpu_seconds(pid: str) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deadline", type=float, default=2.0)
@@ -52,13 +58,18 @@ def main() -> None:
         pid = server.process.pid
         client.get("/search", params={"q": "a first search, to load everything"})
         before = workers(pid)
+        used = -cpu_seconds(*before)
         engines["stuck"].behaviour = hang
         engines["stuck"].requests.clear()
         pages = [client.get("/search", params={"q": query}).raise_for_status() for query in queries]
         kept, waited = workers(pid) == before, len(engines["stuck"].requests)
+        used += cpu_seconds(*before)
     times = [page.elapsed.total_seconds() * 1000 for page in pages]
     print(f"slowest page: the deadline {max(times) - arguments.deadline * 1000:+.0f} ms")
     print(f"median page: {statistics.median(times):.0f} ms")
+    print(
+        f"CPU time a page: {used / SEARCHES * 1000:.0f} ms, at a load of {os.getloadavg()[0]:.1f}"
+    )
     print(f"pages that asked the hung engine: {waited} of {SEARCHES}")
     print(f"pages that name it: {sum('stuck' in page.text for page in pages)} of {SEARCHES}")
     print(f"the same worker at the end: {kept}")

@@ -70,8 +70,8 @@ def ndcg_by_query(run: Path, qrels: dict[str, dict[str, int]]) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", nargs="?", default="scifact")
-    parser.add_argument("--impressions", type=int, default=1000)
+    parser.add_argument("set", nargs="?", default="cranfield")
+    parser.add_argument("--impressions", type=int, default=2000)
     arguments = parser.parse_args()
     data = public_data(f"search/{arguments.set}")
     judged = ("--queries", data / "queries.jsonl", "--qrels")

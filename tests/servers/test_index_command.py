@@ -1,7 +1,22 @@
 import orjson
 import pytest
 
+from striver import Site
+from striver.backends.remote.opensearch_writer import open_writer
+from striver.records import Document
+from striver.web.app import create_app
+
 pytestmark = pytest.mark.servers
+
+
+def test_a_result_without_an_address_opens_on_our_page(opensearch, tmp_path):
+    settings = f'deadline = 20\nengines.main = {{kind = "opensearch", url = "{opensearch}"}}'
+    with Site.create(tmp_path, settings) as site:
+        with open_writer(site.settings.engines, "main") as writer:
+            writer.add(Document("memo", "Tunnel", "Some filler. " * 500 + "The last line."))
+        browser = create_app(site).test_client()
+        (result,) = browser.get("/api/search?q=tunnel").json["results"]
+        assert "The last line." in browser.get(result["click_url"], follow_redirects=True).text
 
 
 def test_a_folder_is_kept_up_to_date_in_opensearch(striver, opensearch, tmp_path):
