@@ -1,11 +1,29 @@
-"""Small, logged changes to a page, made to learn from it."""
+"""Small, logged changes to a page, made to learn from it.
+
+For each result that visitors have passed over for a query, one more slot at the foot of its first
+page is drawn by lot, from a pool that reaches one result deeper. So rare queries are left alone,
+and frequent ones are searched through. A slot is kept for every likely result. Which slots are
+drawn never depends on the teams, so no ranker gains by it.
+
+Where no interleaving shuffles the page, a light FairPairs does, to measure position bias.
+"""
 
 import random
 from collections.abc import Sequence
 
+import numpy as np
+
 from striver.ranking.features import Features
 from striver.ranking.interleaving import Slot
+from striver.ranking.memory import Beliefs
 from striver.ranking.model import Model
+from striver.records import DEPTH, EXPLORED, PAGE_SIZE, SHARED
+
+LIKELY = 0.35
+"""A slot is kept for each result whose chance of being relevant is above this."""
+PASSED_OVER = -0.4
+"""The evidence below which visitors have passed a result over."""
+FAIR_PAIRS_SHARE = 0.1
 
 
 def explore(
@@ -15,5 +33,46 @@ def explore(
     features: Features,
     rng: random.Random,
 ) -> tuple[list[Slot], dict[str, list[int]]]:
-    """The slots after exploration, and the draws to log."""
-    return slots, {}
+    """The slots after exploration, and the draws to log. Untrained models explore nothing."""
+    draws: dict[str, list[int]] = {}
+    trained = any(model.propensities for model in models)
+    if trained and all(team == SHARED for _, team in slots) and rng.random() < FAIR_PAIRS_SHARE:
+        slots, draws = fair_pairs(slots, rng)
+    beliefs = next(filter(None, (model.beliefs(query_key, features) for model in models)), None)
+    if beliefs and len(slots) > PAGE_SIZE:
+        slots, ranks = _try_others(slots, beliefs, rng)
+        draws |= {"explored": ranks} if ranks else {}
+    return slots, draws
+
+
+def fair_pairs(slots: list[Slot], rng: random.Random) -> tuple[list[Slot], dict[str, list[int]]]:
+    """Radlinski and Joachims 2006: pair off the first page's neighbours, and swap half the pairs.
+
+    The draws name each pair by its upper rank.
+    """
+    pairs = list(range(rng.choice((1, 2)), min(len(slots), PAGE_SIZE), 2))
+    swapped = [rank for rank in pairs if rng.random() < 0.5]
+    slots = list(slots)
+    for rank in swapped:
+        slots[rank - 1], slots[rank] = (slots[rank][0], EXPLORED), (slots[rank - 1][0], EXPLORED)
+    return slots, {"pairs": pairs, "swapped": swapped}
+
+
+def _try_others(
+    slots: list[Slot], beliefs: Beliefs, rng: random.Random
+) -> tuple[list[Slot], list[int]]:
+    """Insert results drawn by their chance of being relevant; returns their ranks too."""
+    likely = np.count_nonzero(beliefs.relevance > LIKELY)
+    passed = int(np.count_nonzero(beliefs.evidence < PASSED_OVER))
+    start = int(max(likely, PAGE_SIZE - passed))
+    if start >= PAGE_SIZE:
+        return slots, []
+    chances = beliefs.relevance + 1e-12
+    chances[[row for row, _ in slots[:start]]] = 0
+    size = min(PAGE_SIZE - start + passed, len(chances) - start)
+    pool = np.argsort(-chances, kind="stable")[:size].tolist()
+    # The first to arrive in a race is a draw without replacement, in proportion to the speeds.
+    rows = sorted(pool, key=lambda row: rng.expovariate(chances.item(row)))[: PAGE_SIZE - start]
+    rest = [slot for slot in slots[start:] if slot[0] not in rows]
+    explored = [*slots[:start], *((row, EXPLORED) for row in rows), *rest]
+    return explored[:DEPTH], list(range(start + 1, PAGE_SIZE + 1))

@@ -86,7 +86,7 @@ class AnchoredSVM:
     def _path(self, lists: Integers, c_values: tuple[float, ...]) -> list[Floats]:
         rows, pairs = self._listed(lists)
         design, prior = self._design.take(np.searchsorted(self._rows, rows)), self._prior
-        path = [prior]
+        path: list[Floats] = [prior]
         for c in c_values:
             path.append(
                 solve(design, pairs, c, prior=prior, start=path[-1], tol=_TOLERANCE).weights

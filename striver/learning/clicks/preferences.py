@@ -73,14 +73,14 @@ def _preferred_slots(study: Study, strategy: str) -> Iterator[tuple[int, int, in
         query, time = int(pages.queries[page]), float(pages.times[page])
         pairs = PAGE_STRATEGIES[strategy](clicks, end - start)
         slots = [(start + better - 1, start + worse - 1) for better, worse in pairs]
-        yield from ((page, query, *pair) for pair in slots)
+        yield from ((page, query, better, worse) for better, worse in slots)
         if strategy != "chains":
             continue
         chain = earlier[int(pages.visitors[page])]
         for then, former, passed in chain[-MOST_CHAIN_LINKS:]:
             if former != query and 0 <= time - then <= CHAIN_SECONDS:
                 beaten = [(start + click - 1, slot) for click in clicks for slot in passed]
-                yield from ((page, former, *pair) for pair in slots + beaten)
+                yield from ((page, former, better, worse) for better, worse in slots + beaten)
         chain.append((time, query, [start + rank - 1 for rank in passed_over(clicks, end - start)]))
 
 
@@ -103,7 +103,8 @@ def _drawn(study: Study, winning: Floats, losing: Floats) -> Pairs:
 def _spread(weights: Floats, count: int, rng: np.random.Generator) -> Integers:
     """Systematic sampling: each place is drawn as nearly its fair number of times as can be."""
     running = np.cumsum(weights)
-    return np.searchsorted(running, (np.arange(count) + rng.random()) / count * running[-1])
+    marks: Floats = (np.arange(count) + rng.random()) / count * running[-1]
+    return np.searchsorted(running, marks)
 
 
 def _summed(parts: list[Pairs], rows: int) -> Pairs:

@@ -19,7 +19,7 @@ SITUATIONS = (MOST_ABOVE + 1, DEEPEST)
 MOST_QUERIES = 20_000
 MOST_PAGES_A_QUERY = 5_000
 
-Counts: TypeAlias = "csr_array[np.float64]"
+Counts: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
 
 
 @dataclass(frozen=True, slots=True)

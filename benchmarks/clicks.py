@@ -1,0 +1,201 @@
+"""What Striver learns from simulated clicks over human judgments.
+
+    python -m benchmarks.clicks unseen [--semantic]   nDCG@10 on `test`, as clicks on `train` grow
+    python -m benchmarks.clicks strategies            the same, for each way of reading clicks
+    python -m benchmarks.clicks repeated [--policy P] Zipf traffic, trained anew every 250 searches
+    python -m benchmarks.clicks counts                the same traffic, ranked by raw click counts
+    python -m benchmarks.clicks safety                few clicks, random clicks, a pushed page
+    python -m benchmarks.clicks propensities          estimated position bias against the true one
+
+Each figure is a mean over --seeds runs for each collection. --user and --eta choose the users.
+The log is kept in a list unless --database is given; the results are the same.
+"""
+
+import argparse
+import random
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.features import SETS, print_row
+from benchmarks.simulated import Lab, judged, new_lab, page_quality
+from striver import composing, control
+from striver.evaluation.users import make_user
+from striver.learning.clicks.strategies import STRATEGIES
+from striver.ranking.exploration import explore
+from striver.simulate import traffic
+from striver.training import publish
+from striver.visits import Visit
+
+SEARCHES, EVERY = 5000, 250
+Figures = dict[str, float]
+Options = argparse.Namespace
+
+
+def unseen(lab: Lab, seed: int, options: Options) -> Figures:
+    list(lab.simulation(options.clicker, SEARCHES, seed))
+    rankers = {name: lab.site.rankers.get(name) for name in ("bm25", "toprank", "rrf", "default")}
+    rankers |= {f"after {n} searches": lab.model(until=n) for n in (20, 100, 500, 1500, SEARCHES)}
+    return {name: lab.quality(each, judged(lab.name, "test")) for name, each in rankers.items()}
+
+
+def strategies(lab: Lab, seed: int, options: Options) -> Figures:
+    list(lab.simulation(options.clicker, SEARCHES, seed))
+    test = judged(lab.name, "test")
+    return {name: lab.quality(lab.model(strategy=name), test) for name in STRATEGIES}
+
+
+def repeated(lab: Lab, seed: int, options: Options) -> Figures:
+    site, before_exploring, shown, cost = lab.site, [], [], []
+    queries, shares = zip(*traffic(judged(lab.name, "train"), 1, seed), strict=True)
+    untrained, best = _bounds(lab, queries, shares)
+
+    def watched(slots, models, query_key, features, rng):
+        before_exploring[:] = [features.snapshot.keys[row] for row, _ in slots[:10]]
+        return (
+            (slots, {})
+            if options.no_exploring
+            else explore(slots, models, query_key, features, rng)
+        )
+
+    figures, newest = {"untrained": untrained, "best order": best}, None
+    simulation = lab.simulation(options.clicker, SEARCHES, seed, zipf=1)
+    with patch.object(composing, "explore", watched):
+        for done, (query, impression) in enumerate(simulation, 1):
+            shown.append(page_quality(query, impression.listing.ids))
+            unexplored = lab.retrieve(query).found.ids(before_exploring)
+            cost.append(page_quality(query, unexplored) - shown[-1])
+            if done % EVERY == 0:
+                newest = _renew(lab, options.policy, newest, simulation.now)
+            if done in (250, 500, 1000, 2500, SEARCHES):
+                quality = lab.quality(site.rankers.get(newest or "default"), queries, shares)
+                figures[f"gap closed after {done}"] = (quality - untrained) / (best - untrained)
+    return figures | {
+        "last model": quality,
+        "pages shown": np.mean(shown),
+        "  cost of exploring": np.mean(cost),
+    }
+
+
+def _renew(lab: Lab, policy: str, newest: str | None, now: float) -> str | None:
+    """Train as the policy says, and return the newest version."""
+    if policy == "retrain":
+        lab.site.retrain("simulated", now=now)
+        with lab.site.store.read() as state:
+            entry = state.models.newest()
+        return entry and entry.version
+    trained = lab.train()
+    with lab.site.store.change() as state:
+        if newest and policy == "promote":
+            control.promote(state, newest, "simulated", now, "its turn has come")
+        version = publish(state, trained, "simulated", now)
+        control.start_trial(state, version, "simulated", now)
+    return version
+
+
+def _bounds(lab: Lab, queries, shares) -> tuple[float, float]:
+    """The quality of the untrained ranking, and of the best order of its candidates."""
+    best = []
+    for query in queries:
+        retrieved = lab.retrieve(query)
+        ids = retrieved.found.ids(retrieved.keys)
+        best.append(page_quality(query, sorted(ids, key=lambda each: -query.grades.get(each, 0))))
+    return lab.quality(lab.site.rankers.default, queries, shares), np.average(best, weights=shares)
+
+
+def counts(lab: Lab, seed: int, options: Options) -> Figures:
+    """The usual popularity boost: most clicked first, and the default's order among equals."""
+    queries, shares = zip(*traffic(judged(lab.name, "train"), 1, seed), strict=True)
+    rng, clicks, pages = random.Random(seed), defaultdict(Counter), {}
+    for query in queries:
+        retrieved = lab.retrieve(query)
+        rows = retrieved.ranking(lab.site.rankers.default)[:10]
+        pages[query.id] = retrieved.found.ids([retrieved.keys[row] for row in rows])
+    for _ in range(SEARCHES // EVERY):
+        for query in rng.choices(queries, shares, k=EVERY):
+            page = pages[query.id]
+            ranks = options.clicker.clicks([query.grades.get(each, 0) > 0 for each in page], rng)
+            clicks[query.id].update(page[rank - 1] for rank in ranks)
+        for query, its in clicks.items():
+            pages[query].sort(key=its.__getitem__, reverse=True)
+    quality = np.average([page_quality(each, pages[each.id]) for each in queries], weights=shares)
+    untrained, best = _bounds(lab, queries, shares)
+    return {"gap closed": (quality - untrained) / (best - untrained)}
+
+
+def safety(lab: Lab, seed: int, options: Options) -> Figures:
+    """Changes in nDCG@10 from the untrained default. --pusher adds a tenth of traffic."""
+    site, train, default = lab.site, judged(lab.name, "train"), lab.site.rankers.default
+    target = lab.retrieve(query := random.Random(seed).choice(train))
+    first_page = target.found.ids([target.keys[row] for row in target.ranking(default)[:10]])
+    bad = min(reversed(first_page), key=lambda each: query.grades.get(each, 0))
+    simulation = lab.simulation(options.clicker, options.searches, seed)
+    for done, _ in enumerate(simulation, 1):
+        if options.pusher and done % 9 == 0:
+            visit = Visit(target.query, "pusher", simulation.now, origin="simulated", first=True)
+            impression = site.searcher.serve(visit).impression
+            if bad in impression.listing.ids[:10]:
+                site.searcher.click(impression.id, bad, when=simulation.now + 10)
+    splits = {"unseen": judged(lab.name, "test"), "searched": train}
+    untrained = {name: lab.quality(default, queries) for name, queries in splits.items()}
+    figures = {}
+    for count in (20, 100, 500, None):
+        model = lab.model(until=count)
+        for name, queries in splits.items():
+            change = lab.quality(model, queries) - untrained[name]
+            figures[f"{count or options.searches} searches, {name}"] = change
+    return figures
+
+
+def propensities(lab: Lab, seed: int, options: Options) -> Figures:
+    list(lab.simulation(options.clicker, 20_000, seed))
+    true = np.arange(1, 11) ** -options.eta
+    found = {count: lab.model(until=count).propensities for count in (2000, 20_000)}
+    return {f"relative error at {n}": np.abs(found[n] / true - 1).mean() for n in found}
+
+
+MEASURES = {
+    each.__name__: each for each in (unseen, strategies, repeated, counts, safety, propensities)
+}
+
+
+def run(options: Options, name: str, seed: int) -> Figures:
+    with new_lab(name, options.semantic, options.database or options.policy == "retrain") as lab:
+        return MEASURES[options.measure](lab, seed, options)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        __spec__.name, None, __doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("measure", choices=MEASURES)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--user", default="pbm")
+    parser.add_argument("--eta", type=float, default=1.0)
+    parser.add_argument("--searches", type=int, default=SEARCHES, help="for `safety`")
+    parser.add_argument(
+        "--policy",
+        choices=("promote", "train", "retrain"),
+        default="promote",
+        help="each model meets its predecessor; each meets the default; `striver retrain` decides",
+    )
+    for flag in ("--semantic", "--database", "--pusher", "--no-exploring"):
+        parser.add_argument(flag, action="store_true")
+    options = parser.parse_args()
+    options.clicker = make_user(options.user, options.eta)
+    names = [name for name in options.sets for _ in range(options.seeds)]
+    seeds = list(range(options.seeds)) * len(options.sets)
+    with ProcessPoolExecutor(2) as pool:
+        runs = list(pool.map(partial(run, options), names, seeds, chunksize=options.seeds))
+    print(f"{options.measure:<30}", *(f"{name:>9}" for name in (*options.sets, "mean")))
+    for label in runs[0]:
+        values = np.reshape([each[label] for each in runs], (len(options.sets), -1))
+        print_row(label, values.mean(axis=1).tolist())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+"""A new site over a judged collection, searched by simulated users through the real search path."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import SCRATCH, public_data
+from benchmarks.features import indexed
+from striver import Site
+from striver.evaluation.judged import JudgedQuery, judged_queries
+from striver.evaluation.metrics import ndcg
+from striver.evaluation.users import User
+from striver.ingest.judgments import read_qrels, read_queries
+from striver.lineup import Lineups
+from striver.ranking.model import Model
+from striver.ranking.rankers import Ranker
+from striver.records import Click, Impression
+from striver.retrieval import Retrieved
+from striver.search import Searcher
+from striver.settings import Settings
+from striver.simulate import Simulation
+from striver.store.log import Volume
+from striver.training import NothingToLearn, Trained, train_model
+
+_retrieved: dict[tuple[Path, str], Retrieved] = {}
+
+
+@cache
+def judged(name: str, split: str) -> list[JudgedQuery]:
+    folder = public_data(f"search/{name}")
+    return judged_queries(
+        read_queries(folder / "queries.jsonl"), read_qrels(folder / f"qrels/{split}.tsv")
+    )
+
+
+def page_quality(query: JudgedQuery, ids: Sequence[str]) -> float:
+    """nDCG@10."""
+    return ndcg([query.grades.get(each, 0) for each in ids[:10]], list(query.grades.values()), 10)
+
+
+class ListLog:
+    """Stands in for the database's log in a simulation: the same results, in less time."""
+
+    def __init__(self) -> None:
+        self._impressions: list[Impression] = []
+
+    def add(self, impression: Impression, occasion: int | None = None) -> None:
+        self._impressions.append(impression)
+
+    def add_click(self, _: str, locate: Callable, time: float, flag: str | None) -> None:
+        last = self._impressions[-1]
+        click = Click(locate(last.listing), time, flag)
+        self._impressions[-1] = replace(last, clicks=(*last.clicks, click))
+
+    def volume(self, origin: str) -> Volume:
+        count = len(self._impressions)
+        return Volume(count, 0, 0, count, self._impressions[-1].time if count else None)
+
+    def stream(self, origin: str, *, after: int, until: int) -> Iterable[tuple[int, Impression]]:
+        return enumerate(self._impressions[after:until], after + 1)
+
+    def fetch(self, numbers: Iterable[int]) -> Iterable[tuple[int, Impression]]:
+        return [(number, self._impressions[number - 1]) for number in numbers]
+
+
+@dataclass
+class Lab:
+    name: str
+    site: Site
+
+    def simulation(self, user: User, count: int, seed: int, zipf: float = 0.0) -> Simulation:
+        parts = (self.site.retriever, self.site.searcher, self.site.store.log)
+        return Simulation(*parts, judged(self.name, "train"), user, count, zipf=zipf, seed=seed)
+
+    def train(self, **options: object) -> Trained:
+        site = self.site
+        return train_model(site.store, site.settings, site.rankers.default, "simulated", **options)
+
+    def model(self, **options: object) -> Model:
+        """What `striver train` leaves as the newest ranking."""
+        with suppress(NothingToLearn):
+            return self.train(**options).model
+        return self.site.rankers.default
+
+    def retrieve(self, query: JudgedQuery) -> Retrieved:
+        return self.site.retriever.retrieve(self.site.retriever.query(query.text, plain=True))
+
+    def quality(
+        self, ranker: Ranker, queries: Sequence[JudgedQuery], shares: Sequence[float] | None = None
+    ) -> float:
+        values = []
+        for query in queries:
+            retrieved = self.retrieve(query)
+            keys = [retrieved.keys[row] for row in retrieved.ranking(ranker)[:10]]
+            values.append(page_quality(query, retrieved.found.ids(keys)))
+        return float(np.average(values, weights=shares))
+
+
+@contextmanager
+def new_lab(name: str, semantic: bool = False, database: bool = False) -> Iterator[Lab]:
+    indexed(name, Settings(semantic=semantic))
+    index = SCRATCH / ("semantic" if semantic else "lexical") / name / "index"
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "index").symlink_to(index)
+        with Site.create(folder, "semantic = true" * semantic) as site:
+            retrieve = site.retriever.retrieve
+
+            # The index never changes, so a query's candidates hold all that a model remembers.
+            def retrieve_once(query, *_):
+                if (index, query.text) not in _retrieved:
+                    _retrieved[index, query.text] = retrieve(query)
+                return _retrieved[index, query.text]
+
+            site.retriever.retrieve = retrieve_once
+            if not database:
+                site.store.log = ListLog()
+                lineups = Lineups(site.store, site.rankers, site.retriever.query_key)
+                site.searcher = Searcher(site.retriever, lineups, site.store.log, demo=False)
+            yield Lab(name, site)

@@ -1,0 +1,49 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from tests.support import JUDGED, make_site, simulate
+
+
+@pytest.fixture
+def site(tmp_path):
+    with make_site(tmp_path / "site") as site:
+        yield site
+
+
+def test_without_clicks_train_says_so_and_changes_nothing(site, striver):
+    revision = site.store.revision()
+    assert "no usable clicks" in striver("train", succeeds=False).output
+    assert site.store.revision() == revision
+
+
+def test_a_small_site_learns_from_a_few_hundred_searches_and_starts_a_trial(site, striver):
+    simulate(site, 400)
+    assert "simulated" in striver("train").stdout
+    summary = json.loads(striver("train", "--json").stdout)
+    assert (summary["version"], summary["origin"], summary["queries"]) == ("v2", "simulated", 8)
+    with site.store.read() as state:
+        assert state.experiments.running("simulated").rankers == ("v2", "default")
+        assert state.models.live("simulated") == "default"
+    for query in JUDGED:
+        assert {result.id for result in site.search(query.text, "learned", size=2)} == set(
+            query.grades
+        )
+
+
+def test_the_export_of_observed_pairs_invents_none(site, striver, tmp_path):
+    [impression] = simulate(site, 1, "perfect", [replace(JUDGED[0], grades={})])
+    for rank in (1, 3, 7):
+        site.searcher.click(impression.id, impression.listing.ids[rank - 1])
+    assert "Wrote 5 pairs" in striver("ltr", "export", tmp_path / "pairs", "--observed").stdout
+    lines = (tmp_path / "pairs").read_text().splitlines()
+    rows = [" ".join(line.split()[:2]) for line in lines if not line.startswith("#")]
+    assert rows == ["1 qid:1", "0 qid:1", "1 qid:2", *["0 qid:2"] * 4]
+
+
+def test_the_default_export_can_be_learned_from(site, striver, tmp_path):
+    simulate(site, 200)
+    striver("ltr", "export", tmp_path / "pairs")
+    striver("ltr", "learn", tmp_path / "pairs", tmp_path / "model")
+    assert (tmp_path / "model").read_text().startswith("SVM-light")
