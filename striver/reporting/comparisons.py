@@ -103,6 +103,7 @@ class Standing:
     """Those who voted."""
     left_out: dict[str, int]
     last_impression: int
+    """This and the times are of the searches that can vote."""
     first_time: float | None
     last_time: float | None
     days: float
@@ -145,7 +146,8 @@ def compare(store: Store, experiment: Experiment, origin: Origin) -> Standing:
         busy, contests = _interleaved(outcomes, pairs)
         left_out |= {BUSY: busy} if busy else {}
     dated = [int(n) for contest in contests for n in contest.numbers[contest.checkpoints()]]
-    times = read_times(store.database, [*outcomes.span, *dated])
+    span = [*outcomes.numbers[:1].tolist(), *outcomes.numbers[-1:].tolist()]
+    times = read_times(store.database, span + dated)
     first, last = min(times.values(), default=None), max(times.values(), default=None)
     days = ((last or 0) - (first or 0)) / DAY
     visitors = int(outcomes.visitors.max(initial=-1)) + 1
@@ -189,7 +191,7 @@ def compare(store: Store, experiment: Experiment, origin: Origin) -> Standing:
         searches=outcomes.searches,
         visitors=visitors,
         left_out=left_out,
-        last_impression=max(outcomes.span, default=0),
+        last_impression=max(span, default=0),
         first_time=first,
         last_time=last,
         days=days,

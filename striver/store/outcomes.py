@@ -1,6 +1,5 @@
 """An experiment's searches as arrays, read from one index without visiting the table."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
@@ -22,8 +21,6 @@ class Outcomes:
 
     searches: int
     flagged: dict[str, int]
-    span: tuple[int, ...]
-    """The numbers of the first and last search, if there is one."""
     numbers: Integers
     visitors: Integers
     """Numbered from 0, in no particular order."""
@@ -37,27 +34,20 @@ class Outcomes:
 
 def read_outcomes(database: Database, experiment: Experiment, origin: Origin) -> Outcomes:
     """Searches with the same outcome come joined in one row, which is far quicker to fetch."""
-    wanted: sql.ColumnElement[bool] = _COLUMN.flag.is_(None)
-    if experiment.method != "split":
-        wanted &= _COLUMN.credits.is_not(None)
+    its_own = (_COLUMN.experiment == experiment.id) & (_COLUMN.origin == origin)
     # The log names visitors by pseudonyms, which hold no line break.
-    names = sql.func.aggregate_strings(_COLUMN.visitor, "\n").filter(wanted)
-    serials = sql.func.aggregate_strings(sql.cast(_COLUMN.number, sql.Text), " ").filter(wanted)
-    query = (
-        sql.select(*_OUTCOME, names.label("visitors"), serials.label("numbers"))
-        .add_columns(sql.func.count().label("size"), sql.func.min(_COLUMN.number).label("first"))
-        .add_columns(sql.func.max(_COLUMN.number).label("last"))
-        .where(_COLUMN.experiment == experiment.id, _COLUMN.origin == origin)
-        .group_by(*_OUTCOME)
-    )
+    names = sql.func.aggregate_strings(_COLUMN.visitor, "\n").label("visitors")
+    serials = sql.func.aggregate_strings(sql.cast(_COLUMN.number, sql.Text), " ").label("numbers")
+    size = sql.func.count().label("size")
+    wanted = sql.select(*_OUTCOME, names, serials, size).where(its_own, _COLUMN.flag.is_(None))
+    if experiment.method != "split":
+        wanted = wanted.where(_COLUMN.credits.is_not(None))
+    by_flag = sql.select(_COLUMN.flag, size).where(its_own).group_by(_COLUMN.flag)
     with database.reading() as connection:
-        groups = connection.execute(query).all()
+        kept = connection.execute(wanted.group_by(*_OUTCOME)).all()
+        # Counted second, so that searches logged meanwhile cannot make the total too low.
+        counts = {row.flag: row.size for row in connection.execute(by_flag)}
 
-    flagged: Counter[str] = Counter()
-    for group in groups:
-        if group.flag is not None:
-            flagged[group.flag] += group.size
-    kept = [group for group in groups if group.numbers]
     numbers = np.fromstring(" ".join(group.numbers for group in kept), np.int64, sep=" ")
     order = np.argsort(numbers, kind="stable")
     group_of = np.repeat(np.arange(len(kept)), [group.size for group in kept])[order]
@@ -70,9 +60,8 @@ def read_outcomes(database: Database, experiment: Experiment, origin: Origin) ->
         return np.array([value or 0 for value in values], np.int8)[group_of]
 
     return Outcomes(
-        searches=sum(group.size for group in groups),
-        flagged=dict(flagged),
-        span=(min(g.first for g in groups), max(g.last for g in groups)) if groups else (),
+        searches=sum(counts.values()),
+        flagged={flag: count for flag, count in counts.items() if flag is not None},
         numbers=numbers[order],
         visitors=visitors[order],
         credits=np.array(credits, np.int8).reshape(-1, teams).T.take(group_of, axis=1),

@@ -16,8 +16,8 @@ def counts(c):
 
 def test_the_table_of_joachims_2002(lab):
     lab.votes(29, 13)
-    lab.search([1, 2], 27)
     lab.search([], 19)
+    lab.search([1, 2], 27)
     c = only(lab)
     assert counts(c) == (29, 13, 27, 19)
     assert (c.sign_test_p, c.low, c.high) == pytest.approx((0.01952, 0.455182, 0.872339), abs=1e-5)
