@@ -69,7 +69,7 @@ def repeated(lab: Lab, seed: int, options: Options) -> Figures:
             unexplored = lab.retrieve(query).found.ids(before_exploring)
             cost.append(page_quality(query, unexplored) - shown[-1])
             if done % EVERY == 0:
-                newest = _renew(lab, options.policy, newest, simulation.now)
+                newest = _renew(lab, options.policy, simulation.now)
             if done in (250, 500, 1000, 2500, SEARCHES):
                 quality = lab.quality(site.rankers.get(newest or "default"), queries, shares)
                 figures[f"gap closed after {done}"] = (quality - untrained) / (best - untrained)
@@ -80,7 +80,7 @@ def repeated(lab: Lab, seed: int, options: Options) -> Figures:
     }
 
 
-def _renew(lab: Lab, policy: str, newest: str | None, now: float) -> str | None:
+def _renew(lab: Lab, policy: str, now: float) -> str | None:
     """Train as the policy says, and return the newest version."""
     if policy == "retrain":
         lab.site.retrain("simulated", now=now)
@@ -89,10 +89,10 @@ def _renew(lab: Lab, policy: str, newest: str | None, now: float) -> str | None:
         return entry and entry.version
     trained = lab.train()
     with lab.site.store.change() as state:
-        if newest and policy == "promote":
-            control.promote(state, newest, "simulated", now, "its turn has come")
         version = publish(state, trained, "simulated", now)
         control.start_trial(state, version, "simulated", now)
+        if policy == "promote":
+            control.promote(state, version, "simulated", now, "at once")
     return version
 
 
@@ -181,7 +181,7 @@ def main() -> None:
         "--policy",
         choices=("promote", "train", "retrain"),
         default="promote",
-        help="each model meets its predecessor; each meets the default; `striver retrain` decides",
+        help="each model goes live at once; each only meets the default; `retrain` decides",
     )
     for flag in ("--semantic", "--database", "--pusher", "--no-exploring"):
         parser.add_argument(flag, action="store_true")

@@ -62,9 +62,9 @@ def _try_others(
     slots: list[Slot], beliefs: Beliefs, rng: random.Random
 ) -> tuple[list[Slot], list[int]]:
     """Insert results drawn by their chance of being relevant; returns their ranks too."""
-    likely = np.count_nonzero(beliefs.relevance > LIKELY)
+    likely = int(np.count_nonzero(beliefs.relevance > LIKELY))
     passed = int(np.count_nonzero(beliefs.evidence < PASSED_OVER))
-    start = int(max(likely, PAGE_SIZE - passed))
+    start = max(likely, PAGE_SIZE - passed)
     if start >= PAGE_SIZE:
         return slots, []
     chances = beliefs.relevance + 1e-12

@@ -121,13 +121,14 @@ def _depends_on_documents(tallies: Tallies, rows: Integers, log_likelihood: floa
     """
     hits, misses = tallies.hits[rows], tallies.misses[rows]
     shown = hits + misses
-    totals = (counts.sum(axis=0).reshape(SITUATIONS) for counts in (hits, shown))
+    clicks: Floats = hits.sum(axis=0)
+    showings: Floats = shown.sum(axis=0) + 1e-9
     fits = [
-        isotonic_regression(clicks / (count + 1e-9), weights=count + 1e-9, increasing=False).x
-        for clicks, count in zip(*totals, strict=True)
+        isotonic_regression(clicks[row] / showings[row], weights=showings[row], increasing=False).x
+        for row in np.arange(len(clicks)).reshape(SITUATIONS)
     ]
     rates = np.concatenate(fits)
-    by_position = xlogy(hits.sum(axis=0), rates) + xlogy(misses.sum(axis=0), 1 - rates)
+    by_position = xlogy(clicks, rates) + xlogy(showings - clicks, 1 - rates)
 
     # The products of the surprises at each two showings of one document, and their variance.
     surprises, variances = hits @ (1 - rates) - misses @ rates, rates * (1 - rates)

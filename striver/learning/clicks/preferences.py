@@ -35,8 +35,8 @@ def read_preferences(study: Study, strategy: str, relevance: Floats) -> Pairs:
         winning /= np.sqrt(np.maximum(np.bincount(owners, winning), 1))[owners]
         return _drawn(study, winning, losing)
     if strategy == "propensity":
-        weighed = tallies.hits @ (1 / np.maximum(examination, LEAST_PROPENSITY))
-        return _drawn(study, study.by_row(weighed), np.ones(len(clicks)))
+        inverse: Floats = 1 / np.maximum(examination, LEAST_PROPENSITY)
+        return _drawn(study, study.by_row(tallies.hits @ inverse), np.ones(len(clicks)))
     # Skipped results are always above the click, so their pairs alone would reverse the ranking.
     constraints = _drawn(study, clicks * RANDOM_CONSTRAINTS, (clicks == 0).astype(float))
     return _summed([page_preferences(study, strategy), constraints], len(clicks))

@@ -43,7 +43,7 @@ def estimate_examination(tallies: Tallies) -> Examination:
         [-_STOP_SPREAD * above, _EXPONENT_SPREAD * log_ranks, _STEP_SPREAD * steps]
     )
     shown, clicks = tallies.shown_by_lineup, tallies.clicks_by_lineup
-    hits = tallies.hits.sum(axis=0)
+    hits: Floats = tallies.hits.sum(axis=0)
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         logs = basis @ parameters - log_ranks
