@@ -29,7 +29,7 @@ class Result:
     @property
     def url(self) -> str | None:
         """None unless a page may link to it."""
-        return safe_url(self.preview.url)
+        return self.preview.url
 
     @property
     def snippet(self) -> str:
@@ -112,7 +112,7 @@ def page_of(
     rank_of = {key: rank for rank, key in enumerate(keys[window.start : window.end], window.start)}
     known = found.known(list(rank_of))
     results = [
-        Result(rank_of[key] + 1, key, replace(preview, id=ids[rank_of[key]]))
+        Result(rank_of[key] + 1, key, _public(preview, ids[rank_of[key]]))
         for key, preview in zip(known, found.previews(known), strict=True)
     ]
     return Results(
@@ -126,3 +126,8 @@ def page_of(
         notes=found.notes,
         suggestion=found.suggestion() if window.page == 1 else None,
     )
+
+
+def _public(preview: Preview, id: str) -> Preview:
+    url = safe_url(preview.url) if preview.url else None
+    return preview if (id, url) == (preview.id, preview.url) else replace(preview, id=id, url=url)

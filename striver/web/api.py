@@ -1,13 +1,11 @@
 """The JSON API."""
 
-from functools import partial
-
 import orjson
 from flask import Blueprint, Response, abort, g, request
 
 from striver.errors import NotShown, StriverError
 from striver.retrieval import clean_text
-from striver.web.clicks import click_url
+from striver.web.clicks import click_links
 from striver.web.context import current_site, requested_query, requested_window, text_argument
 from striver.web.visitors import automation, give_cookie, visit_of
 
@@ -42,7 +40,7 @@ def search() -> Response:
     else:
         g.served = searcher.serve(visit_of(query, window, text_argument("visitor")))
         results = g.served.results()
-    return give_cookie(json_response(results.to_json(partial(click_url, results.impression))))
+    return give_cookie(json_response(results.to_json(click_links(results.impression))))
 
 
 @blueprint.post("/click")

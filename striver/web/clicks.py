@@ -1,7 +1,8 @@
 """Signed click links. They need no store to redirect, and lead nowhere else."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from urllib.parse import urlencode
+from urllib.parse import quote
 
 from flask import Blueprint, Response, abort, request, url_for
 
@@ -14,11 +15,17 @@ from striver.web.visitors import automation
 blueprint = Blueprint("clicks", __name__)
 
 
-def click_url(impression: str | None, result: Result) -> str:
-    """The link that logs a click on the result, then opens it."""
-    parts = {"i": impression or "", "k": result.key, "u": result.url or ""}
-    signature = current_site().secrets.sign("click", *parts.values())
-    return f"{request.script_root}/click?{urlencode({**parts, 's': signature}, safe='/:')}"
+def click_links(impression: str | None) -> Callable[[Result], str]:
+    """Gives each result the link that logs a click on it, then opens it."""
+    sign, logged = current_site().secrets.sign, impression or ""
+    start = f"{request.script_root}/click?i={logged}"
+
+    def link(result: Result) -> str:
+        key, target = result.key, result.url or ""
+        signature = sign("click", logged, key, target)
+        return f"{start}&u={quote(target, '/:')}&k={quote(key, '/:')}&s={signature}"
+
+    return link
 
 
 @blueprint.get("/click")

@@ -21,7 +21,7 @@ from striver.search import Served
 from striver.sidebar import Sidebar
 from striver.signing import same
 from striver.visits import Window
-from striver.web.clicks import click_url
+from striver.web.clicks import click_links
 from striver.web.context import current_site, number_argument, requested_query, text_argument
 from striver.web.signin import is_operator
 from striver.web.visitors import give_cookie, visit_of
@@ -60,7 +60,7 @@ def search() -> Response:
     page = render_template(
         "results.html",
         results=results,
-        click_url=partial(click_url, results.impression),
+        click_url=click_links(results.impression),
         liked=served.retrieved.found.documents(query.like),
         empty_site=not (results.total or site.settings.engines or len(site.library.corpus())),
         # Only the operator, who corrects categories there, waits for them.
