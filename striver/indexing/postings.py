@@ -62,15 +62,17 @@ class Lookup:
     ) -> None:
         self._corpus = corpus
         self._count = len(terms)
-        self._forms = [(index, form) for index, forms in enumerate(terms) for form in forms]
+        self._forms: list[tuple[int, str | Phrase]] = []
         self._names: list[str] = []
-        for _, form in self._forms:
-            self._names += [form] if isinstance(form, str) else form.terms
+        for index, forms in enumerate(terms):
+            for form in forms:
+                self._forms.append((index, form))
+                self._names += (form,) if isinstance(form, str) else form.terms
         self._encoded = term_array(self._names)
         self.phrases = {} if phrases is None else phrases
         self._segments = [
-            _SegmentLookup(segment, base, self._encoded, self.phrases)
-            for segment, base in zip(corpus.segments, corpus.bases, strict=False)
+            _SegmentLookup(segment, corpus.bases[number], self._encoded, self.phrases)
+            for number, segment in enumerate(corpus.segments)
         ]
         self._postings: dict[Field, Postings] = {}
 
@@ -110,7 +112,10 @@ class Lookup:
             return Postings(_NO_DOCS, _NO_COUNTS, np.zeros(self._count, np.intp))
         sizes = [0] * self._count
         docs, counts = [], []
+        previous, overlap = (-1, 0), False
         for index, base, held, times in pieces:
+            overlap |= (index, base) <= previous  # Another form of a term that had postings.
+            previous = index, base
             sizes[index] += len(held)
             docs.append(held + base if base else held)
             counts.append(times)
@@ -119,7 +124,7 @@ class Lookup:
             np.concatenate(counts, dtype=np.float32),
             np.array(sizes),
         )
-        if len(self._forms) > self._count:
+        if overlap:
             postings = _merge_forms(postings, self._corpus.size)
         return postings.keep(self._corpus.live) if self._corpus.has_removed else postings
 
@@ -127,10 +132,10 @@ class Lookup:
 def _merge_forms(postings: Postings, size: int) -> Postings:
     """One posting for each term and document, with the count of its commonest form there."""
     keys = postings.spread(np.arange(len(postings.sizes)) * size) + postings.docs
-    keys, inverse = np.unique(keys, return_inverse=True)
-    counts = np.zeros(len(keys), np.float32)
-    np.maximum.at(counts, inverse, postings.counts)
-    terms, docs = np.divmod(keys, size)
+    order = keys.argsort(kind="stable")  # It merges the runs that are sorted already.
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    counts = np.maximum.reduceat(postings.counts[order], firsts)
+    terms, docs = np.divmod(keys[order[firsts]], size)
     return Postings(docs, counts, np.bincount(terms, minlength=len(postings.sizes)))
 
 
