@@ -1,6 +1,6 @@
 """Runs the command line as `python -m striver`."""
 
-from striver.cli import main
+from striver.cli import run
 
 if __name__ == "__main__":
-    main(prog_name="striver")
+    run()

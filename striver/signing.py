@@ -1,11 +1,12 @@
 """A site's two secrets, and what they sign."""
 
-import base64
+import hashlib
 import hmac
 import os
 import secrets
 import tomllib
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import orjson
@@ -18,7 +19,7 @@ _NAMES = ("operator", "signing")
 _SHORTEST = 16
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Secrets:
     """`operator` opens the operator's pages. `signing` never leaves the server."""
 
@@ -27,8 +28,14 @@ class Secrets:
 
     def sign(self, purpose: str, *parts: object) -> str:
         """A signature that holds only for this purpose and these parts."""
-        digest = hmac.digest(self.signing.encode(), orjson.dumps([purpose, *parts]), "sha256")
-        return base64.urlsafe_b64encode(digest[:15]).decode()
+        signer = self._keyed.copy()
+        signer.update(orjson.dumps([purpose, *parts]))
+        return signer.hexdigest()
+
+    @cached_property
+    def _keyed(self) -> hashlib.blake2s:
+        key = hashlib.blake2s(self.signing.encode()).digest()
+        return hashlib.blake2s(key=key, digest_size=12)
 
     def pseudonym(self, visitor: str) -> str:
         """The visitor's name in the log, which cannot be traced back without the secret."""

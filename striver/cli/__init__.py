@@ -1,5 +1,7 @@
 """The `striver` command. Each subcommand is imported only when it runs, to start quickly."""
 
+import atexit
+import gc
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -76,3 +78,11 @@ class _LazyGroup(click.Group):
 def main(context: click.Context, site: Path) -> None:
     """A meta-search engine that learns its ranking from clicks."""
     context.obj = site
+
+
+def run() -> None:
+    """The command, as a process of its own."""
+    # Searching the imported libraries for garbage takes a quarter of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    main()

@@ -1,5 +1,6 @@
 """`striver serve` and `striver demo`."""
 
+import gc
 import os
 import socket
 from pathlib import Path
@@ -86,6 +87,7 @@ def _serve(
         site.searcher.lineup()
         site.categories.current()
         site.store.database.close()  # Connections must not cross the fork.
+        gc.freeze()  # Else collections would touch, and so copy, what the workers share.
         return app
 
     workers = workers or min(os.cpu_count() or 1, 8)

@@ -3,12 +3,11 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
-from filelock import FileLock, Timeout
-from sqlalchemy.dialects import postgresql, sqlite
 
 from striver.errors import StoreUnavailable, StriverError
 from striver.store import schema
@@ -66,6 +65,8 @@ class Database:
     def job_lock(self) -> Iterator[bool]:
         """Yields whether this process is the only one running a job. A kill frees the lock."""
         if self.file:
+            from filelock import FileLock, Timeout
+
             try:
                 held = FileLock(self.file.with_suffix(".lock")).acquire(blocking=False)
             except Timeout:
@@ -79,7 +80,8 @@ class Database:
 
     def upsert(self, table: sql.Table, **values: object) -> sql.Insert:
         """A statement that inserts the row, or replaces the one with its primary key."""
-        statement = (sqlite if self.file else postgresql).insert(table).values(values)
+        dialect = import_module(f"sqlalchemy.dialects.{self.engine.name}")
+        statement = dialect.insert(table).values(values)
         upsert: sql.Insert = statement.on_conflict_do_update(
             index_elements=list(table.primary_key), set_=values
         )
@@ -123,8 +125,6 @@ def _sqlite_engine(file: Path, patience: float) -> sql.Engine:
     @sql.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         if connection.execute("PRAGMA page_count").fetchone() == (0,):
-            # A page holds several snapshots; with 4 KB pages each would spill into a second one.
-            connection.execute("PRAGMA page_size = 16384")
             connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
