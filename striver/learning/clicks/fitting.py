@@ -20,7 +20,7 @@ FOLDS = 3
 LEAST_QUERIES = 6
 DOUBT = 1.0
 """Held-out queries are few and noisy: a choice so many standard errors behind is as good."""
-HALF_TRUSTED_CLICKS = 200
+HALF_TRUSTED_CLICKS = 2000
 """With this many clicks the pairs have half of their full weight."""
 _TOLERANCE = 1e-2
 _LEAST_SPREAD, _USUAL_SPREAD = 0.1, 1.5
