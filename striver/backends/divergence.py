@@ -20,9 +20,9 @@ def divergence(search: Search) -> Scores:
         lengths = np.maximum(corpus.column("length_TEXT"), 1)
         return np.asarray(1 / np.log2(1 + corpus.mean("length_TEXT") / lengths), np.float32)
 
-    # Where a term has no postings this sum is wrong, but nothing is scored with it.
-    starts = postings.sizes.cumsum() - postings.sizes
-    occurrences = np.add.reduceat(np.append(postings.counts, np.float32(0)), starts)
-    parts = postings.spread(search.weights * search.idf * (occurrences + 1) / (postings.sizes + 1))
-    divisors = corpus.computed("damping_divergence", dampings).take(postings.docs) + postings.counts
-    return Scores(search.docs, search.total(parts * (postings.counts / divisors)))
+    weights = search.weights * search.idf * (postings.totals() + 1) / np.add(postings.sizes, 1)
+    divisors = corpus.computed("damping_divergence", dampings).take(postings.docs)
+    divisors += postings.counts
+    parts = postings.spread(weights)
+    parts *= np.divide(postings.counts, divisors, divisors)
+    return Scores(search.docs, search.total(parts))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from striver.backends.search import idf
-from striver.indexing.arrays import Array, best, distinct
+from striver.indexing.arrays import Array, best, numbered
 from striver.indexing.corpus import Corpus
 from striver.indexing.query import Forms, Query
 
@@ -25,8 +25,8 @@ def telling_terms(corpus: Corpus, docs: Array, shares: Array, count: int) -> dic
     """
     places, codes, counts = corpus.vectors(docs, max(_TERMS_READ, 3 * count))
     parts = (1 + np.log(counts)) * (shares / corpus.column("vector_norms")[docs])[places]
-    candidates = distinct(codes.copy())
-    weights = np.bincount(candidates.searchsorted(codes), parts)
+    candidates, columns = numbered(codes)
+    weights = np.bincount(columns, parts)
     frequencies = corpus.frequencies(candidates)
     useful = (frequencies > 1) & (frequencies <= max(_COMMON_SHARE * len(corpus), _COMMON_FROM))
     chosen = best(weights * idf(frequencies, corpus.size) * useful, count, floor=0)

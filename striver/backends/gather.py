@@ -64,17 +64,20 @@ class Found:
 
     def suggestion(self) -> str | None:
         """The query with its misspelled words corrected, if it seems to have any."""
-        return suggest(self._local.corpus, self._local.text)
+        return suggest(self._local)
 
     def _read(
         self, keys: Sequence[str], read: Callable[[Search, Array], list[_Value]]
     ) -> list[_Value]:
-        others = [k for k in keys if k not in self._local_docs and k not in self._remote_docs]
-        indexed = self._local_docs | self._local.find(others) if others else self._local_docs
+        indexed = self._local_docs
+        if None not in (docs := list(map(indexed.get, keys))):
+            return read(self._local, np.array(docs, np.intp)) if docs else []
+        others = [key for key in keys if key not in indexed and key not in self._remote_docs]
+        indexed = indexed | self._local.find(others)
         values: dict[str, _Value] = {}
-        for search, docs in ((self._local, indexed), (self._remote, self._remote_docs)):
-            if search and (held := [key for key in dict.fromkeys(keys) if key in docs]):
-                numbers = np.array([docs[key] for key in held])
+        for search, known in ((self._local, indexed), (self._remote, self._remote_docs)):
+            if search and (held := [key for key in dict.fromkeys(keys) if key in known]):
+                numbers = np.array([known[key] for key in held])
                 values.update(zip(held, read(search, numbers), strict=True))
         return [values[key] for key in keys if key in values]
 
@@ -107,9 +110,9 @@ def gather(
     for by_key in hits.values():
         remote |= {key: document for key, (document, _) in by_key.items() if key not in remote}
     also_indexed = search.find(list(remote))
-    extras = np.array(list(search.find(list(extra_keys)).values()), np.intp)
-    joining = [extras[search.admits(extras)], np.array(list(also_indexed.values()), np.intp)]
-    docs = distinct(np.concatenate([*tops.values(), *joining]))
+    joining = [doc for doc in search.find(list(extra_keys)).values() if search.admits(doc)]
+    joining += also_indexed.values()
+    docs = distinct(np.concatenate([*tops.values(), np.array(joining, np.intp)]))
     local_keys = corpus.strings("key", docs)
     remote = {key: document for key, document in remote.items() if key not in also_indexed}
     keys = local_keys + list(remote)
@@ -124,7 +127,7 @@ def gather(
     if answered:
         candidates.signals["pooled_bm25"] = pooled_bm25(parts)
     unseen = sum(max((each.total or 0) - len(each.hits), 0) for each in answered)
-    unmatched = len(keys) - int(locate(search.docs, docs)[1].sum())
+    unmatched = len(keys) - int(np.count_nonzero(locate(search.docs, docs)[1]))
     return Found(
         candidates=candidates,
         total=(len(search.docs) + unmatched if backends else len(keys)) + unseen,
@@ -148,7 +151,7 @@ def _score(
             choices = ", ".join(LOCAL_BACKENDS)
             raise StriverError(f"There is no local backend {name!r}. Choose from: {choices}.")
         start = time.perf_counter()
-        scored[name] = scores = search.restrict(LOCAL_BACKENDS[name](search))
+        scored[name] = scores = search.scored(LOCAL_BACKENDS[name])
         order = best(scores.values, DEPTH, scores.floor) if scores.order is None else scores.order
         tops[name] = scores.docs.take(order[:DEPTH])
         seconds[name] = time.perf_counter() - start

@@ -1,6 +1,5 @@
 """The backends that score the local collections."""
 
-from itertools import accumulate, pairwise
 from typing import Protocol
 
 import numpy as np
@@ -49,24 +48,29 @@ def dirichlet(search: Search) -> Scores:
     """
     corpus, postings = search.corpus, search.postings
     prior = PRIOR_LENGTHS * corpus.mean("length_TEXT")
-    everywhere = search.lookup.postings(Field.TEXT)
-    spans = pairwise(accumulate(everywhere.sizes.tolist(), initial=0))
-    occurrences = np.array([everywhere.counts[start:end].sum() for start, end in spans], np.float32)
+    occurrences = search.lookup.postings(Field.TEXT).totals()
     rarity = len(corpus) / PRIOR_LENGTHS / np.maximum(occurrences, 1)  # 1 / (μ P(term))
-    gains = postings.spread(search.weights) * np.log(1 + postings.counts * postings.spread(rarity))
-    lengths = corpus.column("length_TEXT").take(search.docs)
-    costs = search.weights @ (occurrences > 0) * np.log(1 + lengths / prior)
-    return Scores(search.docs, search.total(gains) - costs, -np.inf)
+    gains = postings.spread(search.weights)
+    gains *= np.log(1 + postings.counts * postings.spread(rarity))
+    costs = corpus.computed(
+        "length_costs", lambda: np.log(1 + corpus.column("length_TEXT") / prior)
+    )
+    values = search.total(gains)
+    values -= search.weights @ (occurrences > 0) * costs.take(search.docs)
+    return Scores(search.docs, values, -np.inf)
 
 
 def tfidf(search: Search) -> Scores:
     """The cosine of TF-IDF vectors, weighted as SMART's lnc.ltc."""
     postings = search.postings
     repeats = np.minimum(search.weights, 1 + np.log(np.maximum(search.weights, 1)))
-    query = repeats * search.idf * (postings.sizes > 0)
+    query = repeats * search.idf * np.greater(postings.sizes, 0)
     query /= np.sqrt(query @ query) or 1.0
-    products = search.total(postings.spread(query) * (1 + np.log(postings.counts)))
-    return Scores(search.docs, products / search.corpus.column("vector_norms")[search.docs])
+    products = postings.spread(query)
+    products *= 1 + np.log(postings.counts)
+    cosines = search.total(products)
+    cosines /= search.corpus.column("vector_norms").take(search.docs)
+    return Scores(search.docs, cosines)
 
 
 def proximity(search: Search) -> Scores:
@@ -105,9 +109,13 @@ def expansion(search: Search) -> Scores:
     terms = telling_terms(corpus, search.docs[first], search.bm25[first] ** 2, FEEDBACK_TERMS)
     postings = Lookup(corpus, list(terms)).postings(Field.TEXT)
     weights = np.array(list(terms.values())) * idf(postings.sizes, len(corpus))
-    parts = postings.spread(weights) * saturation(corpus, postings.docs, postings.counts)
-    added = Tally(search.docs, corpus.size)(postings.docs, parts)
-    return Scores(search.docs, search.bm25 + FEEDBACK_WEIGHT * search.weights.sum() * added)
+    tally = Tally(search.docs, corpus.size)
+    matching = tally.chosen(postings.docs)
+    docs, counts = postings.docs.take(matching), postings.counts.take(matching)
+    values = tally(docs, postings.spread(weights).take(matching) * saturation(corpus, docs, counts))
+    values *= FEEDBACK_WEIGHT * search.weights.sum()
+    values += search.bm25
+    return Scores(search.docs, values)
 
 
 def _field_bm25(search: Search, postings: Postings, lengths: str) -> Scores:

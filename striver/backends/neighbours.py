@@ -3,9 +3,9 @@
 import numpy as np
 
 from striver.backends.divergence import divergence
-from striver.backends.search import Search, Tally
+from striver.backends.search import Search
 from striver.backends.semantic import embeddings, is_embedded, query_vector
-from striver.indexing.arrays import Array, best
+from striver.indexing.arrays import Array, best, numbered
 from striver.indexing.corpus import Corpus
 
 NEIGHBOURHOOD = 50
@@ -23,7 +23,7 @@ def neighbour_support(search: Search, docs: Array) -> Array:
     neighbourhood. Documents outside it get 0. Embeddings, if any, join both merit and cosine.
     """
     corpus, support = search.corpus, np.zeros(len(docs))
-    scores = Tally(docs, corpus.size)(search.docs, divergence(search).values)
+    scores = search.scored(divergence).of(docs)
     if embedded := is_embedded(search):
         vectors = embeddings(corpus, docs)
         scores = _in_deviations(scores) + _in_deviations(vectors @ query_vector(search))
@@ -51,13 +51,15 @@ def smoothed(merits: Array, similarities: Array) -> Array:
 def term_cosines(corpus: Corpus, docs: Array) -> Array:
     """The TF-IDF cosine of each two different documents, over their most repeated terms."""
     places, terms, counts = corpus.vectors(docs, TERMS_READ)
-    distinct, columns = np.unique(terms, return_inverse=True)
+    distinct, columns = numbered(terms)
     rarity = np.log((corpus.size + 1) / (corpus.frequencies(distinct) + 0.5))
-    weights = (1 + np.log(counts)) * rarity[columns]
-    weights /= np.sqrt(np.bincount(places, weights * weights))[places]
+    weights = (1 + np.log(counts)) * rarity.take(columns)
+    weights /= np.sqrt(np.bincount(places, weights * weights)).take(places)
     shared = np.bincount(columns) > 1  # The other terms add to no product: they go to column 0.
-    vectors = np.zeros((len(docs), shared.sum() + 1), np.float32)
-    vectors[places, (shared.cumsum() * shared)[columns]] = weights * shared[columns]
+    slots = (shared.cumsum() * shared).take(columns)
+    vectors = np.zeros((len(docs), np.count_nonzero(shared) + 1), np.float32)
+    vectors[places, slots] = weights
+    vectors[:, 0] = 0
     products: Array = vectors @ vectors.T
     return products
 

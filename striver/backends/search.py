@@ -1,6 +1,6 @@
 """One query against one corpus: what matches, and the statistics that backends share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import log
 from typing import NamedTuple
@@ -28,15 +28,22 @@ class Scores(NamedTuple):
     order: Array | None = None
     """The places of the best, best first, if the backend has found them already."""
 
+    def of(self, docs: Array) -> Array:
+        """The scores of any documents; 0 for those that have none."""
+        if not len(self.docs):
+            return np.zeros(len(docs))
+        at, held = locate(self.docs, docs)
+        return np.where(held, self.values.take(at), 0.0)
+
 
 def read_query(corpus: Corpus, text: str, plain: bool = False) -> Query:
     """Parse a text with the corpus's language, synonyms and words."""
     return parse(text, corpus.analyzer, corpus.thesaurus, corpus.terms_starting, plain)
 
 
-def idf(frequencies: Array, documents: int) -> Array:
+def idf(frequencies: Array | list[int], documents: int) -> Array:
     """ln(1 + (N - df + 0.5) / (df + 0.5)), as in Lucene: never negative."""
-    weights: Array = np.log((documents + 1.0) / (frequencies + 0.5))
+    weights: Array = np.log((documents + 1.0) / np.add(frequencies, 0.5))
     return weights
 
 
@@ -55,63 +62,57 @@ def saturation(corpus: Corpus, docs: Array, counts: Array, lengths: str = "lengt
 
 
 class Grouping:
-    """Sums over each document's postings, in time that follows their number alone.
-
-    One posting of each document collects its sum, so nothing is sorted until `docs` is read.
-    """
+    """Sums over each document's postings, in time that follows their number alone."""
 
     def __init__(self, postings: Postings, size: int, docs: Array | None = None) -> None:
         """`docs`, if given, are the postings' documents and others, ascending."""
         self._held = postings.docs
-        self._docs = docs
-        self._collectors: Array | None = None
-        self._order: Array | None = None
         if docs is None and (len(postings.sizes) == 1 or not len(self._held)):
-            self._docs = self._held
-            return
-        self._table = np.empty(size, np.int32)  # Only the entries written here are read.
-        if docs is not None:
-            self._table[docs] = len(self._held)
-        self._table[self._held] = np.arange(len(self._held), dtype=np.int32)
-        self._collectors = self._table.take(self._held)
-
-    @property
-    def docs(self) -> Array:
+            docs = self._held
+        self.docs = distinct(self._held.astype(np.int32)).astype(np.intp) if docs is None else docs
         """The distinct documents, ascending."""
-        if self._docs is None:
-            self._docs = distinct(self._held.astype(np.int32)).astype(np.intp)
-        return self._docs
-
-    def collect(self, values: Array) -> Array:
-        """From a value for each posting, each document's sum at one of them, and 0 at the rest."""
-        if self._collectors is None:
-            return values
-        return np.bincount(self._collectors, values, len(self._held) + 1)
-
-    def arrange(self, collected: Array) -> Array:
-        """Collected sums in the order of `docs`."""
-        if self._collectors is not None:
-            if self._order is None:
-                self._order = self._table.take(self.docs)
-            collected = collected.take(self._order)
-        return collected.astype(float, copy=False)  # With nothing to add, bincount gives integers.
+        self._places: Array | None = None
+        if docs is not self._held:
+            self._places = _places(self.docs, self._held, size).astype(np.intp)
 
     def total(self, values: Array) -> Array:
         """For each of `docs`, the sum of a value given for each posting."""
-        return self.arrange(self.collect(values))
+        if self._places is not None:
+            values = np.bincount(self._places, values, len(self.docs))
+        return values.astype(float, copy=False)  # With nothing to add, bincount gives integers.
+
+
+def _places(docs: Array, wanted: Array, size: int) -> Array:
+    """Where each wanted document last stands in `docs`, which must have them all."""
+    places = np.arange(len(docs), dtype=_place_type(docs))
+    table = np.empty(size, places.dtype)  # Only the entries written here are read.
+    table[docs] = places
+    return table.take(wanted)
+
+
+def _place_type(docs: Array) -> type[np.uint16 | np.int32]:
+    """Narrow where it can be, so that a table of every document's place fits the caches."""
+    return np.uint16 if len(docs) < 0xFFFF else np.int32
 
 
 class Tally:
-    """Sums values, or counts, by document, for a chosen few documents."""
+    """Sums values, or counts, by document, for some chosen documents."""
 
     def __init__(self, docs: Array, size: int) -> None:
         self._count = len(docs)
-        self._places = np.zeros(size, np.int32)
-        self._places[docs] = np.arange(1, len(docs) + 1)
+        self._places = np.zeros(size, _place_type(docs))
+        self._places[docs] = np.arange(1, len(docs) + 1, dtype=self._places.dtype)
 
     def __call__(self, docs: Array, values: Array | None = None) -> Array:
-        sums = np.bincount(self._places.take(docs), values, self._count + 1)
+        places = self._places.take(docs)
+        if values is None and len(docs) > 10 * self._count:  # Counting the others would be slow.
+            places = places.compress(places > 0)
+        sums = np.bincount(places, values, self._count + 1)
         return sums[1:].astype(float, copy=False)
+
+    def chosen(self, docs: Array) -> Array:
+        """The places in `docs` of those that count."""
+        return self._places.take(docs).astype(bool).nonzero()[0]
 
 
 class Search:
@@ -123,7 +124,7 @@ class Search:
         self.corpus = corpus
         self.query = query
         self.text = text
-        self.liked = np.array(liked, np.intp)
+        self.liked = liked
         """The documents marked for "more like this"."""
         self.lookup = Lookup(corpus, [*query.words, *query.hints])
         self.postings = self.lookup.postings(Field.TEXT)
@@ -132,13 +133,12 @@ class Search:
         self._weights = [*query.words.values(), *query.hints.values()]
         self._admitted = corpus.live
         self._hidden: Array | None = None
+        self._scored: dict[object, Scores] = {}
         if query.filters or len(corpus.shared_keys[0]):
             self._narrow()
-        alone = None if query.needs_word else self._admitted.nonzero()[0]
-        self._grouping = Grouping(self.postings, corpus.size, alone)
-        self._collected_bm25 = self._grouping.collect(self._bm25_parts())
+        self._parts = self._bm25_parts()
 
-    @property
+    @cached_property
     def docs(self) -> Array:
         """The documents that match, ascending."""
         return self._grouping.docs
@@ -157,16 +157,9 @@ class Search:
         """For each of `docs`, the sum of a value given for each of `postings`."""
         return self._grouping.total(values)
 
-    def admits(self, docs: Array) -> Array:
-        """Which documents may be results: they pass the filters, and stand for their keys."""
-        return self._admitted.take(docs)
-
-    def restrict(self, scores: Scores) -> Scores:
-        """The scores of the documents that may be results."""
-        if scores.docs is self.docs or not len(scores.docs):
-            return scores
-        admitted = self.admits(scores.docs)
-        return Scores(scores.docs[admitted], scores.values[admitted], scores.floor)
+    def admits(self, doc: int) -> bool:
+        """Whether a document may be a result: it passes the filters, and stands for its key."""
+        return bool(self._admitted[doc])
 
     def find(self, keys: Sequence[str]) -> dict[str, int]:
         """The document that stands for each key that is indexed."""
@@ -183,28 +176,48 @@ class Search:
 
     def top(self, count: int) -> tuple[Array, Array]:
         """The best documents by BM25 and their scores."""
-        chosen = best(self._collected_bm25, count, 0.0)
-        return self.postings.docs.take(chosen), self._collected_bm25.take(chosen)
+        docs, sums = self.postings.docs, self._parts
+        if len(self._weights) > 1:  # Each document's last posting takes its sum: nothing is sorted.
+            sums = np.bincount(_places(docs, docs, self.corpus.size), sums)
+        chosen = best(sums, count, 0.0)
+        return docs.take(chosen), sums.take(chosen)
 
     @cached_property
     def bm25(self) -> Array:
         """Each matching document's BM25 score, over title and text as one field."""
-        return self._grouping.arrange(self._collected_bm25)
+        return self.total(self._parts)
 
     @cached_property
     def leaders(self) -> Array:
         """The places in `docs` of the best by BM25, best first."""
         return self.docs.searchsorted(self.top(LEADERS)[0])
 
+    def scored(self, backend: Callable[["Search"], Scores]) -> Scores:
+        """A backend's scores, computed once however many ask for them."""
+        if backend not in self._scored:
+            self._scored[backend] = self._restrict(backend(self))
+        return self._scored[backend]
+
+    @cached_property
+    def _grouping(self) -> Grouping:
+        alone = None if self.query.needs_word else self._admitted.nonzero()[0]
+        return Grouping(self.postings, self.corpus.size, alone)
+
+    def _restrict(self, scores: Scores) -> Scores:
+        """The scores of the documents that may be results."""
+        admits_all = self._admitted is self.corpus.live and not self.corpus.has_removed
+        if admits_all or scores.docs is self.docs:
+            return scores
+        admitted = self._admitted.take(scores.docs)
+        return Scores(scores.docs[admitted], scores.values[admitted], scores.floor)
+
     def _bm25_parts(self) -> Array:
-        # `idf` again, in plain floats: for a few terms they are several times as quick.
-        size, pairs = (
-            len(self.corpus) + 1,
-            zip(self._weights, self._frequencies.tolist(), strict=True),
-        )
-        weights = np.array([weight * log(size / (df + 0.5)) for weight, df in pairs], np.float32)
-        parts = saturation(self.corpus, self.postings.docs, self.postings.counts)
-        parts *= self.postings.spread(weights)
+        postings, size, start = self.postings, len(self.corpus) + 1, 0
+        parts = saturation(self.corpus, postings.docs, postings.counts)
+        for term, count in enumerate(postings.sizes):
+            # `idf` again, in plain floats: for a few terms they are several times as quick.
+            span = parts[start : (start := start + count)]
+            span *= self._weights[term] * log(size / (self._frequencies[term] + 0.5))
         return parts
 
     def _narrow(self) -> None:

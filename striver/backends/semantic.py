@@ -39,9 +39,10 @@ def is_embedded(search: Search) -> bool:
 def query_vector(search: Search) -> Array:
     """The query's embedding, which liked documents move as in Rocchio's method."""
     vector = _embed(_model(search), topic(search))
-    if not len(search.liked):
+    if not search.liked:
         return vector
-    return unit(vector + ROCCHIO_BETA * unit(embeddings(search.corpus, search.liked).sum(axis=0)))
+    liked = embeddings(search.corpus, np.array(search.liked))
+    return unit(vector + ROCCHIO_BETA * unit(liked.sum(axis=0)))
 
 
 def topic(search: Search) -> str:

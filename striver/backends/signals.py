@@ -30,13 +30,13 @@ class Evidence:
         """How many of the query's words each document has in a field."""
         if field not in self._held:
             postings = self.search.lookup.postings(field)
-            typed = sum(postings.sizes.tolist()[: len(self.search.query.words)])
+            typed = sum(postings.sizes[: len(self.search.query.words)])
             self._held[field] = self._tally(postings.docs[:typed]) if typed else self._nothing
         return self._held[field]
 
     def share(self, field: Field) -> Array:
         """The share of the query's words that each document has in a field."""
-        return self.held(field) / self.words
+        return held if (held := self.held(field)) is self._nothing else held / self.words
 
     def cosine(self, field: Field) -> Array:
         """The cosine of the query's words and a field's, each word counting 1."""
@@ -49,7 +49,7 @@ class Evidence:
     def exact(self, field: Field) -> Array:
         """Whether a field has all the query's words, and no others but stop words."""
         exact: Array = self.held(field) == self.words
-        if exact.any():
+        if np.count_nonzero(exact):
             exact &= self.column(f"length_{field.name}") <= self.words
         return exact
 

@@ -2,6 +2,7 @@
 
 import re
 
+from striver.backends.search import Search
 from striver.indexing import words
 from striver.indexing.corpus import Corpus
 from striver.indexing.fields import Field
@@ -16,10 +17,13 @@ _TRIED = 5
 _CORRECTABLE = re.compile(r"\b[^\W\d_]{3,30}\b(?![*+#])")
 
 
-def suggest(corpus: Corpus, text: str) -> str | None:
-    """The text with each word that no document has replaced by its nearest; None if none is."""
+def suggest(search: Search) -> str | None:
+    """The query with each word that no document has replaced by its nearest; None if none is."""
+    corpus, text = search.corpus, search.text
     if len(text) > _MAX_CHARACTERS:
         return None
+    sizes = search.lookup.postings(Field.TEXT).sizes
+    matched = {forms for forms, size in zip(search.query.words, sizes, strict=False) if size}
     text = words.clean(text)
     whole_words = set(words.split(text)[1])
     corrections = 0
@@ -30,7 +34,7 @@ def suggest(corpus: Corpus, text: str) -> str | None:
         is_field = word.lower() in FIELDS and text.startswith(":", match.end())
         if is_field or word not in whole_words or corrections == _MAX_CORRECTIONS:
             return word
-        if not _is_unknown(corpus, word):
+        if corpus.analyzer.word(word).terms in matched or not _is_unknown(corpus, word):
             return word
         corrections += 1
         near = near_words((segment.arrays for segment in corpus.segments), words.fold(word))

@@ -17,6 +17,7 @@ Arrays = Mapping[str, Array]
 
 _ALIGNMENT = 64
 _TRAILER_BYTES = 8
+_SAMPLE_STEP = 16
 
 
 @contextmanager
@@ -89,7 +90,7 @@ def starts_of(sizes: Array | list[int]) -> Array:
 
 def ranges(starts: Array, sizes: Array) -> Array:
     """`arange(start, start + size)` for each pair, joined."""
-    ends = sizes.cumsum(dtype=np.int64)
+    ends = np.add.accumulate(sizes, dtype=np.int64)
     joined: Array = (starts - ends + sizes).repeat(sizes)
     joined += np.arange(len(joined))
     return joined
@@ -106,21 +107,51 @@ def locate(ascending: Array, wanted: Array) -> tuple[Array, Array]:
 def distinct(values: Array) -> Array:
     """The distinct values in order; sorts them in place, and is quicker than `np.unique`."""
     values.sort()
-    is_first = np.empty(len(values), bool)
-    is_first[:1] = True
-    np.not_equal(values[1:], values[:-1], is_first[1:])
-    return values.compress(is_first)
+    return values.compress(_edges(values)[:-1])
+
+
+def numbered(values: Array) -> tuple[Array, Array]:
+    """The distinct values in order, and the place of each value among them."""
+    order = values.argsort()
+    found, sizes = runs(values.take(order))
+    places = np.empty(len(values), np.intp)
+    places[order] = np.arange(len(found)).repeat(sizes)
+    return found, places
+
+
+def runs(ascending: Array) -> tuple[Array, Array]:
+    """The distinct values of a sorted array, and how often each stands in it."""
+    edges = _edges(ascending).nonzero()[0]
+    return ascending.take(edges[:-1]), edges[1:] - edges[:-1]
+
+
+def _edges(ascending: Array) -> Array:
+    """A mask of where each run of equal values starts, and of where the last one ends."""
+    edges = np.empty(len(ascending) + 1, bool)
+    edges[0] = edges[-1] = True
+    np.not_equal(ascending[1:], ascending[:-1], edges[1:-1])
+    return edges
 
 
 def best(values: Array, count: int, floor: float = -np.inf) -> Array:
     """The indices of the highest values above a floor, highest first; ties keep their order."""
+    if len(values) > 4 * _SAMPLE_STEP * count:
+        # The best of a sample rule out nearly all the rest, which then need no partitioning.
+        near = _reaching(values, values[::_SAMPLE_STEP], count, floor)
+        contenders = near.take(_reaching(rest := values.take(near), rest, count, floor))
+    else:
+        contenders = _reaching(values, values, count, floor)
+    return contenders.take((-values.take(contenders)).argsort(kind="stable")[:count])
+
+
+def _reaching(values: Array, sample: Array, count: int, floor: float) -> Array:
+    """The indices of the values above the floor that would be among a sample's highest."""
     cutoff = floor
-    if len(values) > count:
-        ordered = values.copy()
+    if len(sample) > count:
+        ordered = sample.copy()
         ordered.partition(-count)
         cutoff = ordered.item(-count)
-    contenders = (values >= cutoff if cutoff > floor else values > floor).nonzero()[0]
-    return contenders.take((-values.take(contenders)).argsort(kind="stable")[:count])
+    return (values >= cutoff if cutoff > floor else values > floor).nonzero()[0]
 
 
 def hashes(names: Iterable[str]) -> Array:

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from striver.indexing.analysis import Analyzer
-from striver.indexing.arrays import Array, hashes, locate, ranges, starts_of
+from striver.indexing.arrays import Array, Arrays, hashes, locate, ranges, starts_of
 from striver.indexing.collection import Snapshot
 from striver.indexing.fields import Entry
 from striver.indexing.inversion import invert
@@ -23,6 +23,7 @@ from striver.indexing.tokens import TERM
 from striver.records import Document
 
 _GRAPH_COLUMNS = ("pagerank", "in_links", "anchor_length")
+_NO_VECTORS = np.zeros(0, np.intp), np.zeros(0, np.uint64), np.zeros(0, np.uint16)
 
 
 class Corpus:
@@ -157,35 +158,45 @@ class Corpus:
     def vectors(self, docs: Array, limit: int) -> tuple[Array, Array, Array]:
         """Up to `limit` terms of each document, the most repeated first, without stop words.
 
-        Gives three parallel arrays: the place in `docs`, the term's code, and its count.
+        Gives three parallel arrays: the place in `docs`, the term's code, and its count. Codes
+        hold for this view alone: they are hashes, or a lone segment's own numbers for those.
         """
-        parts = [(np.zeros(0, np.intp), np.zeros(0, np.uint64), np.zeros(0, np.uint16))]
+        parts = []
         for index, places, local in self.by_segment(docs):
             arrays = self.segments[index].arrays
             starts = arrays["vector_starts"].take(local)
-            sizes = np.minimum(arrays["vector_starts"].take(local + 1) - starts, limit)
+            sizes = np.minimum(arrays["vector_starts"][1:].take(local) - starts, limit)
             chosen = ranges(starts, sizes)
-            codes = arrays["codes"].take(arrays["vector_codes"].take(chosen))
+            codes = arrays["vector_codes"].take(chosen)
+            codes = codes if len(self.segments) == 1 else arrays["codes"].take(codes)
             parts.append((places.repeat(sizes), codes, arrays["vector_counts"].take(chosen)))
-        places, codes, counts = map(np.concatenate, zip(*parts, strict=True))
+        if len(parts) == 1:
+            return parts[0]
+        places, codes, counts = map(np.concatenate, zip(_NO_VECTORS, *parts, strict=True))
         return places, codes, counts
 
     def frequencies(self, codes: Array) -> Array:
         """How many documents hold each term. Removed ones count until their segment is merged."""
         frequencies = np.zeros(len(codes), np.int64)
-        for segment in self.segments:
-            if len(segment.arrays["codes"]):
-                rows, present = locate(segment.arrays["codes"], codes)
-                frequencies += segment.arrays["code_frequencies"].take(rows) * present
+        for arrays, places, rows in self._code_rows(codes):
+            frequencies[places] += arrays["code_frequencies"].take(rows)
         return frequencies
 
     def terms(self, codes: Array) -> list[str]:
         """The terms that have these codes."""
         terms = np.zeros(len(codes), TERM)
+        for arrays, places, rows in self._code_rows(codes):
+            terms[places] = arrays["terms"].take(arrays["code_terms"].take(rows))
+        return [term.decode() for term in terms.tolist()]
+
+    def _code_rows(self, codes: Array) -> Iterator[tuple[Arrays, Array | slice, Array]]:
+        """For each segment: its arrays, which of the codes it has, and its rows for them."""
+        if len(self.segments) == 1:
+            yield self.segments[0].arrays, slice(None), codes
+            return
         for segment in self.segments:
             rows, present = locate(segment.arrays["codes"], codes)
-            terms[present] = segment.arrays["terms"][segment.arrays["code_terms"][rows[present]]]
-        return [term.decode() for term in terms.tolist()]
+            yield segment.arrays, present, rows[present]
 
     def terms_starting(self, prefix: str, limit: int) -> list[str]:
         """The terms of the commonest words that start with a folded prefix."""

@@ -1,11 +1,12 @@
 """Where a query's terms occur. The work follows their postings, never the corpus's size."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from striver.indexing.arrays import Array, locate, ranges
+from striver.indexing.arrays import Array, locate, ranges, runs
 from striver.indexing.corpus import Corpus
 from striver.indexing.fields import Field
 from striver.indexing.query import Forms, Phrase
@@ -17,7 +18,7 @@ PhraseStarts = dict[tuple[int, Phrase], tuple[Array, Array]]
 """By a segment's first document and a phrase: where it starts, and how many more words it spans."""
 
 _NO_DOCS, _NO_COUNTS = np.zeros(0, np.intp), np.zeros(0, np.float32)
-_Piece = tuple[int, int, Array, Array]  # A term's index, a first document, docs and counts.
+_Piece = tuple[int, int, tuple[Array, Array]]  # A term's index, a first document, docs and counts.
 
 
 class Postings(NamedTuple):
@@ -25,18 +26,24 @@ class Postings(NamedTuple):
 
     docs: Array
     counts: Array
-    sizes: Array
+    sizes: list[int]
     """By term: how many postings it has, which is its document frequency."""
 
     def spread(self, by_term: Array) -> Array:
         """A value of each term, repeated for each of its postings."""
         return by_term.repeat(self.sizes)
 
+    def totals(self) -> Array:
+        """By term: how often it occurs in all."""
+        spans = pairwise(accumulate(self.sizes, initial=0))
+        return np.array([np.add.reduce(self.counts[start:end]) for start, end in spans], np.float32)
+
     def keep(self, documents: Array) -> "Postings":
         """Only the postings of the documents that a mask marks."""
         kept = documents.take(self.docs).nonzero()[0]
-        ends = kept.searchsorted(self.sizes.cumsum())
-        return Postings(self.docs[kept], self.counts[kept], np.diff(ends, prepend=0))
+        edges = kept.searchsorted([0, *accumulate(self.sizes)]).tolist()
+        sizes = [end - start for start, end in pairwise(edges)]
+        return Postings(self.docs.take(kept), self.counts.take(kept), sizes)
 
 
 class Occurrences(NamedTuple):
@@ -79,14 +86,12 @@ class Lookup:
     def postings(self, field: Field) -> Postings:
         """The terms' postings in one field."""
         if field not in self._postings:
-            self._postings[field] = self._join(
-                [
-                    (index, segment.base, *found)
-                    for index, form in self._forms
-                    for segment in self._segments
-                    if (found := segment.postings(form, field))
-                ]
-            )
+            pieces = []
+            for index, form in self._forms:
+                for segment in self._segments:
+                    if found := segment.postings(form, field):
+                        pieces.append((index, segment.base, found))
+            self._postings[field] = self._join(pieces)
         return self._postings[field]
 
     def anchor_postings(self) -> Postings:
@@ -99,7 +104,7 @@ class Lookup:
             for index, form in self._forms:
                 if isinstance(form, str) and form in row_of:
                     span = slice(*graph["starts"][row_of[form] : row_of[form] + 2].tolist())
-                    pieces.append((index, base, graph["docs"][span], graph["counts"][span]))
+                    pieces.append((index, base, (graph["docs"][span], graph["counts"][span])))
         return self._join(sorted(pieces, key=lambda piece: piece[:2]))
 
     def occurrences(self, segment: int, docs: Array, terms: int | None = None) -> Occurrences:
@@ -109,11 +114,11 @@ class Lookup:
 
     def _join(self, pieces: list[_Piece]) -> Postings:
         if not pieces:
-            return Postings(_NO_DOCS, _NO_COUNTS, np.zeros(self._count, np.intp))
+            return Postings(_NO_DOCS, _NO_COUNTS, [0] * self._count)
         sizes = [0] * self._count
         docs, counts = [], []
         previous, overlap = (-1, 0), False
-        for index, base, held, times in pieces:
+        for index, base, (held, times) in pieces:
             overlap |= (index, base) <= previous  # Another form of a term that had postings.
             previous = index, base
             sizes[index] += len(held)
@@ -122,7 +127,7 @@ class Lookup:
         postings = Postings(
             np.concatenate(docs, dtype=np.intp),
             np.concatenate(counts, dtype=np.float32),
-            np.array(sizes),
+            sizes,
         )
         if overlap:
             postings = _merge_forms(postings, self._corpus.size)
@@ -136,24 +141,19 @@ def _merge_forms(postings: Postings, size: int) -> Postings:
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     counts = np.maximum.reduceat(postings.counts[order], firsts)
     terms, docs = np.divmod(keys[order[firsts]], size)
-    return Postings(docs, counts, np.bincount(terms, minlength=len(postings.sizes)))
+    return Postings(docs, counts, np.bincount(terms, minlength=len(postings.sizes)).tolist())
 
 
 class _SegmentLookup:
     def __init__(self, segment: Segment, base: int, terms: Array, phrases: PhraseStarts) -> None:
         self.base = base
         self._segment = segment
-        self._arrays = arrays = segment.arrays
+        self._arrays = segment.arrays
         self._phrases = phrases
-        self._extents: dict[str, list[int]] = {}
-        if len(known := arrays["terms"]):
-            rows = known.searchsorted(terms)
-            nearest = known.take(rows, 0, None, "clip").tolist()
-            extents = arrays["extents"].take(rows, 0, None, "clip").tolist()
-            self._extents = dict(zip(map(bytes.decode, nearest), extents, strict=True))
+        self._extents = segment.extents(terms)
 
     def postings(self, form: str | Phrase, field: Field) -> tuple[Array, Array] | None:
-        if isinstance(form, Phrase):
+        if not isinstance(form, str):
             return self._phrase_postings(form, field)
         extent = self._extents.get(form)
         if extent is None or (start := extent[field]) == (end := extent[field + 1]):
@@ -205,9 +205,10 @@ class _SegmentLookup:
     def _phrase_postings(self, phrase: Phrase, field: Field) -> tuple[Array, Array] | None:
         if not len(starts := self._phrase(phrase)[0]):
             return None
-        docs, fields = np.divmod(self._arrays["fences"].searchsorted(starts) - 1, len(Field))
-        docs = docs[fields <= field if field == Field.TEXT else fields == field]
-        return np.unique(docs, return_counts=True) if len(docs) else None
+        texts = self._arrays["fences"].searchsorted(starts) - 1
+        fields = texts % len(Field)
+        docs = texts[fields <= field if field == Field.TEXT else fields == field] // len(Field)
+        return runs(docs) if len(docs) else None
 
 
 def _phrase_starts(lists: list[Array]) -> tuple[Array, Array]:

@@ -20,12 +20,22 @@ class Segment:
         self.live = np.ones(self.size, bool)
         self.live[list(deleted)] = False
         self.utf8 = arrays["utf8"].data
+        self._fences: Array = arrays["fences"][:-1].reshape(-1, len(Field))
 
     def strings(self, name: str, docs: Array) -> list[str]:
         """Each document's `id`, `key`, or JSON `card`, `detail` or `stamp`."""
         starts, data = self.arrays[f"{name}_starts"], self.arrays[f"{name}_bytes"].data
-        bounds = zip(starts[docs].tolist(), starts[docs + 1].tolist(), strict=True)
+        bounds = zip(starts.take(docs).tolist(), starts[1:].take(docs).tolist(), strict=True)
         return [str(data[start:end], "utf-8") for start, end in bounds]
+
+    def extents(self, terms: Array) -> dict[str, list[int]]:
+        """The rows of `extents` for these terms; one that is absent may bring its neighbour's."""
+        known, extents = self.arrays["terms"], self.arrays["extents"]
+        found = {}
+        for row in known.searchsorted(terms).tolist():
+            if row < len(known):
+                found[known.item(row).decode()] = extents[row].tolist()
+        return found
 
     def find(self, name: str, values: Sequence[str], hashed: Array | None = None) -> dict[str, int]:
         """The first live document that has each `id` or `key`."""
@@ -42,9 +52,7 @@ class Segment:
 
     def fences(self, docs: Array) -> Array:
         """For each document, the positions just before its title and text, and just after."""
-        slots = docs[:, None] * len(Field) + np.arange(Field.TEXT + 2)
-        fences: Array = self.arrays["fences"][slots]
-        return fences
+        return self._fences.take(docs, 0)[:, : Field.TEXT + 2]
 
     def entries(self, docs: Array) -> list[Entry]:
         """The documents exactly as they were added."""
