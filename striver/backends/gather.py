@@ -90,12 +90,13 @@ def gather(
     answers: Callable[[], Iterable[Answer]] = lambda: (),
     plain: bool = False,
     extra_keys: Sequence[str] = (),
+    pinned: Sequence[str] = (),
     like: Sequence[str] = (),
 ) -> Found:
     """Search with the local backends, then merge in the remote engines' `answers`.
 
     `plain` reads the text as words alone. Indexed `extra_keys` join the candidates if they pass
-    the query's filters. The documents with the keys in `like` refine the query.
+    the query's filters, and `pinned` ones in any case. The documents in `like` refine the query.
     """
     query = read_query(corpus, text, plain)
     liked = list(corpus.find(list(like)[:MAX_LIKED]).values())
@@ -109,7 +110,7 @@ def gather(
     remote: dict[str, Document] = {}
     for by_key in hits.values():
         remote |= {key: document for key, (document, _) in by_key.items() if key not in remote}
-    also_indexed = search.find(list(remote))
+    also_indexed = search.find([*remote, *pinned])
     joining = [doc for doc in search.find(list(extra_keys)).values() if search.admits(doc)]
     joining += also_indexed.values()
     docs = distinct(np.concatenate([*tops.values(), np.array(joining, np.intp)]))

@@ -1,5 +1,7 @@
 """Titles that complete what a visitor has typed so far."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from striver.indexing import words
@@ -14,7 +16,7 @@ _MAX_CHARACTERS = 200
 _POOL = 4
 
 
-def complete(corpus: Corpus, prefix: str, limit: int) -> list[str]:
+def complete(corpus: Corpus, prefix: str, limit: int, hidden: Callable[[str], bool]) -> list[str]:
     """Titles that start with the text come first; then short and well-linked ones."""
     prefix = prefix[:_MAX_CHARACTERS]
     typed = corpus.analyzer.query_words(prefix)
@@ -26,7 +28,9 @@ def complete(corpus: Corpus, prefix: str, limit: int) -> list[str]:
     docs, held = np.unique(Lookup(corpus, terms).postings(Field.TITLE).docs, return_counts=True)
     docs = docs[held == len(terms)]
     merits = np.log1p(corpus.column("in_links")[docs]) / 2 - corpus.column("length_TITLE")[docs]
-    shown = previews(corpus, Lookup(corpus, []), np.zeros(0), docs[best(merits, limit * _POOL)])
+    docs = docs[best(merits, limit * _POOL)]
+    docs = docs[np.array([not hidden(key) for key in corpus.strings("key", docs)], bool)]
+    shown = previews(corpus, Lookup(corpus, []), np.zeros(0), docs)
     titles = dict.fromkeys(preview.title.text for preview in shown)
     start = words.fold(prefix.strip())
     return sorted(titles, key=lambda title: not words.fold(title).startswith(start))[:limit]

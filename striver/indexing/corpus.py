@@ -76,14 +76,20 @@ class Corpus:
 
     def key_of(self, document_id: str) -> str | None:
         """The key of the document with this id, in the first collection that has one."""
-        docs = np.array(list(self.find([document_id], "id").values()), np.intp)
-        return next(iter(self.strings("key", docs)), None)
+        return next(iter(self.keys_of(document_id)), None)
 
-    def complete(self, prefix: str, limit: int = 8) -> list[str]:
+    def keys_of(self, document_id: str) -> list[str]:
+        """The keys of the documents with this id; each collection may have one."""
+        found = ((each, each.find("id", [document_id]).values()) for each in self.segments)
+        return [each.strings("key", np.array([doc]))[0] for each, docs in found for doc in docs]
+
+    def complete(
+        self, prefix: str, limit: int = 8, hidden: Callable[[str], bool] = lambda key: False
+    ) -> list[str]:
         """Titles that hold the words typed so far, the last of which may be unfinished."""
         from striver.indexing.completion import complete
 
-        return complete(self, prefix, limit)
+        return complete(self, prefix, limit, hidden)
 
     def transient(self, documents: Mapping[str, Document]) -> "Corpus":
         """Other documents, by key, indexed in memory by the same rules."""
