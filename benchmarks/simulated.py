@@ -49,8 +49,9 @@ class ListLog:
     def __init__(self) -> None:
         self._impressions: list[Impression] = []
 
-    def add(self, impression: Impression, occasion: int | None = None) -> None:
+    def add(self, impression: Impression, *_: object) -> Impression:
         self._impressions.append(impression)
+        return impression
 
     def add_click(self, _: str, locate: Callable, time: float, flag: str | None) -> None:
         last = self._impressions[-1]

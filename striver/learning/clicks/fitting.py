@@ -1,5 +1,6 @@
 """The Ranking SVM on clicks: held near the default until held-out queries show a gain."""
 
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -18,7 +19,7 @@ C_VALUES = (0.005, 0.015, 0.05, 0.15, 0.5)
 USUAL_C = 0.05
 FOLDS = 3
 LEAST_QUERIES = 6
-DOUBT = 1.0
+DOUBT = 2.0
 """Held-out queries are few and noisy: a choice so many standard errors behind is as good."""
 HALF_TRUSTED_CLICKS = 2000
 """With this many clicks the pairs have half of their full weight."""
@@ -50,6 +51,9 @@ class AnchoredSVM:
         self._stretch = max(float(alone.weights[0]), 0.1 / (self.default_scores.std() or 1))
         self._prior = np.zeros(self._design.n_features)
         self._prior[: len(self._default)] = self._default * self._stretch / self._freedom
+        # That visitors chose a document for another query is never held against it.
+        self._floor = np.full(len(self._prior), -np.inf)
+        self._floor[np.flatnonzero(np.isin(examples.names, neighbours.NAMES))] = 0
 
     def held_out(self, learn: Integers, test: Integers, c_values: tuple[float, ...]) -> Floats:
         """A row for each C: the weight of each test list's violated pairs."""
@@ -60,19 +64,19 @@ class AnchoredSVM:
     def choose_c(self) -> float | None:
         """Of the values that do well on held-out queries, the nearest to the usual one.
 
-        None if the queries are too few to tell, or if the default beats them all.
+        None if the queries are too few to tell, or if no value beats the default.
         """
         taught = self.examples.taught
         if len(taught) < LEAST_QUERIES:
             return None
-        violated = np.tile(self.examples.violated(self.default_scores), (1 + len(C_VALUES), 1))
+        gains = np.tile(self.examples.violated(self.default_scores)[taught], (len(C_VALUES), 1))
         for fold in range(FOLDS):
             test = taught[fold::FOLDS]
-            violated[1:, test] = self.held_out(np.setdiff1d(taught, test), test, C_VALUES)
-        behind = (violated - violated[violated.sum(axis=1).argmin()])[:, taught]
+            gains[:, fold::FOLDS] -= self.held_out(np.setdiff1d(taught, test), test, C_VALUES)
+        behind = gains[gains.sum(axis=1).argmax()] - gains
         errors = behind.std(axis=1, ddof=1) / np.sqrt(len(taught))
-        good = compress(C_VALUES, (behind.mean(axis=1) <= DOUBT * errors)[1:])
-        return min(good, key=lambda c: abs(np.log(c / USUAL_C)), default=None)
+        good = (behind.mean(axis=1) <= DOUBT * errors) & (gains.sum(axis=1) > 0)
+        return min(compress(C_VALUES, good), key=lambda c: abs(np.log(c / USUAL_C)), default=None)
 
     def fit(self, c: float) -> Model:
         """The model that all queries give, with its weights on the default's scale."""
@@ -86,11 +90,10 @@ class AnchoredSVM:
     def _path(self, lists: Integers, c_values: tuple[float, ...]) -> list[Floats]:
         rows, pairs = self._listed(lists)
         design, prior = self._design.take(np.searchsorted(self._rows, rows)), self._prior
+        fit = partial(solve, design, pairs, prior=prior, floor=self._floor, tol=_TOLERANCE)
         path: list[Floats] = [prior]
         for c in c_values:
-            path.append(
-                solve(design, pairs, c, prior=prior, start=path[-1], tol=_TOLERANCE).weights
-            )
+            path.append(fit(c, start=path[-1]).weights)
         return path[1:]
 
     def _listed(self, lists: Integers) -> tuple[Integers, ListedPairs]:
