@@ -16,7 +16,9 @@ from striver.store.database import Database
 
 def back_up(site: Site, file: Path) -> None:
     """Safe while the site runs. The file appears whole or not at all, and holds the secrets."""
-    if file.exists() and not zipfile.is_zipfile(file):
+    if file.exists() and not (
+        zipfile.is_zipfile(file) and zipfile.Path(file, DATABASE_FILE).exists()
+    ):
         raise StriverError(f"{file} exists and is not a backup. Name another file.")
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".striver-", dir=file.parent) as scratch:

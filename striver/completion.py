@@ -1,7 +1,7 @@
 """Completions of what a visitor is typing: widespread queries, then titles."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable
 from contextlib import suppress
 
 from striver.errors import StoreUnavailable
@@ -28,17 +28,16 @@ class Completer:
         self._queries: list[str] = []
         self._stale_at = 0.0
 
-    def complete(self, prefix: str, blocked: Collection[str] = ()) -> list[str]:
-        """Completions, none of them the title of a document whose key is in `blocked`."""
+    def complete(self, prefix: str, blocked: Callable[[str], bool]) -> list[str]:
+        """Completions, none of them the title of a document whose key is `blocked`."""
         if not prefix:
             return []
         corpus, typed = self._library.corpus(), prefix.casefold()
-        hidden = {each.title.casefold() for key in blocked if (each := corpus.document(key))}
         queries = [query for query in self._shared() if query.casefold().startswith(typed)]
         distinct: dict[str, str] = {}
-        for text in (*queries[:SHOWN], *corpus.complete(prefix, SHOWN)):
+        for text in (*queries[:SHOWN], *corpus.complete(prefix, SHOWN, hidden=blocked)):
             distinct.setdefault(text.casefold(), text)
-        return [text for folded, text in distinct.items() if folded not in hidden][:SHOWN]
+        return list(distinct.values())[:SHOWN]
 
     def _shared(self) -> list[str]:
         if time.monotonic() >= self._stale_at:

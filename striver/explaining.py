@@ -77,6 +77,6 @@ def explain(searcher: Searcher, query: Query, ranker: Ranker, window: Window) ->
                 parts=sorted(parts, key=lambda part: -abs(part.contribution)),
             )
         )
-    overrides = searcher.lineup().overrides_for(query.key)
-    blocked = [rule.key for rule in overrides if rule.rank is None and rule.key in retrieved.keys]
+    lineup = searcher.lineup()
+    blocked = [key for key in retrieved.keys if lineup.blocks(key, query.key)]
     return Explanation(query.text, results, blocked, retrieved.failures)

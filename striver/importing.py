@@ -14,9 +14,20 @@ from striver.exchange.events import Searched, Touched
 from striver.exchange.reading import ForeignLog
 from striver.keys import url_key
 from striver.ranking.snapshots import for_log
-from striver.records import DEPTH, PINNED, SHARED, UNINDEXED, Click, Impression, Listing, Snapshot
+from striver.records import (
+    DEPTH,
+    IMPORTED,
+    PINNED,
+    SHARED,
+    UNINDEXED,
+    Click,
+    Impression,
+    Listing,
+    Snapshot,
+)
 from striver.retrieval import MAX_QUERY_CHARACTERS, Query, clean_text
 from striver.site import Site
+from striver.store.log import lacks_results
 
 _BATCH = 200
 
@@ -50,27 +61,29 @@ class Importer:
 
     def _impressions(self) -> Iterator[Impression]:
         log = self._log
-        for search in sorted(log.searches.values(), key=self._time):
+        searches = [*log.searches.values(), *self._imported_without_results()]
+        for search in sorted(searches, key=self._time):
             self._advance()
             search, clicks = log.with_order(search), log.clicks.get(search.search, [])
             stored = self._stored(search.search)
             query = self._site.retriever.query(search.query[:MAX_QUERY_CHARACTERS])
             if stored and stored.query != query.text:
-                self._skip("search whose id another one has", clicks)
-            elif stored and stored.flag != UNINDEXED:
+                self._skipped["search whose id another one has"] += 1
+            elif stored and not (search.shown and lacks_results(stored)):
                 yield self._with_clicks(stored, clicks)
-            elif not search.shown and clicks:
-                self._skip("search without its list of results", clicks)
             else:
                 yield self._with_clicks(self._impression(search, query), clicks)
-        for search_id in log.clicks.keys() - log.searches.keys():
+        for search_id in log.clicks.keys() - {each.search for each in searches}:
             if stored := self._stored(search_id):
                 yield self._with_clicks(stored, log.clicks[search_id])
             else:
                 self._skipped["orphan click"] += len(log.clicks[search_id])
 
-    def _skip(self, reason: str, clicks: Sequence[Touched]) -> None:
-        self._skipped += Counter({reason: 1, f"click of a {reason}": len(clicks)})
+    def _imported_without_results(self) -> Iterator[Searched]:
+        """Searches from an earlier file, whose results this one's events give."""
+        for search_id in self._log.shown_at.keys() - self._log.searches.keys():
+            if (stored := self._stored(search_id)) and lacks_results(stored):
+                yield Searched(search_id, stored.query, stored.time, None, (), stored.origin)
 
     def _time(self, search: Searched) -> float:
         clicks = self._log.clicks.get(search.search, ())
@@ -107,7 +120,9 @@ class Importer:
         for event in sorted(events, key=lambda event: event.time):
             rank = shown.index(event.document) + 1 if event.document in shown else None
             rank = event.rank if event.document is None else rank
-            if rank is None or not 1 <= rank <= len(shown):
+            if not shown:
+                self._skipped["click of a search without its list of results"] += 1
+            elif rank is None or not 1 <= rank <= len(shown):
                 self._skipped["click on a result never shown"] += 1
             elif event.time < impression.time - 0.001:  # Exports keep whole milliseconds.
                 self._skipped["early click, before its search"] += 1
@@ -133,7 +148,7 @@ class Importer:
         teams = [PINNED if row is None else SHARED for row in rows]
         if SHARED not in teams:
             flag = UNINDEXED if shown else None
-            return Listing(keys, list(shown), teams, "imported"), None, flag
+            return Listing(keys, list(shown), teams, IMPORTED), None, flag
         rest = [row for row in retrieved.ranking(site.rankers.default).tolist() if row not in rows]
         rest = rest[: DEPTH - len(rows)]
         listed = [row or 0 for row in rows] + rest
@@ -147,6 +162,6 @@ class Importer:
             keys=snapshot.keys[: len(listed)],
             ids=[*shown, *(ids[row] for row in rest)],
             teams=teams + [SHARED] * len(rest),
-            method="imported",
+            method=IMPORTED,
         )
         return listing, snapshot, "degraded" if retrieved.failures else None

@@ -22,6 +22,7 @@ def safe_url(url: str | None) -> str | None:
     try:
         parts = urlsplit(url)
         _ = parts.port  # Raises unless the port is a number.
+        (parts.hostname or "").encode("idna")  # Raises unless a redirect can name the host.
     except ValueError:
         return None
     if parts.scheme in _DEFAULT_PORTS and parts.hostname:

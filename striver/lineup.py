@@ -41,7 +41,7 @@ class Rankers:
         if name == "live":
             return state.models.live(origin)
         if name == "learned":
-            if (newest := state.models.newest()) is None:
+            if (newest := state.models.newest(origin) or state.models.newest()) is None:
                 raise StriverError("There is no learned model yet. Run `striver train`.")
             return newest.version
         if version_number(name) is None:
@@ -83,6 +83,10 @@ class Lineup:
 
     def overrides_for(self, query_key: str) -> list[Override]:
         return [*self.overrides.get(None, ()), *self.overrides.get(query_key, ())]
+
+    def blocks(self, key: str, query_key: str = "") -> bool:
+        """Whether the document is blocked for this query, or for all."""
+        return any(rule.blocks(key) for rule in self.overrides_for(query_key))
 
 
 class Lineups:

@@ -25,6 +25,8 @@ class Overrides:
         if rank is not None and not (clean_text(query) and 1 <= rank <= DEPTH):
             raise StriverError(f"A pin needs a query, and a rank from 1 to {DEPTH}.")
         rule = Override(self._retriever.query(query).text, self._key(query, document), rank)
+        if rank and not self._can_show(rule):
+            raise StriverError(f"{rule.key} is not indexed, and no engine gives it for that query.")
         self._replace(rule.query, rule.key, rule)
         return rule
 
@@ -33,6 +35,10 @@ class Overrides:
         known = any(rule.key == document for rule in self.all())
         if not self._replace(query, document if known else self._key(query, document), None):
             raise StriverError("There is no such pin or block. See `striver overrides`.")
+
+    def _can_show(self, pin: Override) -> bool:
+        query = self._retriever.query(pin.query)
+        return pin.key in self._retriever.retrieve(query, pinned=[pin.key]).keys
 
     def _replace(self, query: str, key: str, new: Override | None) -> bool:
         query_key = self._retriever.query_key
@@ -50,14 +56,15 @@ class Overrides:
         corpus = self._library.corpus()
         if corpus.document(document):
             return document
-        if key := corpus.key_of(document):
-            return key
         retrieved = self._retriever.retrieve(self._retriever.query(query))
-        key_of = dict(zip(retrieved.ids(retrieved.keys), retrieved.keys, strict=True))
-        if document in retrieved.keys or document.startswith("//"):
-            return document
-        if key := key_of.get(document) or url_key(document):
-            return key
+        ids = retrieved.found.ids(retrieved.keys)
+        found = [key for key, id in zip(retrieved.keys, ids, strict=True) if document in (key, id)]
+        keys = found or corpus.keys_of(document)
+        if len(keys) > 1:
+            raise StriverError(f"Several documents have that id. Name one: {', '.join(keys)}.")
+        if key := keys[0] if keys else url_key(document) or url_key(f"http:{document}"):
+            section = f"{key}#{document.partition('#')[2]}"
+            return section if corpus.document(section) else key
         raise StriverError(
             f"No document has the id {document!r}. Give an id, key or URL from `striver search`."
         )

@@ -152,6 +152,8 @@ class Click:
     flag: str | None = None
 
 
+IMPORTED = "imported"
+"""The method of a listing that another tool made."""
 UNINDEXED = "results not indexed"
 """The flag of an imported search none of whose results the site has."""
 
@@ -227,3 +229,8 @@ class Override:
     """Empty for a block that holds for every query."""
     key: str
     rank: int | None = None
+
+    def blocks(self, key: str) -> bool:
+        """A block of a page holds for its sections too."""
+        page = key.partition("#")[0] if key.startswith("/") else key
+        return self.rank is None and self.key in (key, page)

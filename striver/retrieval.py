@@ -120,7 +120,8 @@ class Retriever:
             backends=self._settings.backends,
             answers=answers,
             plain=query.plain,
-            extra_keys=list(dict.fromkeys([*pinned, *remembered])),
+            extra_keys=list(dict.fromkeys(remembered)),
+            pinned=pinned,
             like=query.like,
         )
         failures = dict.fromkeys(corpus.problems, "damaged index")

@@ -33,11 +33,9 @@ class Served:
         listing, visit = self.impression.listing, self.visit
         page = page_of(self.retrieved, listing.keys, listing.ids, visit.window)
         # A block also holds for a list that was stored before it was made.
-        overrides = self.lineup.overrides_for(visit.query.key)
-        blocked = {rule.key for rule in overrides if rule.rank is None}
         return replace(
             page,
-            results=[result for result in page if result.key not in blocked],
+            results=[each for each in page if not self.lineup.blocks(each.key, visit.query.key)],
             total=page.listed if visit.filter else page.total,
             impression=self.impression.id if self.logged else None,
             simulated=self.lineup.simulated,
@@ -98,20 +96,17 @@ class Searcher:
             sorted(retrieved.failures),
             lineup.revision,
         )
-        impression = None
+        impression = compose(visit, retrieved, lineup, occasion)
+        since = None if visit.first else visit.time - REPEAT_SECONDS
         try:
             with self.breaker:
-                if impression := self._continued(visit, occasion):
-                    seen = min(visit.window.end, len(impression.listing.keys))
-                    if seen > impression.seen and not visit.robot:
-                        self._log.extend_seen(impression.id, seen)
-                else:
-                    impression = compose(visit, retrieved, lineup, occasion)
-                    self._log.add(impression, occasion)
-            return Served(visit, impression, True, retrieved, lineup)
+                impression = self._linked(visit) or self._log.add(impression, occasion, since)
+                seen = min(visit.window.end, len(impression.listing.keys))
+                if seen > impression.seen and not visit.robot:
+                    self._log.extend_seen(impression.id, seen)
         except StoreUnavailable:
-            impression = impression or compose(visit, retrieved, lineup, occasion)
             return Served(visit, impression, False, retrieved, lineup)
+        return Served(visit, impression, True, retrieved, lineup)
 
     def click(
         self, impression: str, result: str, *, when: float | None = None, flag: str | None = None
@@ -133,7 +128,8 @@ class Searcher:
         pinned = [rule.key for rule in overrides if rule.rank]
         return self._retriever.retrieve(query, rankers, pinned)
 
-    def _continued(self, visit: Visit, occasion: int) -> Impression | None:
+    def _linked(self, visit: Visit) -> Impression | None:
+        """The impression that a paging link continues, unless it is known to be another's."""
         linked = self._log.find(visit.impression) if visit.impression else None
         if (
             linked
@@ -141,4 +137,4 @@ class Searcher:
             and (visit.first or linked.visitor == visit.visitor)
         ):
             return linked
-        return None if visit.first else self._log.recent(occasion, visit.time - REPEAT_SECONDS)
+        return None

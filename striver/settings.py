@@ -29,14 +29,14 @@ class Settings(IndexOptions):
     colour: str = "#1a56c4"
     backends: tuple[str, ...] = Field(DEFAULT_BACKENDS, validate_default=True)
     engines: dict[str, EngineOptions] = Field(default_factory=dict)
-    deadline: Annotated[float, Field(gt=0, le=20)] = 2.0
+    deadline: Annotated[float, Field(strict=True, gt=0, le=20)] = 2.0
     renamed: dict[str, str] = Field(default_factory=dict)
     database: str | None = None
-    keep_days: Annotated[float, Field(gt=0)] | None = None
+    keep_days: Annotated[float, Field(strict=True, gt=0)] | None = None
     panels: bool = True
     origins: tuple[str, ...] = ()
-    proxies: Annotated[int, Field(ge=0, le=10)] = 0
-    requests_per_minute: Annotated[int, Field(gt=0)] = 12_000
+    proxies: Annotated[int, Field(strict=True, ge=0, le=10)] = 0
+    requests_per_minute: Annotated[int, Field(strict=True, gt=0)] = 12_000
     demo: bool = False
 
     @property
@@ -115,7 +115,8 @@ def parse_settings(text: str, source: str) -> Settings:
     try:
         return Settings.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise StriverError(f"{source} is not valid TOML: {error}. Put text in quotes.") from error
+        hint = " Put text in quotes." if str(error).startswith("Invalid value") else ""
+        raise StriverError(f"{source} is not valid TOML: {error}.{hint}") from error
     except ValidationError as error:
         # Without the cause, whose text would repeat the values, and so perhaps a password.
         problems = "; ".join(map(_problem, error.errors()))
@@ -128,7 +129,7 @@ def _problem(error: Mapping[str, Any]) -> str:
         del path[2:3]  # pydantic puts the engine's kind here.
     setting = ".".join(path)
     if error["type"] != "extra_forbidden":
-        message = error["msg"].removeprefix("Value error, ")
+        message = error["msg"].removeprefix("Value error, ").replace("valid tuple", "list in [ ]")
         return f"`{setting}`: {message}" if setting else str(message)
     if len(path) > 1 and path[-1] in Settings.model_fields:
         return f"there is no setting `{setting}`; move `{path[-1]}` above the first [table]"

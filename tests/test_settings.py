@@ -20,6 +20,8 @@ ENGINE = '[engines.old]\nkind = "solr"\nurl = "http://127.0.0.1:1/solr/docs"\n'
         ("name = Docs", "line 1.*quotes"),
         ('backends = ["bm26"]', "`backends`: .*bm26.*bm25"),
         ("backends = []", "no engines"),
+        ("keep_days = true", "`keep_days`: .*number"),
+        ('backends = "bm25"', "`backends`: .*list"),
         ("deadline = -1", "`deadline`: .*greater than 0"),
         ('colour = "red}body{"', "`colour`: .*hexadecimal"),
         ('origins = ["example.org"]', "`origins`: .*https://"),

@@ -9,6 +9,7 @@ import orjson
 
 from striver.cli.output import json_option, print_json, print_table, progress
 from striver.cli.sites import open_site, origin_option
+from striver.errors import StriverError
 from striver.exchange import ubi
 from striver.exchange.reading import read_logs
 from striver.importing import Importer
@@ -60,6 +61,8 @@ def export(file: str, bulk: bool, origin: Origin | None) -> None:
     """Write the log to FILE as UBI 1.3; gzipped if its name ends in .gz."""
     site = open_site()
     origin, count = site.origin(origin), 0
+    if not site.store.log.has(origin):
+        raise StriverError(f"The log has no {origin} searches, so {file} was not written.")
     with gzip.open(file, "wb", 5) if file.endswith(".gz") else click.open_file(file, "wb") as out:
         for _, impression in site.store.log.stream(origin):
             count += 1

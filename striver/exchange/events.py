@@ -41,6 +41,8 @@ class Touched:
 
 def name_in(value: object) -> str | None:
     """An id, which logs write as text or as a whole number."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return str(value) if type(value) in (str, int) and value != "" else None
 
 

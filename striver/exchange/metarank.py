@@ -27,7 +27,7 @@ def read_row(row: dict[str, Any]) -> Searched | Touched:
             name_in(row.get("user")) or name_in(row.get("session")),
             tuple(name_in(table_in(item).get("id")) or "" for item in list_in(row.get("items"))),
         )
-    if row["event"] != "interaction" or str(row.get("type")).lower() != "click":
+    if row["event"] != "interaction" or str(row.get("type")).strip().lower() != "click":
         raise Unusable("other kind of event")
     if (search := name_in(row.get("ranking"))) is None:
         raise Unusable("orphan click")

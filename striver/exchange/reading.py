@@ -24,7 +24,7 @@ class ForeignLog:
     searches: dict[str, Searched] = field(default_factory=dict)
     clicks: dict[str, list[Touched]] = field(default_factory=lambda: defaultdict(list))
     skipped: Counter[str] = field(default_factory=Counter)
-    _seen_at: dict[str, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
+    shown_at: dict[str, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
 
     def add(self, event: Searched | Touched) -> None:
         if isinstance(event, Searched):
@@ -37,11 +37,11 @@ class ForeignLog:
         elif event.document and event.rank and event.rank <= DEPTH:
             known = self.searches.get(event.search)
             if not (known and known.shown):
-                self._seen_at[event.search][event.rank] = event.document
+                self.shown_at[event.search][event.rank] = event.document
 
     def with_order(self, search: Searched) -> Searched:
         """The search with its results, from its impression events if need be; gaps stay empty."""
-        at = self._seen_at.get(search.search, {})
+        at = self.shown_at.get(search.search, {})
         pieced = tuple(at.get(rank, "") for rank in range(1, max(at, default=0) + 1))
         return replace(search, shown=search.shown[:DEPTH] or pieced)
 

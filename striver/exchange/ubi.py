@@ -26,7 +26,7 @@ def read_row(row: dict[str, Any], first_ordinal: int) -> Searched | Touched:
         if search is None:
             raise Unusable("query without an id")
         return _query(row, search)
-    action = str(row["action_name"]).lower()
+    action = str(row["action_name"]).strip().lower()
     if action not in ("click", "impression"):
         raise Unusable("other kind of event")
     if search is None:

@@ -15,9 +15,8 @@ def team_draft(rankings: Rankings, length: int, rng: random.Random) -> list[Slot
     """Radlinski, Kurup and Joachims 2008, for any number of rankers.
 
     In each round the rankers pick, in a fresh random order, their best result not yet taken.
-    A result that all would pick next tells nothing about them and joins no team. Once one
-    ranker has no more to offer, the others' further results join no team either, or random
-    clicks would favour the longer list.
+    A result that all would pick next tells nothing about them and joins no team. A ranker
+    with no more to offer misses its turn, so that finding nothing is a loss and not a tie.
     """
     return _draft(rankings, length, rng, share_agreed=True)
 
@@ -47,13 +46,9 @@ def _draft(rankings: Rankings, length: int, rng: random.Random, share_agreed: bo
                 team_of[agreed] = SHARED
                 continue
         rng.shuffle(teams)
-        picked = []
         for team in teams:
             if (row := best(team)) is not None:
                 team_of[row] = team
-                picked.append(row)
-        if len(picked) < len(teams):
-            team_of.update(dict.fromkeys(picked, SHARED))
     return list(team_of.items())[:length]
 
 
@@ -66,15 +61,14 @@ def team_credit(listing: Listing, clicked: Sequence[int]) -> list[int]:
 def balanced(rankings: Rankings, length: int, rng: random.Random) -> list[Slot]:
     """Joachims 2002: any top of the page holds the two lists' tops to within one result.
 
-    What one list has beyond the end of the other follows, in no team.
+    What one list has beyond the end of the other follows.
     """
     leader = rng.randrange(2)
     team_of: dict[int, int] = {}
-    common = min(map(len, rankings))
     for depth in range(min(length, max(map(len, rankings)))):
         for team in (leader, 1 - leader):
             if depth < len(rankings[team]):
-                team_of.setdefault(rankings[team][depth], team if depth < common else SHARED)
+                team_of.setdefault(rankings[team][depth], team)
     return list(team_of.items())[:length]
 
 

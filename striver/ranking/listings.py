@@ -56,14 +56,18 @@ def split_overrides(
     """The pins as (rank, row), and all rows that rankers must leave alone. A block beats a pin."""
     if not overrides:
         return [], []
-    row_of = {key: row for row, key in enumerate(keys)}
-    present = [rule for rule in overrides if rule.key in row_of]
-    blocked = {rule.key for rule in present if rule.rank is None}
-    pins = {rule.key: rule.rank for rule in present if rule.rank and rule.key not in blocked}
-    return (
-        sorted((rank, row_of[key]) for key, rank in pins.items()),
-        [row_of[rule.key] for rule in present],
-    )
+    blocks = [rule for rule in overrides if rule.rank is None]
+    suspects = {rule.key.partition("#")[0] for rule in blocks}
+    blocked = [
+        row
+        for row, key in enumerate(keys)
+        if key.partition("#")[0] in suspects and any(rule.blocks(key) for rule in blocks)
+    ]
+    pinned = {
+        keys.index(each.key): each.rank for each in overrides if each.rank and each.key in keys
+    }
+    pins = sorted((rank, row) for row, rank in pinned.items() if row not in blocked)
+    return pins, [*blocked, *pinned]
 
 
 def with_pins(slots: Sequence[Slot], pins: Sequence[tuple[int, int]]) -> list[Slot]:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from striver.reporting.comparisons import DAY, Point
+from striver.moments import DAY
+from striver.reporting.comparisons import Point
 from striver.reporting.tables import moment
 
 Ticks = list[tuple[float, str]]

@@ -8,12 +8,12 @@ import numpy as np
 
 from striver.evaluation import significance, votes
 from striver.evaluation.votes import Tally, Verdict
+from striver.moments import DAY
 from striver.records import Experiment, Integers, Origin
 from striver.store.outcomes import Outcomes, read_outcomes, read_times
 from striver.store.store import Store
 
 BUSY = "busy visitor"
-DAY = 86_400
 _POINTS = 80
 _SHORTEST_PACE = 1 / 24  # Days. A few searches in one minute say nothing of the daily traffic.
 

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from striver.moments import DAY
 from striver.records import PAGE_SIZE, Origin
-from striver.reporting.comparisons import DAY
 from striver.store.recent import Search, trusted_clicks
 from striver.store.store import Store
 

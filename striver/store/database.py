@@ -76,7 +76,12 @@ class Database:
                     yield True
             return
         with self.reading() as connection:
-            yield bool(connection.scalar(sql.select(sql.func.pg_try_advisory_xact_lock(_JOB_LOCK))))
+            # An open transaction would keep PostgreSQL from reusing the space of deleted rows.
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            try:
+                yield bool(connection.scalar(sql.select(sql.func.pg_try_advisory_lock(_JOB_LOCK))))
+            finally:
+                connection.execute(sql.select(sql.func.pg_advisory_unlock_all()))
 
     def upsert(self, table: sql.Table, **values: object) -> sql.Insert:
         """A statement that inserts the row, or replaces the one with its primary key."""

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sql
 
 from striver.errors import NotShown
-from striver.records import UNINDEXED, Click, Impression, Listing, Origin, Outcome
+from striver.records import IMPORTED, UNINDEXED, Click, Impression, Listing, Origin, Outcome
 from striver.store import packing
 from striver.store.database import Database
 from striver.store.schema import clicks, details, impressions
@@ -26,6 +26,7 @@ _BY_OCCASION = _WHOLE.where(
     impressions.c.occasion == sql.bindparam("occasion"),
     impressions.c.time > sql.bindparam("since"),
 ).order_by(impressions.c.number.desc())
+_LOCK_OCCASION = sql.text("SELECT pg_advisory_xact_lock(:occasion)")
 _CLICKS = sql.select(clicks).where(clicks.c.impression == sql.bindparam("number"))
 _ADD_IMPRESSION = impressions.insert().returning(impressions.c.number)
 _ADD_DETAILS, _ADD_CLICK = details.insert(), clicks.insert()
@@ -52,16 +53,25 @@ class Log:
         self._database = database
         self._judge = judge
 
-    def add(self, impression: Impression, occasion: int | None = None) -> None:
-        """Store an impression. `occasion` lets `recent` find it when the search is repeated."""
+    def add(
+        self, impression: Impression, occasion: int | None = None, since: float | None = None
+    ) -> Impression:
+        """Store an impression, unless its occasion has one after `since`; returns the one kept."""
         packed = _packed(impression)
         with self._database.writing() as connection:
+            repeat = {"occasion": occasion, "since": since}
+            if since is not None:
+                if not self._database.file:  # SQLite has one writer at a time anyway.
+                    connection.execute(_LOCK_OCCASION, repeat)
+                if row := connection.execute(_BY_OCCASION, repeat).first():
+                    return _impression(row)
             self._insert(connection, impression, packed, occasion)
+        return impression
 
     def merge(self, batch: Iterable[Impression]) -> tuple[int, int]:
         """Store what is new of these impressions and their clicks; count both.
 
-        One that was stored before its results were indexed gains its features.
+        One that `lacks_results` gains them.
         """
         new_impressions = new_clicks = 0
         with self._database.writing() as connection:
@@ -73,11 +83,12 @@ class Log:
                     new_clicks += len(impression.clicks)
                 else:
                     stored = _impression(row)
-                    if stored.flag == UNINDEXED and impression.snapshot:
+                    if lacks_results(stored) and impression.listing != stored.listing:
                         stored = impression
+                        gained = {n: getattr(impression, n) for n in ("flag", "seen", "total")}
                         theirs = details.update().filter_by(impression=row.number)
                         connection.execute(theirs.values(_packed(impression)))
-                        connection.execute(_UPDATE, {"which": row.number, "flag": impression.flag})
+                        connection.execute(_UPDATE, {"which": row.number, **gained})
                     new_clicks += self._add_clicks(
                         connection, row.number, stored, impression.clicks
                     )
@@ -87,12 +98,6 @@ class Log:
         """The impression with this id, without its clicks and snapshot."""
         with self._database.reading() as connection:
             row = connection.execute(_BY_ID, {"id": impression_id}).first()
-        return _impression(row) if row else None
-
-    def recent(self, occasion: int, since: float) -> Impression | None:
-        """The newest impression of this occasion after `since`, as `find` gives it."""
-        with self._database.reading() as connection:
-            row = connection.execute(_BY_OCCASION, {"occasion": occasion, "since": since}).first()
         return _impression(row) if row else None
 
     def extend_seen(self, impression_id: str, rank: int) -> None:
@@ -220,6 +225,12 @@ class Log:
             }
             connection.execute(_UPDATE, {"which": number, **summary})
         return added
+
+
+def lacks_results(impression: Impression) -> bool:
+    """Whether it was imported before its results were known, or were indexed."""
+    unknown = impression.listing.method == IMPORTED and not impression.seen
+    return unknown or impression.flag == UNINDEXED
 
 
 def _packed(impression: Impression) -> dict[str, bytes | None]:

@@ -7,12 +7,14 @@ from urllib.parse import quote
 from flask import Blueprint, Response, abort, request, url_for
 
 from striver.errors import NotShown, StoreUnavailable
+from striver.keys import url_key
 from striver.results import Result
 from striver.signing import same
 from striver.web.context import current_site
 from striver.web.visitors import automation
 
 blueprint = Blueprint("clicks", __name__)
+_LONG_KEY = 100
 
 
 def click_links(impression: str | None) -> Callable[[Result], str]:
@@ -23,7 +25,9 @@ def click_links(impression: str | None) -> Callable[[Result], str]:
     def link(result: Result) -> str:
         key, target = result.key, result.url or ""
         signature = sign("click", logged, key, target)
-        return f"{start}&u={quote(target, '/:')}&k={quote(key, '/:')}&s={signature}"
+        # A long URL must not be written twice, or the request would pass the server's limit.
+        written = "" if len(key) > _LONG_KEY and key == url_key(target) else key
+        return f"{start}&u={quote(target, '/:')}&k={quote(written, '/:')}&s={signature}"
 
     return link
 
@@ -32,6 +36,7 @@ def click_links(impression: str | None) -> Callable[[Result], str]:
 def follow() -> Response:
     site = current_site()
     impression, key, target, signature = (request.args.get(name, "") for name in "ikus")
+    key = key or url_key(target) or ""
     if not same(signature, site.secrets.sign("click", impression, key, target)):
         abort(400, "This link is damaged, or is not one of this site's. Please search again.")
     if impression:

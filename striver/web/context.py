@@ -2,13 +2,14 @@
 
 from flask import current_app, request
 
+from striver.backends.gather import MAX_LIKED
 from striver.errors import StriverError
 from striver.records import PAGE_SIZE
 from striver.retrieval import Query, clean_text
 from striver.site import Site
 from striver.visits import Window
 
-MAX_LIKED = 20
+_LONGEST_NUMBER = 18
 
 
 def current_site() -> Site:
@@ -22,17 +23,19 @@ def text_argument(name: str) -> str:
 
 
 def number_argument(name: str, default: int) -> int:
-    try:
-        return int(request.values.get(name) or default)
-    except ValueError:
-        raise StriverError(f"`{name}` must be a whole number.") from None
+    text = request.values.get(name, "").strip() or str(default)
+    if not text.isdecimal() or len(text) > _LONGEST_NUMBER:
+        raise StriverError(f"`{name}` must be a whole number, and not a huge one.")
+    return int(text)
 
 
 def requested_query() -> Query:
     like = list(dict.fromkeys(map(clean_text, request.args.getlist("like"))))
     if len(like) > MAX_LIKED:
         raise StriverError(f"Mark at most {MAX_LIKED} results.")
-    return current_site().retriever.query(request.args.get("q", ""), like=like)
+    site = current_site()
+    like = [key for key in like if not site.searcher.lineup().blocks(key)]
+    return site.retriever.query(request.args.get("q", ""), like=like)
 
 
 def requested_window() -> Window:

@@ -100,7 +100,6 @@ def document() -> str:
     # An engine may hold more than its settings let visitors find, so ids must not be guessed.
     if found is None and same(request.args.get("s", ""), site.secrets.sign("document", key)):
         found = site.retriever.remote_document(key)
-    blocked_everywhere = site.searcher.lineup().overrides.get(None, ())
-    if found is None or any(rule.key == key for rule in blocked_everywhere):
+    if found is None or site.searcher.lineup().blocks(key):
         abort(404, "This document is not in the index. It may have been removed.")
     return render_template("document.html", document=found, key=key)

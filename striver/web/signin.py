@@ -56,7 +56,7 @@ def sign_in() -> ResponseReturnValue:
         admitted = same(request.form.get("secret", "").strip(), site_secrets.operator)
     else:
         until = number_argument("until", 1)
-        admitted = time.time() < until < 2**62 and same(
+        admitted = time.time() < until and same(
             request.args.get("ticket", ""), ticket(site_secrets, until)["ticket"]
         )
     if not admitted:

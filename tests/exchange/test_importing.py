@@ -65,7 +65,9 @@ def test_bad_rows_are_counted_by_reason_and_good_ones_kept(handbook_site, load):
     assert (again["impressions"], again["clicks"], clicked(handbook_site)) == (0, 0, [[3]])
 
 
-@pytest.mark.parametrize(("ordinal", "first"), [(3, 1), ({"index": 3}, 1), ("3", 1), (2, 0)])
+@pytest.mark.parametrize(
+    ("ordinal", "first"), [(3, 1), ({"index": 3}, 1), ("3", 1), (3.0, 1), (2, 0)]
+)
 def test_a_click_may_give_only_its_position_and_come_in_a_later_file(
     handbook_site, load, ordinal, first
 ):
@@ -74,9 +76,12 @@ def test_a_click_may_give_only_its_position_and_come_in_a_later_file(
     assert clicked(handbook_site) == [[3]]
 
 
-def test_impression_events_give_the_order_where_the_query_does_not(handbook_site, load):
+@pytest.mark.parametrize("apart", [False, True])
+def test_impression_events_give_the_order_where_the_query_does_not(handbook_site, load, apart):
     shown = [event(f"vpn-{rank}", {"ordinal": rank}, "impression") for rank in (4, 1, 2)]
-    load([query(query_response_hit_ids=None), *shown, event("vpn-4")])
+    rows = [query(query_response_hit_ids=None), *shown, event("vpn-4")]
+    for part in [rows[:1], rows[1:]] if apart else [rows]:
+        load(part)
     assert clicked(handbook_site) == [[4]]
 
 

@@ -58,7 +58,7 @@ def test_a_merge_has_each_result_once_and_longer_lists_extend_shorter_ones(merge
     assert merge(rankings, 4, random.Random(seed)) == slots[:4]
 
 
-@given(rankings=st.lists(RANKING, min_size=2, max_size=2))
+@given(rankings=st.lists(RANKING.filter(lambda each: len(each) > 3), min_size=2, max_size=2))
 def test_under_team_draft_each_rank_is_as_likely_to_be_either_teams(rankings):
     owners = Counter()
     for tosses in product((0, 1), repeat=3):
@@ -90,3 +90,9 @@ def test_a_pin_earns_no_credit(merge, method):
     page = listing(with_pins(merge(rankings, 9, random.Random(0)), [(2, 7)]), rankings, method)
     assert (page.keys[1], page.teams[1]) == (7, PINNED)
     assert credit(page, [2]) == [0, 0]
+
+
+@pytest.mark.parametrize(("merge", "method"), [(team_draft, "team-draft"), (balanced, "balanced")])
+def test_a_ranker_that_finds_nothing_loses(merge, method):
+    rankings = [[], [1, 2, 3]]
+    assert credit(listing(merge(rankings, 9, random.Random(0)), rankings, method), [2]) == [0, 1]

@@ -70,6 +70,13 @@ def test_clicks_that_race_are_each_counted_once(any_site):
     assert shared_queries(any_site.store.database, 1, 10, 10) == ["vpn gateway"]
 
 
+def test_a_search_sent_twice_at_once_is_one_impression(any_site):
+    with ThreadPoolExecutor(4) as pool:
+        assert (
+            len({each.id for each in pool.map(search, [any_site] * 8, ["vpn"] * 8, "a" * 8)}) == 1
+        )
+
+
 def test_the_whole_loop_runs(any_site, striver):
     for _ in range(2):
         simulate(any_site, 150, "perfect")

@@ -44,6 +44,7 @@ def test_the_operator_corrects_a_category_on_the_page(site, visit, operate):
     operate("categories", key="//memos.example.org/vpn/0", categories="legal; ")
     assert count(visit("/search", q="vpn", category="legal")) == 1
     assert "Trained the categoriser anew." in site.retrain()
+    assert "ledger" in visit("/operator/topics").css_first("table").text()
 
 
 def test_a_site_without_labels_shows_no_empty_box_and_tells_only_its_operator(tmp_path, visit):
@@ -63,7 +64,8 @@ def test_marked_results_refine_the_search(visit):
 
 def test_a_query_is_offered_to_others_only_once_several_people_have_made_it(site, app, client):
     def offered():
-        return Completer(site.store.database, site.searcher.breaker, site.library).complete("VPN s")
+        completer = Completer(site.store.database, site.searcher.breaker, site.library)
+        return completer.complete("VPN s", site.searcher.lineup().blocks)
 
     for number in range(2 * LEAST_VISITORS):
         app.test_client(use_cookies=False).get("/api/search?q=vpn+secret")

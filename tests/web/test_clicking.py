@@ -40,6 +40,8 @@ def test_a_forged_link_redirects_nowhere(site, client, answer, part):
         ("https://example.org/a b?x=%2F&y=é#z", "https://example.org/a%20b?x=%2F&y=%C3%A9#z"),
         ("https://bücher.example/", "https://xn--bcher-kva.example/"),
         ("/guide/", "/guide/"),
+        pytest.param("/" + "東" * 500, "/" + "%E6%9D%B1" * 500, id="long"),
+        ("http://a..b/x", "/document?key=documents:z"),
         ("javascript:alert(1)", "/document?key=documents:z"),
         ("//evil.example/", "/document?key=documents:z"),
         (None, "/document?key=documents:z"),
@@ -49,6 +51,7 @@ def test_a_result_opens_by_its_url_or_else_on_the_document_page(site, client, ur
     add_documents(site, [Document("z", text="zebra", url=url)])
     (result,) = client.get("/api/search?q=zebra").json["results"]
     assert client.get(result["click_url"]).location.partition("&s=")[0] == location
+    assert (len(result["click_url"]) < 8000, clicks(site)) == (True, 1)
     assert result["url"] == (None if location.startswith("/document") else url)
 
 

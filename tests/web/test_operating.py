@@ -3,7 +3,9 @@ import time
 
 import pytest
 
+from striver.records import Document
 from striver.web.signin import ticket
+from tests.support import add_documents
 
 KEY = "//memos.example.org/vpn/0"
 
@@ -77,8 +79,29 @@ def test_a_block_wins_over_a_pin_a_stored_list_and_completion(client, striver, o
     assert len(json.loads(striver("overrides", "--json").stdout)["overrides"]) == 2
 
 
-def test_a_pin_of_an_unknown_document_is_refused(site, striver):
+def test_a_pin_wins_over_a_phrase(client, striver):
+    striver("pin", '"packet tunnel"', "payroll-5")
+    assert ids(client, '"packet tunnel"')[0] == "payroll-5"
+
+
+def test_a_block_of_a_page_covers_its_sections(site, client, striver, visit):
+    sections = [Document(n, "Layoffs", "zebra", f"https://example.org/page#{n}") for n in "ab"]
+    add_documents(site, sections)
+    striver("block", "https://example.org/page#a")
+    assert ids(client, "zebra") == ["b"]
+    striver("block", "https://example.org/page")
+    assert ids(client, "zebra") == []
+    assert "Layoffs" not in visit("/search", q="vpn", like="//example.org/page#b").text()
+    assert client.get("/suggest?q=lay").json[1] == []
+
+
+def test_a_rule_for_an_unknown_or_ambiguous_document_is_refused(site, striver):
+    for collection in ("one", "two"):
+        add_documents(site, [Document("7", text=collection)], collection)
+    assert "one:7, two:7" in striver("block", "7", succeeds=False).output
+    assert "Blocked two:7" in striver("block", "7", "--query", "two").output
     assert "No document" in striver("pin", "vpn", "nothing", succeeds=False).output
+    assert "not indexed" in striver("pin", "vpn", "https://example.org/typo", succeeds=False).output
 
 
 def test_an_explanation_adds_up_to_the_order_that_is_served(site, striver, visit, operate):
