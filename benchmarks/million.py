@@ -66,7 +66,8 @@ def main() -> None:
     workloads = {
         "1-4 words": sample_queries(entries, 500),
         "20 words": sample_queries(entries, 40, [20]),
-        "very common words": ["webster", "1913 webster", "see one used", '"of the"'] * 3,
+        "very common words": ["webster", "1913 webster", "see one used", '"of the"'] * 5,
+        "short prefixes": ["co*", "re*", "pr*", "st*", "in*"] * 4,
     }
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         if not Library(folder, IndexOptions()).collections():

@@ -72,16 +72,20 @@ def whoosh_engine(documents: list[Document]) -> Engine:
     return lambda text: searcher.search(parser.parse(text), limit=DEPTH)
 
 
-def milliseconds(engines: dict[str, Engine], queries: list[str], rounds: int) -> dict[str, float]:
-    """Each engine's mean in its best round. Engines take turns, to meet the same noise."""
-    means = dict.fromkeys(engines, np.inf)
-    for _ in range(rounds):
-        for name, engine in engines.items():
-            start = time.process_time()
-            for query in queries:
-                engine(query)
-            means[name] = min(means[name], (time.process_time() - start) * 1e3 / len(queries))
-    return means
+def milliseconds(engine: Engine, queries: list[str]) -> float:
+    start = time.process_time()
+    for query in queries:
+        engine(query)
+    return (time.process_time() - start) * 1e3 / len(queries)
+
+
+def compare(ours: Engine, peer: Engine, queries: list[str], rounds: int) -> str:
+    """Medians over rounds. The engines take turns, to meet the same noise and cold caches."""
+    times = np.array(
+        [[milliseconds(engine, queries) for engine in (ours, peer)] for _ in range(rounds)]
+    )
+    mine, theirs = np.median(times, axis=0)
+    return f"{mine:.3f} against {theirs:.3f}, speed {np.median(times[:, 1] / times[:, 0]):.2f}"
 
 
 def exhaustive_agreement(corpus: Corpus, documents: list[Document], queries: list[str]) -> None:
@@ -118,19 +122,13 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as scratch:
         corpus = striver_index(Path(scratch), documents).corpus()
-        engines = {
-            "striver": partial(striver_top, corpus),
-            "tantivy": tantivy_engine(documents, corpus),
-            "whole search": partial(whole_search, corpus),
-        }
-        print(f"{len(documents):,} documents; milliseconds a query")
+        ours, peer = partial(striver_top, corpus), tantivy_engine(documents, corpus)
+        print(f"{len(documents):,} documents; milliseconds a query, Striver against tantivy")
         for name, queries in workloads.items():
-            means = milliseconds(engines, queries, rounds=5)
-            cells = "  ".join(f"{engine} {mean:.3f}" for engine, mean in means.items())
-            print(f"{name:18} {cells}  tantivy/striver {means['tantivy'] / means['striver']:.2f}")
-        against = {"striver": engines["striver"], "whoosh": whoosh_engine(documents)}
-        means = milliseconds(against, usual[:200], rounds=2)
-        print(f"Whoosh: {means['whoosh']:.1f}, {means['whoosh'] / means['striver']:.0f} times ours")
+            top = compare(ours, peer, queries, rounds=21)
+            whole = milliseconds(partial(whole_search, corpus), queries)
+            print(f"{name:18} {top}; a whole search {whole:.1f}")
+        print(f"{'Against Whoosh':18} {compare(ours, whoosh_engine(documents), usual[:200], 3)}")
         exhaustive_agreement(corpus, documents, usual)
 
 

@@ -57,7 +57,7 @@ class Analyzer:
         written = words.split(words.clean(text))[1]
         if len(written) >= _SHOUTED_WORDS and text.isupper():
             written = [word.lower() for word in written]
-        return [self.word(word) for word in written]
+        return list(map(self.word, written))
 
     def word(self, written: str) -> Word:
         """One word's terms, from a cache unless it is so long that it would bloat it."""

@@ -9,14 +9,16 @@ import numpy as np
 from striver.indexing.arrays import Array, locate, ranges, runs
 from striver.indexing.corpus import Corpus
 from striver.indexing.fields import Field
+from striver.indexing.phrases import PhraseMatches, match_phrase
 from striver.indexing.query import Forms, Phrase
 from striver.indexing.segment import Segment
 from striver.indexing.tokens import term_array
 from striver.indexing.words import is_unspaced
 
-PhraseStarts = dict[tuple[int, Phrase], tuple[Array, Array]]
-"""By a segment's first document and a phrase: where it starts, and how many more words it spans."""
+Phrases = dict[tuple[int, Phrase], PhraseMatches]
+"""Matches, by a segment's first document and a phrase."""
 
+_COUNT_BITS = 25  # Enough to count every word of the longest document.
 _NO_DOCS, _NO_COUNTS = np.zeros(0, np.intp), np.zeros(0, np.float32)
 _Piece = tuple[int, int, tuple[Array, Array]]  # A term's index, a first document, docs and counts.
 
@@ -65,7 +67,7 @@ class Lookup:
     """
 
     def __init__(
-        self, corpus: Corpus, terms: Sequence[Forms], phrases: PhraseStarts | None = None
+        self, corpus: Corpus, terms: Sequence[Forms], phrases: Phrases | None = None
     ) -> None:
         self._corpus = corpus
         self._count = len(terms)
@@ -136,16 +138,18 @@ class Lookup:
 
 def _merge_forms(postings: Postings, size: int) -> Postings:
     """One posting for each term and document, with the count of its commonest form there."""
-    keys = postings.spread(np.arange(len(postings.sizes)) * size) + postings.docs
-    order = keys.argsort(kind="stable")  # It merges the runs that are sorted already.
-    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    counts = np.maximum.reduceat(postings.counts[order], firsts)
-    terms, docs = np.divmod(keys[order[firsts]], size)
-    return Postings(docs, counts, np.bincount(terms, minlength=len(postings.sizes)).tolist())
+    firsts = np.arange(len(postings.sizes) + 1) * size
+    packed = (postings.spread(firsts[:-1]) + postings.docs) << _COUNT_BITS
+    packed |= postings.counts.astype(np.int64)
+    packed.sort()
+    keys, repeats = runs(packed >> _COUNT_BITS)
+    counts = packed.take(repeats.cumsum() - 1) & (1 << _COUNT_BITS) - 1
+    sizes = np.diff(keys.searchsorted(firsts))
+    return Postings(keys - firsts[:-1].repeat(sizes), counts.astype(np.float32), sizes.tolist())
 
 
 class _SegmentLookup:
-    def __init__(self, segment: Segment, base: int, terms: Array, phrases: PhraseStarts) -> None:
+    def __init__(self, segment: Segment, base: int, terms: Array, phrases: Phrases) -> None:
         self.base = base
         self._segment = segment
         self._arrays = segment.arrays
@@ -154,7 +158,7 @@ class _SegmentLookup:
 
     def postings(self, form: str | Phrase, field: Field) -> tuple[Array, Array] | None:
         if not isinstance(form, str):
-            return self._phrase_postings(form, field)
+            return self._phrase(form).postings(field)
         extent = self._extents.get(form)
         if extent is None or (start := extent[field]) == (end := extent[field + 1]):
             return None
@@ -166,7 +170,7 @@ class _SegmentLookup:
         parts = [self._word_matches(words, bounds)] if words else []
         for index, form in forms:
             if isinstance(form, Phrase):
-                starts, spans = self._phrase(form)
+                starts, spans, _, _ = self._phrase(form)
                 edges = starts.searchsorted(bounds)
                 sizes = edges[1::2] - edges[::2]
                 chosen = ranges(edges[::2], sizes)
@@ -196,39 +200,9 @@ class _SegmentLookup:
         start, end = self._extents.get(term, (0, 0))[-2:]
         return self._arrays["positions"][start:end]
 
-    def _phrase(self, phrase: Phrase) -> tuple[Array, Array]:
+    def _phrase(self, phrase: Phrase) -> PhraseMatches:
         if (self.base, phrase) not in self._phrases:
-            match = _name_starts if phrase.loose else _phrase_starts
-            self._phrases[self.base, phrase] = match(list(map(self._positions, phrase.terms)))
+            lists = list(map(self._positions, phrase.terms))
+            matches = match_phrase(lists, phrase.loose, self._arrays["fences"])
+            self._phrases[self.base, phrase] = matches
         return self._phrases[self.base, phrase]
-
-    def _phrase_postings(self, phrase: Phrase, field: Field) -> tuple[Array, Array] | None:
-        if not len(starts := self._phrase(phrase)[0]):
-            return None
-        texts = self._arrays["fences"].searchsorted(starts) - 1
-        fields = texts % len(Field)
-        docs = texts[fields <= field if field == Field.TEXT else fields == field] // len(Field)
-        return runs(docs) if len(docs) else None
-
-
-def _phrase_starts(lists: list[Array]) -> tuple[Array, Array]:
-    rarest, *others = sorted(range(len(lists)), key=lambda step: len(lists[step]))
-    starts = lists[rarest][lists[rarest] > rarest] - np.uint32(rarest)
-    for step in others:
-        starts = starts[locate(lists[step], starts + np.uint32(step))[1]]
-    return starts, np.full(len(starts), len(lists) - 1)
-
-
-def _name_starts(lists: list[Array]) -> tuple[Array, Array]:
-    """Where each part is in the same word as the one before it, or in the next word."""
-    starts = lists[0]
-    rarest = min(range(len(lists)), key=lambda step: len(lists[step]))
-    if len(lists[rarest]) * (rarest + 1) < len(starts):
-        near = np.unique(lists[rarest][:, None] - np.arange(rarest + 1, dtype=np.uint32))
-        starts = near[locate(starts, near)[1]]
-    reached = starts
-    for positions in lists[1:]:
-        same = locate(positions, reached)[1]
-        found = same | locate(positions, reached + np.uint32(1))[1]
-        starts, reached = starts[found], (reached + ~same)[found]
-    return starts, reached - starts

@@ -16,7 +16,7 @@ def letter_sets(spellings: Array) -> Array:
     """A bit for each byte value in a word, modulo 64: a mistake changes very few."""
     letters = spellings.view(np.uint8).reshape(-1, TERM_BYTES)
     sets = np.zeros(len(spellings), np.uint64)
-    for column in letters.T:
+    for column in letters.T[: np.strings.str_len(spellings).max(initial=0)]:
         sets |= (column > 0).astype(np.uint64) << (column & 63)
     return sets
 
@@ -46,7 +46,9 @@ def near_words(segments: Iterable[Arrays], word: str) -> list[str]:
     for arrays in segments:
         changed = np.bitwise_count(arrays["spelling_letters"] ^ letters)
         close = (changed <= (2 if word.isascii() else 4) * slips).nonzero()[0]
-        choices = [each.decode(errors="ignore") for each in arrays["spellings"][close].tolist()]
+        if word.isascii():  # A slip then loses at most one of its letters.
+            close = close[np.bitwise_count(letters & ~arrays["spelling_letters"][close]) <= slips]
+        choices = b" ".join(arrays["spellings"][close].tolist()).decode(errors="ignore").split(" ")
         for choice, distance, index in extract(
             word, choices, scorer=OSA.distance, score_cutoff=slips, limit=None
         ):

@@ -50,7 +50,7 @@ class Tokens:
 
 def term_array(terms: Iterable[str]) -> Array:
     """Terms as fixed-width bytes."""
-    return np.array([term.encode() for term in terms], TERM)
+    return np.array(list(map(str.encode, terms)), TERM)
 
 
 def tokenise(texts: Iterable[str], analyzer: Analyzer) -> Tokens:
