@@ -27,7 +27,7 @@ def main(rate: int = 200, count: int = 30_000) -> None:
     own = threading.local()
 
     def visit(number: int) -> tuple[float, bool]:
-        client = own.__dict__.setdefault("client", Client(server.url))
+        client = own.client = getattr(own, "client", None) or Client(server.url)
         due = start + number / rate
         time.sleep(max(0, due - time.perf_counter()))
         answer = client.search(queries[number], visitor=number)

@@ -1,6 +1,7 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -31,6 +32,8 @@ class Database:
             else _postgres_engine(location, patience)
         )
         self._migrated = False
+        self._patience = patience
+        self._writer = threading.Lock()
 
     @contextmanager
     def reading(self) -> Iterator[sql.Connection]:
@@ -47,7 +50,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sql.Connection]:
         """A transaction, committed unless the block raises."""
-        with self.reading() as connection:
+        with self._one_writer(), self.reading() as connection:
             if self.file:
                 # A transaction that reads first could not wait for the write lock later.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -95,6 +98,17 @@ class Database:
     def close(self) -> None:
         """Close all connections; the next use opens new ones."""
         self.engine.dispose()
+
+    @contextmanager
+    def _one_writer(self) -> Iterator[None]:
+        """Queues this process's writers. SQLite makes them poll, and some would never get in."""
+        if self.file and not self._writer.acquire(timeout=2 * self._patience):
+            raise StoreUnavailable("The database cannot be used: database is locked.")
+        try:
+            yield
+        finally:
+            if self.file:
+                self._writer.release()
 
     def _migrate(self, connection: sql.Connection) -> None:
         found = None

@@ -7,6 +7,7 @@ from striver.errors import NotShown, StriverError
 from striver.retrieval import clean_text
 from striver.web.clicks import click_links
 from striver.web.context import current_site, requested_query, requested_window, text_argument
+from striver.web.turns import in_turn
 from striver.web.visitors import automation, give_cookie, visit_of
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
@@ -33,6 +34,7 @@ def allow_listed_sites(response: Response) -> Response:
 
 
 @blueprint.get("/search")
+@in_turn()
 def search() -> Response:
     searcher, query, window = current_site().searcher, requested_query(), requested_window()
     if query.is_empty or text_argument("log").lower() in ("false", "0", "no"):
@@ -50,12 +52,12 @@ def click() -> Response:
         body = orjson.loads(request.get_data())
     except orjson.JSONDecodeError:
         body = None
+    searcher = current_site().searcher
     match body:
         case {"impression": str(impression), "id": str() | int() as result}:
             try:
-                current_site().searcher.click(
-                    clean_text(impression), str(result), flag=automation()
-                )
+                with in_turn():
+                    searcher.click(clean_text(impression), str(result), flag=automation())
             except NotShown as error:
                 abort(404, str(error))
             return json_response({"stored": True})

@@ -15,6 +15,7 @@ from striver.site import Site
 from striver.web import api, clicks, curating, discovery, display, health, operator, pages, signin
 from striver.web.limits import MAX_BODY_BYTES, RateLimit
 from striver.web.monitoring import Monitor
+from striver.web.turns import queue_searches
 
 _VIEWS = (pages, clicks, api, discovery, health, signin, operator, curating)
 
@@ -45,6 +46,8 @@ def create_app(site: Site, *, log_queries: bool = False) -> Flask:
     app.jinja_env.filters.update(display.FILTERS)
     for module in _VIEWS:
         app.register_blueprint(module.blueprint)
+    if site.store.database.file and not settings.engines:
+        queue_searches(app)
     Monitor(app, log_queries)
     app.before_request(RateLimit(settings.requests_per_minute))
     app.after_request(_SafeHeaders(theme))

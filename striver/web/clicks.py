@@ -11,6 +11,7 @@ from striver.keys import url_key
 from striver.results import Result
 from striver.signing import same
 from striver.web.context import current_site
+from striver.web.turns import in_turn
 from striver.web.visitors import automation
 
 blueprint = Blueprint("clicks", __name__)
@@ -41,7 +42,7 @@ def follow() -> Response:
         abort(400, "This link is damaged, or is not one of this site's. Please search again.")
     if impression:
         # The visitor reaches their page even if the click cannot be stored.
-        with suppress(NotShown, StoreUnavailable):
+        with suppress(NotShown, StoreUnavailable), in_turn():
             site.searcher.click(impression, key, flag=automation())
     location = target or url_for("pages.document", key=key, s=site.secrets.sign("document", key))
     return Response(status=302, headers={"Location": location, "Cache-Control": "no-store"})

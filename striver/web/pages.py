@@ -24,6 +24,7 @@ from striver.visits import Window
 from striver.web.clicks import click_links
 from striver.web.context import current_site, number_argument, requested_query, text_argument
 from striver.web.signin import is_operator
+from striver.web.turns import in_turn
 from striver.web.visitors import give_cookie, visit_of
 
 blueprint = Blueprint("pages", __name__)
@@ -40,6 +41,7 @@ def home() -> Response:
 
 
 @blueprint.get("/search")
+@in_turn()
 def search() -> Response:
     site, query = current_site(), requested_query()
     if query.is_empty:
@@ -80,7 +82,8 @@ def _results_then_panels(
     before, _, after = page.partition(_PANELS_GO_HERE)
     yield before
     try:
-        panels = sidebar.panels(served.retrieved, served.live_keys())
+        with in_turn():
+            panels = sidebar.panels(served.retrieved, served.live_keys())
         yield render_template("panels.html", panels=panels, **context)
     except Exception:
         # It is too late for an error page, and the results are good without panels.
