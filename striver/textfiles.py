@@ -17,6 +17,7 @@ MAX_EXPANSION = 200
 USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 _BLOCK = 1 << 18
+_ASCII = bytes(range(128))
 
 
 def read_lines(path: Path | str) -> Iterator[str]:
@@ -39,9 +40,7 @@ def read_lines(path: Path | str) -> Iterator[str]:
             number += len(lines)
             yield from lines
     except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            number += error.object.count(b"\n", 0, error.start)
-        raise _not_text(f"{path}, line {number}") from error
+        raise _not_text(path, number, error) from error
     if unfinished:
         yield unfinished
 
@@ -66,12 +65,18 @@ def join_blocks(blocks: Iterable[bytes], name: Path | str, limit: int = MAX_BYTE
     return bytes(whole)
 
 
-def decode(content: bytes, name: Path | str, encodings: Iterable[str] = USUAL_ENCODINGS) -> str:
-    """The text that the bytes hold, with plain newlines."""
+def decode(
+    content: bytes,
+    name: Path | str,
+    encodings: Iterable[str] = USUAL_ENCODINGS,
+    utf8_errors: str = "strict",
+) -> str:
+    """The text that the bytes hold, with plain newlines. `utf8_errors` handles stray bytes."""
     try:
-        return io.StringIO("".join(_decoded([content], encodings)), newline=None).read()
+        text = "".join(_decoded([content], encodings, utf8_errors))
     except UnicodeError as error:
-        raise _not_text(name) from error
+        raise _not_text(name, 1, error) from error
+    return io.StringIO(text, newline=None).read()
 
 
 def megabytes(size: int) -> str:
@@ -104,21 +109,44 @@ def _blocks(path: Path | str) -> Iterator[bytes]:
         ) from error
 
 
-def _decoded(blocks: Iterable[bytes], encodings: Iterable[str]) -> Iterator[str]:
+def _decoded(
+    blocks: Iterable[bytes], encodings: Iterable[str], utf8_errors: str = "strict"
+) -> Iterator[str]:
     """Each block's text, then an empty string. Plain ASCII says nothing about the encoding."""
-    decoder = None
+    decoder, encoding = None, ""
     for block in blocks:
         if decoder is None and not (block.isascii() and b"\0" not in block):
-            import chardet
-
-            guess = chardet.detect(
-                block, max_bytes=len(block), include_encodings=encodings, prefer_superset=True
-            )
-            decoder = codecs.getincrementaldecoder(guess["encoding"] or "utf-8")()
+            encoding = _encoding(block, encodings)
+            errors = utf8_errors if encoding.startswith("utf-8") else "strict"
+            decoder = codecs.getincrementaldecoder(encoding)(errors)
+        elif decoder and not encoding.startswith("utf") and _is_mostly_utf8(block):
+            start = len(block) - len(block.lstrip(_ASCII))
+            raise UnicodeDecodeError(encoding, block, start, start + 1, "UTF-8 follows")
         if text := decoder.decode(block) if decoder else block.decode("ascii"):
             yield text
     yield decoder.decode(b"", final=True) if decoder else ""
 
 
-def _not_text(place: Path | str) -> StriverError:
-    return StriverError(f"{place}: this is not text in one encoding. Save it as UTF-8.")
+def _encoding(block: bytes, encodings: Iterable[str]) -> str:
+    import chardet
+
+    guess = chardet.detect(
+        block, max_bytes=len(block), include_encodings=encodings, prefer_superset=True
+    )
+    name = codecs.lookup(guess["encoding"] or "utf-8").name
+    # The detector rules UTF-8 out for one stray byte, which would garble every other accent.
+    return "utf-8" if not name.startswith("utf") and _is_mostly_utf8(block) else name
+
+
+def _is_mostly_utf8(block: bytes) -> bool:
+    """Whether it has UTF-8 characters beyond ASCII, and no more stray bytes than those."""
+    text = block.decode(errors="ignore")
+    characters = len(text) - len(text.encode("ascii", errors="ignore"))
+    return characters >= max(1, len(block) - len(text.encode()))
+
+
+def _not_text(name: Path | str, line: int, error: UnicodeError) -> StriverError:
+    """`line` is the one on which the bytes that failed begin."""
+    if isinstance(error, UnicodeDecodeError):
+        line += error.object.count(b"\n", 0, error.start)
+    return StriverError(f"{name}, line {line}: this is not text in one encoding. Save it as UTF-8.")

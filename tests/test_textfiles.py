@@ -44,6 +44,26 @@ def test_a_change_of_encoding_is_named_by_line(tmp_path):
         list(read_lines(tmp_path / "file"))
 
 
+@pytest.mark.parametrize("read", [read_text, lambda path: list(read_lines(path))])
+@pytest.mark.parametrize("accents", [1, 50])
+def test_a_stray_byte_in_utf8_is_named_by_line(tmp_path, read, accents):
+    (tmp_path / "file").write_bytes("café\n".encode() * accents + b"don\x92t\nend\n")
+    with pytest.raises(StriverError, match=rf"file, line {accents + 1}: .*Save it as UTF-8"):
+        read(tmp_path / "file")
+
+
+def test_utf8_long_after_a_stray_byte_is_named_by_line(tmp_path):
+    (tmp_path / "file").write_bytes(b"don\x92t\n" + b"plain\n" * 100_000 + "café\n".encode())
+    with pytest.raises(StriverError, match="file, line 100002: "):
+        list(read_lines(tmp_path / "file"))
+
+
+def test_windows_text_may_hold_utf8_by_chance(tmp_path):
+    text = "Er sagte „zu Fuß“ und ging über die Brücke.\n"  # ß“ is a valid UTF-8 sequence.
+    (tmp_path / "file").write_bytes(text.encode("cp1252"))
+    assert read_text(tmp_path / "file") == text
+
+
 def test_a_missing_or_torn_file_is_named(tmp_path):
     with pytest.raises(StriverError, match="absent: No such file"):
         read_text(tmp_path / "absent")

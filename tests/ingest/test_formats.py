@@ -184,3 +184,9 @@ def test_a_stalled_or_failing_parser_costs_only_its_file(monkeypatch):
         assert parsers.read("good", "plain", b"words").text == "words"
     finally:
         parsers.close()
+
+
+def test_a_stray_byte_costs_a_page_one_character():
+    content = "<title>Café</title><p>René’s crème".encode() + b" don\x92t"
+    page = read_page("page.html", "html", content)
+    assert (page.title, page.text) == ("Café", "René’s crème don\ufffdt")

@@ -38,7 +38,8 @@ BY_MEDIA_TYPE = {media: name for name, (_, types) in _FORMATS.items() for media 
 def read_page(name: str, kind: str, content: bytes) -> Page:
     """The page that these bytes hold. `name` is for messages."""
     read = import_module(f"striver.ingest.formats.{kind}").read
-    source = content if kind in _BINARY else decode(content, name, _ENCODINGS)
+    # As in a browser, a stray byte costs one character and not the page.
+    source = content if kind in _BINARY else decode(content, name, _ENCODINGS, "replace")
     if isinstance(source, str) and source.count("\0") > max(_STRAY_NULS, len(source) / 100):
         raise StriverError(f"{name}: holds binary data, not text.")
     try:
