@@ -79,6 +79,13 @@ def decode(
     return io.StringIO(text, newline=None).read()
 
 
+def is_unicode(content: bytes) -> bool:
+    """Whether the bytes have a byte-order mark, or are valid UTF-8 beyond plain ASCII."""
+    if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return True
+    return not content.isascii() and content.decode(errors="ignore").encode() == content
+
+
 def megabytes(size: int) -> str:
     """A limit as messages state it."""
     return f"{size / 1e6:g} MB"
@@ -117,7 +124,8 @@ def _decoded(
     for block in blocks:
         if decoder is None and not (block.isascii() and b"\0" not in block):
             encoding = _encoding(block, encodings)
-            errors = utf8_errors if encoding.startswith("utf-8") else "strict"
+            is_utf8 = encoding == "utf-8-sig" or (encoding == "utf-8" and _is_mostly_utf8(block))
+            errors = utf8_errors if is_utf8 else "strict"
             decoder = codecs.getincrementaldecoder(encoding)(errors)
         elif decoder and not encoding.startswith("utf") and _is_mostly_utf8(block):
             start = len(block) - len(block.lstrip(_ASCII))

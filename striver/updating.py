@@ -38,6 +38,7 @@ def update(
     outcome = Outcome()
     ledger = partial(Ledger, writer, outcome=outcome, advance=advance)
     files = []
+    given: dict[Path, set[str]] = {}
     with closing(Parsers()) as parsers:
         for source in dict.fromkeys(map(str, sources)):
             path = Path(source)
@@ -50,8 +51,9 @@ def update(
             elif _holds_pages(path, options):
                 files.append(path)
             else:
-                name = f"records:{os.path.normpath(path.absolute())!a}"
-                update_records(path, ledger(name), options)
+                records = ledger(f"records:{os.path.normpath(path.absolute())!a}")
+                update_records(path, records, options, given)
+                given[path] = records.found
         if files:
             update_files(files, ledger("files"), options, parsers)
     return outcome

@@ -29,6 +29,7 @@ def list_folder(root: str, options: SourceOptions) -> Listing:
     """Walk the folder. No link is followed: its target is outside, hidden, or listed anyway."""
     listing = Listing()
     inside = f"{os.path.realpath(root)}/"
+    excludes = options.excluder(root)
     folders = [root]
     while folders:
         folder = folders.pop()
@@ -42,7 +43,7 @@ def list_folder(root: str, options: SourceOptions) -> Listing:
             # Word's lock files start with ~$.
             if entry.name.startswith((".", "~$")) or entry.name in GENERATED_FOLDERS:
                 continue
-            if options.excludes(entry.path[len(root) + 1 :]):
+            if excludes(entry.path[len(root) + 1 :]):
                 continue
             try:
                 if entry.is_symlink():

@@ -1,8 +1,10 @@
 """How sources are read."""
 
-from collections.abc import Mapping
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from fnmatch import translate
 
 from striver.ingest.dates import DateOrder
 
@@ -23,6 +25,22 @@ class SourceOptions:
     max_megabytes: float = 20
     connections: int = 4
 
-    def excludes(self, path: str) -> bool:
-        """Whether a pattern matches this path, or any run of its parts."""
-        return any(fnmatchcase(f"/{path}/", f"*/{glob.strip('/')}/*") for glob in self.exclude)
+    def excluder(self, root: str) -> Callable[[str], bool]:
+        """A test of paths below this folder or address: does a pattern leave the path out?"""
+        globs = [glob for pattern in self.exclude for glob in _globs(pattern, root)]
+        matchers = [re.compile(translate(glob)).match for glob in globs]
+        return lambda path: any(matches(f"/{path}/") for matches in matchers)
+
+
+def _globs(pattern: str, root: str) -> Iterator[str]:
+    """A pattern matches any run of a path's parts. It may also begin with the end of the root."""
+    parts = _parts(pattern)
+    yield f"*/{'/'.join(parts)}/*"
+    above = _parts(root)
+    for shared in range(1, len(parts)):
+        if parts[:shared] == above[-shared:]:
+            yield f"/{'/'.join(parts[shared:])}/*"
+
+
+def _parts(path: str) -> list[str]:
+    return [part for part in posixpath.normpath(path).split("/") if part not in ("", ".", "..")]

@@ -49,11 +49,11 @@ class Parsers:
     def __len__(self) -> int:
         return len(self._workers)
 
-    def read(self, name: str, kind: str, content: bytes) -> Page:
+    def read(self, name: str, kind: str, content: bytes, charset: str = "") -> Page:
         """As `read_page`, within the limits on time and memory."""
         worker = self._idle.get()
         try:
-            return worker.read(name, kind, content)
+            return worker.read(name, kind, content, charset)
         finally:
             self._idle.put(worker)
 
@@ -67,12 +67,12 @@ class _Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(self, name: str, kind: str, content: bytes) -> Page:
+    def read(self, name: str, kind: str, content: bytes, charset: str) -> Page:
         if self._process is None:
             self._start()
         seconds = round(limits.PARSER_SECONDS * (1 + len(content) / 1e6))
         try:
-            self._connection.send((seconds, name, kind, content))
+            self._connection.send((seconds, name, kind, content, charset))
             answer = self._connection.recv()
         except (EOFError, OSError) as error:
             self.stop()

@@ -348,3 +348,24 @@ def test_a_proxy_is_used(collection, site, other_site, monkeypatch):
     other_site.pages[f"{site.url}/"] = page("home")
     assert collection.changes(site.url) == (1, 0, 0)
     assert site.requests == []
+
+
+def test_the_servers_charset_is_believed(collection, site):
+    headers = {"Content-Type": 'text/html; Charset="windows-1254"'}
+    site.pages = {"/": (200, headers, page("Çalışma işleri").encode("cp1254"))}
+    collection.index(site.url)
+    assert [it.text for it in collection.documents.values()] == ["Çalışma işleri"]
+
+
+def test_a_robots_header_for_another_agent_hides_no_later_one(collection, site):
+    headers = {"X-Robots-Tag": "googlebot: nofollow", "x-robots-tag": "noindex"}
+    site.pages = {"/": page("home", "/private"), "/private": (200, headers, page("private"))}
+    collection.index(site.url)
+    assert paths(collection, site) == ["/"]
+
+
+@pytest.mark.parametrize("pattern", ["private", "/docs/private/", "{url}/docs/private"])
+def test_an_exclusion_may_be_written_as_an_address(collection, site, pattern):
+    site.pages = {"/docs/": page("home", "private/a"), "/docs/private/a": page("private")}
+    collection.index(f"{site.url}/docs/", exclude=(pattern.format(url=site.url),))
+    assert paths(collection, site) == ["/docs/"]

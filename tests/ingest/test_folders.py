@@ -146,7 +146,7 @@ def test_an_unreadable_file_is_reported_and_keeps_its_last_version(collection, w
     write("docs/d.html", bytes(range(256)) * 9)
     outcome = collection.index(folder)
     assert [message.split(":")[0] for message in outcome.skipped] == [
-        str(folder / name) for name in ("a.pdf", "c.docx", "d.html")
+        str(folder / name) for name in ("a.pdf", "c.docx", "d.html, line 2")
     ]
     assert {it.text for it in collection.documents.values()} == {"Leave", "packed", "odd name"}
 
@@ -187,3 +187,15 @@ def test_lone_files_stay_apart_under_one_base_url(collection, write):
     assert collection.keys == ["/files/a.txt", "/files/b.txt"]
     with pytest.raises(StriverError, match=r"c\.pdf: damaged"):
         collection.index(torn)
+
+
+@pytest.mark.parametrize("pattern", ["hr/", "./hr", "docs/hr", "../docs/hr/*", "{docs}/hr"])
+def test_an_exclusion_may_be_written_as_the_shell_completes_it(collection, docs, pattern):
+    collection.index(docs, exclude=(pattern.format(docs=docs), "docs", "d*.md"))
+    assert sorted(collection.documents) == ["docs/index.md", "docs/it/vpn setup.html"]
+
+
+def test_an_exclusion_holds_when_a_subfolder_is_indexed_again(collection, docs, write):
+    write("docs/it/private.md", "unwanted")
+    collection.index(docs, exclude=("it/private.md",))
+    assert collection.changes(docs / "it", exclude=("it/private.md",)) == (0, 1, 0)

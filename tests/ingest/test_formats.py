@@ -190,3 +190,40 @@ def test_a_stray_byte_costs_a_page_one_character():
     content = "<title>Café</title><p>René’s crème".encode() + b" don\x92t"
     page = read_page("page.html", "html", content)
     assert (page.title, page.text) == ("Café", "René’s crème don\ufffdt")
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Çalışma işleri", "windows-1254"),
+        ("Le cœur coûte 5 €", "ISO-8859-15"),
+        ("Lietuvių žodynas", "windows-1257"),
+        ("Поиск по сайту", "iso-8859-5"),
+        ("日本語の検索", "iso-2022-jp"),
+        ("검색", "euc-kr"),
+    ],
+)
+def test_a_declared_encoding_is_believed(text, label):
+    for declaration in (
+        f'<meta charset="{label}">',
+        f"<META http-equiv=Content-Type content='text/html; charset={label}'>",
+        f'<?xml version="1.0" encoding="{label}"?>',
+    ):
+        assert read("html", f"{declaration}<p>{text}".encode(label)).text == text
+
+
+@pytest.mark.parametrize("label", ["iso-8859-1", "windows-1251", "utf-16", "hex", "nonsense"])
+def test_utf8_outweighs_a_stale_declaration(label):
+    assert read("html", f'<meta charset="{label}"><p>René’s café').text == "René’s café"
+
+
+@pytest.mark.parametrize(
+    ("front", "is_draft"),
+    [
+        ("title: Plans: 2027\ndraft: true", True),
+        ("draft: Yes", True),
+        ("title: Plans: 2027\ndraft: false", False),
+    ],
+)
+def test_a_draft_stays_out_even_if_its_front_matter_is_faulty(front, is_draft):
+    assert read("markdown", f"---\n{front}\n---\nwords").noindex is is_draft

@@ -63,7 +63,7 @@ def test_pages(kind, content):
     try:
         orjson.dumps(read_page("file", kind, content))
     except StriverError as error:
-        assert str(error).startswith("file: ")
+        assert str(error).startswith(("file: ", "file, line "))
 
 
 @given(bytes_of(["<urlset>", "</urlset>", "<url><loc>", "</loc></url>", "<!--a-->", "&a;", "a://"]))

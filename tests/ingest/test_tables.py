@@ -109,3 +109,15 @@ def test_a_bad_table_is_named(write, content, message):
 )
 def test_dates_become_iso(text, order, expected):
     assert iso_date(text, order) == expected
+
+
+def test_files_of_one_run_that_share_ids_are_named(collection, write):
+    faq = write("faq.csv", "id,title\n1,VPN\n2,Mail\n")
+    (note,) = collection.index(faq, write("books.csv", "id,title\n2,Emma\n3,Ulysses\n")).notes
+    assert f"replaced 1 of the records of {faq} that have the same id, such as '2'" in note
+
+
+def test_urls_that_cannot_be_linked_to_are_named(collection, write):
+    table = "id,title,url\n1,VPN,www.example.org/vpn\n2,Mail,/mail\n3,Leave,\n"
+    (note,) = collection.index(write("faq.csv", table)).notes
+    assert "1 of the urls cannot be linked to, such as 'www.example.org/vpn'" in note

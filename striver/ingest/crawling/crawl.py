@@ -5,6 +5,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from striver.errors import StriverError
 from striver.ingest.crawling.fetching import AGENT, Fetcher
@@ -62,6 +63,7 @@ class _Crawl:
         self._outcome = ledger.outcome
         self._holdings = Holdings(scope, ledger, options)
         self._visitor = Visitor(fetcher, scope, parsers)
+        self._excludes = options.excluder(unquote(scope.prefix))
         self._traps = Traps()
         self._earlier = earlier
         self._seen: dict[str, Seen] = {}
@@ -135,8 +137,8 @@ class _Crawl:
             may_be_page(url)
             and GENERATED_FOLDERS.isdisjoint(path.split("/"))
             and not repeats_itself(path)
-            and not self._options.excludes(path)
-            and not (query and self._options.excludes(f"{path}?{query}"))
+            and not self._excludes(path)
+            and not (query and self._excludes(f"{path}?{query}"))
             and self._robots.can_fetch(url, AGENT)
         )
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from email.message import Message
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
@@ -33,10 +34,17 @@ class Reply:
     """A server's answer. The content is there only for a status of 200 and a wanted type."""
 
     status: int
-    headers: Mapping[str, str]
+    headers: urllib3.HTTPHeaderDict
     media_type: str
     content: bytes | None
     redirect: str | None
+
+    @property
+    def charset(self) -> str:
+        """The encoding that the server names, if any."""
+        message = Message()
+        message["Content-Type"] = self.headers.get("Content-Type", "")
+        return message.get_content_charset("")
 
 
 class Fetcher:

@@ -72,11 +72,13 @@ class Visitor:
             return Visit()
         headers = reply.headers
         conditions = {ask: headers[name] for name, ask in _VALIDATORS.items() if name in headers}
-        rules = robot_rules(headers.get("X-Robots-Tag", ""), AGENT)
+        # An agent's name reaches only to the end of its own header line.
+        tags = headers.getlist("X-Robots-Tag")
+        rules = {rule for tag in tags for rule in robot_rules(tag, AGENT)}
         digest = digest_of(reply.content + " ".join(sorted(rules)).encode())
         if earlier and earlier.digest == digest:
             return Visit(earlier._replace(conditions=conditions))
-        page = self._parsers.read(url, kind, reply.content)
+        page = self._parsers.read(url, kind, reply.content, reply.charset)
         target = partial(self._target, (page.base and resolve(url, page.base)) or url)
         document = page_document(page, url, url, target)
         indexable = (page.text or page.title) and not page.noindex and "noindex" not in rules

@@ -14,6 +14,7 @@ from striver.ingest.formats import html
 from striver.ingest.page import Page, tidy
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n(.{0,20000}?\n)\1 *(?:\n|$)", re.DOTALL)
+_DRAFT = re.compile(r"""^(?:draft|noindex) *[:=] *["']?(true|yes)\b""", re.I | re.MULTILINE)
 
 
 def read(source: str) -> Page:
@@ -21,12 +22,13 @@ def read(source: str) -> Page:
     front, body = _split(source)
     page = html.read(f"<main>{MarkdownIt().enable(['table', 'strikethrough']).render(body)}")
     dates = _texts(front, "lastmod", "updated", "date")
+    flags = _texts(front, "draft", "noindex")
     return replace(
         page,
         title=next(iter((*_texts(front, "title"), *tidy([page.title]), *page.headings)), ""),
         categories=_texts(front, "categories", "category"),
         date=next(filter(None, map(iso_date_or_none, dates)), None),
-        noindex=page.noindex or "true" in map(str.lower, _texts(front, "draft", "noindex")),
+        noindex=page.noindex or any(flag.lower() in ("true", "yes") for flag in flags),
     )
 
 
@@ -37,6 +39,9 @@ def _split(source: str) -> tuple[dict[str, Any], str]:
             toml = match[1] == "+++"
             front = tomllib.loads(match[2]) if toml else yaml.load(match[2], yaml.BaseLoader)
         except (yaml.YAMLError, tomllib.TOMLDecodeError):
+            # One unquoted colon must not publish a draft.
+            if draft := _DRAFT.search(match[2]):
+                return {"draft": draft[1]}, source[match.end() :]
             front = None
         if isinstance(front, dict):
             return front, source[match.end() :]

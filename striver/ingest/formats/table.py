@@ -1,5 +1,8 @@
 """The formats by suffix and media type. Each is a module here with `read(content) -> Page`."""
 
+import codecs
+import re
+from contextlib import suppress
 from importlib import import_module
 
 import orjson
@@ -7,7 +10,7 @@ import orjson
 from striver.errors import StriverError
 from striver.ingest.limits import MAX_TEXT
 from striver.ingest.page import Page
-from striver.textfiles import USUAL_ENCODINGS, decode
+from striver.textfiles import USUAL_ENCODINGS, decode, is_unicode
 
 # module: (suffixes, media types)
 _FORMATS = {
@@ -29,17 +32,21 @@ _ENCODINGS = (
     *("iso-8859-1", "iso-8859-2", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "koi8-r"),
     *("cp874", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
+_DECLARATION = re.compile(
+    rb"""<(?:meta\s[^>]*?charset|\?xml\s[^>]*?encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE
+)
+_DECLARED_WITHIN = 4096
+_WESTERN = ("ascii", "iso8859-1", "cp1252")
 
 SPHINX_INDEX = "searchindex.js"
 BY_SUFFIX = {suffix: name for name, (suffixes, _) in _FORMATS.items() for suffix in suffixes}
 BY_MEDIA_TYPE = {media: name for name, (_, types) in _FORMATS.items() for media in types}
 
 
-def read_page(name: str, kind: str, content: bytes) -> Page:
-    """The page that these bytes hold. `name` is for messages."""
+def read_page(name: str, kind: str, content: bytes, charset: str = "") -> Page:
+    """The page that these bytes hold. `name` is for messages, and `charset` is the server's."""
     read = import_module(f"striver.ingest.formats.{kind}").read
-    # As in a browser, a stray byte costs one character and not the page.
-    source = content if kind in _BINARY else decode(content, name, _ENCODINGS, "replace")
+    source = content if kind in _BINARY else _source(name, kind, content, charset)
     if isinstance(source, str) and source.count("\0") > max(_STRAY_NULS, len(source) / 100):
         raise StriverError(f"{name}: holds binary data, not text.")
     try:
@@ -52,3 +59,19 @@ def read_page(name: str, kind: str, content: bytes) -> Page:
     if len(page.text) > MAX_TEXT:
         raise StriverError(f"{name}: over the limit of {MAX_TEXT:,} characters. Split it up.")
     return page
+
+
+def _source(name: str, kind: str, content: bytes, charset: str) -> str:
+    """A declared encoding beats a guess, unless the page has been saved as UTF-8 since."""
+    if not charset and kind == "html":
+        declaration = _DECLARATION.search(content[:_DECLARED_WITHIN])
+        charset = declaration[1].decode() if declaration else ""
+    encodings: tuple[str, ...] = _ENCODINGS
+    with suppress(LookupError, ValueError):  # An unknown or a wrong name.
+        declared = codecs.lookup(charset).name
+        if declared in _WESTERN:
+            encodings = USUAL_ENCODINGS
+        elif not declared.startswith("utf") and not is_unicode(content):
+            content = content.decode(declared).encode("utf-8-sig")
+    # As in a browser, a stray byte costs one character and not the page.
+    return decode(content, name, encodings, "replace")
