@@ -191,3 +191,16 @@ def test_an_answer_of_any_shape_gives_clean_hits_or_a_diagnosis(kind, data):
         for hit in asyncio.run(remote.search(Question.read("vpn"))).hits:
             assert hit.document.id
             assert hit.document.url == safe_url(hit.document.url)
+
+
+def test_a_list_of_errors_beside_no_results_is_a_problem(mock):
+    server = mock(reply({"results": [], "errors": [{"message": "bad key"}]}))
+    assert ask(engine("json", server.url)).problem == "the engine reported an error"
+    server.behaviour = reply({"results": [], "errors": []})
+    assert ask(engine("json", server.url)).problem is None
+
+
+def test_stripping_tags_keeps_comparisons_and_drops_scripts(mock):
+    row = ROW | {"title": "If a < b and <b>c</b> > d", "text": "<style>p {}</style>Set up"}
+    (hit,) = ask(engine("json", mock(reply({"results": [row]})).url)).hits
+    assert (hit.document.title, hit.document.text) == ("If a < b and c > d", "Set up")

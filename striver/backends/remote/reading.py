@@ -22,6 +22,8 @@ _MAX_CATEGORIES = 20
 _MAX_SCORE = 1e30  # Features are single-precision.
 _MARKUP_ALLOWANCE = 10
 _BLOCK_TAG = re.compile(r"<(?=/?(?:p|div|br|li|t[dh]|h\d)\b)", re.IGNORECASE)
+_CODE = re.compile(r"<(script|style)[\s>].*?(</\1\s*>|$)", re.IGNORECASE | re.DOTALL)
+_LONE_BRACKET = re.compile(r"<(?![A-Za-z/!?])")
 _ISO_DAY = re.compile(r"\d{4}(-\d\d){0,2}(?=$|[T ])")
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f]")
 
@@ -80,7 +82,7 @@ def count_at(body: Any, path: str) -> int | None:
 def rows_at(body: Any, path: str, advice: str = "Check `url` and `kind`.") -> list[dict[str, Any]]:
     """The list of results at a path. Its absence is an error, never "no results"."""
     rows = lookup(body, path)
-    if not rows and (stated := lookup(body, "error")):
+    if not rows and (stated := lookup(body, "error") or lookup(body, "errors")):
         raise EngineError(
             "the engine reported an error", "Check its login and `params`.", str(stated)
         )
@@ -94,7 +96,8 @@ def plain_text(value: Any, length: int, html: bool = False) -> str:
     """A field's value or values as one line of at most `length` characters."""
     text = " ".join(_strings(value))
     if html:
-        text = Markup(_BLOCK_TAG.sub(" <", text[: length * _MARKUP_ALLOWANCE])).striptags()
+        text = _LONE_BRACKET.sub("&lt;", _CODE.sub(" ", text[: length * _MARKUP_ALLOWANCE]))
+        text = Markup(_BLOCK_TAG.sub(" <", text)).striptags()
     return " ".join(_CONTROLS.sub("", text[: 2 * length]).split())[:length]
 
 
