@@ -39,12 +39,11 @@ def link_and_move(
     # Long texts all share some words. Unless that is taken off, large groups pull in everything.
     background = float(np.median(similar))
     tree = linkage(np.maximum(1 - similar, 0), "average")
-    if groups is None:
-        average = similar.mean()
-        least = min(cut * (average + background / 2), (average + similar.max()) / 2)
-        merges = int((tree[:, 2] <= 1 - least + _ROUNDING).sum())
-    else:
-        merges = max(len(sample) - groups, 0)
+    average = similar.mean()
+    least = min(cut * (average + background / 2), (average + similar.max()) / 2)
+    merges = int((tree[:, 2] <= 1 - least + _ROUNDING).sum())
+    if groups is not None:  # A generous limit must not leave every document alone.
+        merges = max(merges, len(sample) - groups)
     assigned[sample] = _after(tree[:merges], len(sample))
 
     excess = np.maximum(similar - background, 0)

@@ -143,3 +143,8 @@ def test_the_default_agrees_with_the_judges_of_ambient():
         assigned = shown(found, asked, linkage.link_and_move, other_is_a_group=True)
         scores.append(agreement(subtopics, assigned))
     assert np.mean(scores) >= 0.66
+
+
+@pytest.mark.parametrize("groups", [10, 50])
+def test_a_generous_limit_on_groups_splits_no_topic(jaguars, groups):
+    assert grouped(jaguars(), "jaguar", groups=groups) == senses(12)
