@@ -62,7 +62,7 @@ def repeated(lab: Lab, seed: int, options: Options) -> Figures:
         )
 
     figures, newest = {"untrained": untrained, "best order": best}, None
-    simulation = lab.simulation(options.clicker, SEARCHES, seed, zipf=1)
+    simulation = lab.simulation(options.clicker, options.searches, seed, zipf=1)
     with patch.object(composing, "explore", watched):
         for done, (query, impression) in enumerate(simulation, 1):
             shown.append(page_quality(query, impression.listing.ids))
@@ -70,7 +70,7 @@ def repeated(lab: Lab, seed: int, options: Options) -> Figures:
             cost.append(page_quality(query, unexplored) - shown[-1])
             if done % EVERY == 0:
                 newest = _renew(lab, options.policy, simulation.now)
-            if done in (250, 500, 1000, 2500, SEARCHES):
+            if done in (250, 500, 1000, 2500, options.searches):
                 quality = lab.quality(site.rankers.get(newest or "default"), queries, shares)
                 figures[f"gap closed after {done}"] = (quality - untrained) / (best - untrained)
     return figures | {
@@ -176,7 +176,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--user", default="pbm")
     parser.add_argument("--eta", type=float, default=1.0)
-    parser.add_argument("--searches", type=int, default=SEARCHES, help="for `safety`")
+    parser.add_argument("--searches", type=int, default=SEARCHES, help="for `repeated`, `safety`")
     parser.add_argument(
         "--policy",
         choices=("promote", "train", "retrain"),

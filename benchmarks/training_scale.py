@@ -5,7 +5,7 @@ of SciFact, copied with new visitors and, for every other copy, new queries.
 Times are processor time.
 """
 
-import resource
+import re
 import sqlite3
 import sys
 import time
@@ -50,7 +50,8 @@ def measure(folder: Path) -> str:
         start = time.process_time()
         trained = train_model(site.store, site.settings, site.rankers.default, "simulated")
         seconds = time.process_time() - start
-        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+        # Not getrusage, whose peak includes the parent's.
+        memory = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e3
         query = site.retriever.query(judged("scifact", "train")[0].text, plain=True)
         features = site.retriever.retrieve(query).features
     stored = packing.pack(trained.model.to_data())

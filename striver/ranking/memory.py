@@ -17,6 +17,7 @@ from striver.records import Floats, Integers
 CONVINCING = 2.0
 """The evidence from which a document counts as chosen for its query."""
 MOST_RECALLED = 20
+_SURE_ODDS = 1.0
 
 
 def prior_odds(prior: Sequence[float], scores: Floats, ranks: Integers) -> Floats:
@@ -79,6 +80,8 @@ class ClickMemory:
         order = np.argsort(-scores, kind="stable")
         odds, evidence = np.empty(len(keys)), np.zeros(len(keys))
         odds[order] = prior_odds(self.prior, scores[order], np.arange(1, len(keys) + 1))
+        # A score may lie far beyond any that was tried, yet must not outrank what visitors chose.
+        odds = np.minimum(odds, _SURE_ODDS) + np.log1p(np.maximum(odds - _SURE_ODDS, 0)) / 10
         evidence[rows] = self.evidence[entries]
         relevance = _chance(odds + evidence)
         dull, relevant = self.means[entries].T

@@ -104,3 +104,9 @@ def test_a_model_ranks_the_same_after_a_backend_is_renamed(busy_world, trained):
     model = Model.from_data(trained.model.to_data(), renamed)
     assert not any(name.endswith("_title") for name in (*today.names, *model.weights))
     assert model.scores("q3", today) == pytest.approx(trained.model.scores("q3", features))
+
+
+def test_no_score_however_high_outranks_what_visitors_clearly_chose(world):
+    order = world.order(world.default, 1)
+    memory = memory_of({"q1": [(f"docs:1-{order[9]}", 30, 0.65)]})
+    assert world.order(Model({"score_bm25": 20.0}, memory=memory), 1)[:2] == [order[9], order[0]]

@@ -25,6 +25,7 @@ HALF_TRUSTED_CLICKS = 2000
 """With this many clicks the pairs have half of their full weight."""
 _TOLERANCE = 1e-2
 _LEAST_SPREAD, _USUAL_SPREAD = 0.1, 1.5
+_LEAST_DEFAULT_SPREAD = 0.5
 _BORROWED_FREEDOM = 2.0
 _RANK_FREEDOM = 0.5
 _MOST_FOR_SPREADS = 10_000
@@ -48,7 +49,8 @@ class AnchoredSVM:
         # The default gives a direction; how long it must be for a margin of 1 is fitted.
         _, pairs = self._listed(examples.taught)
         alone = solve(Design(self.default_scores[self._rows, None]), pairs, 1.0, tol=_TOLERANCE)
-        self._stretch = max(float(alone.weights[0]), 0.1 / (self.default_scores.std() or 1))
+        shortest = _LEAST_DEFAULT_SPREAD / (float(self.default_scores.std()) or 1)
+        self._stretch = max(float(alone.weights[0]), shortest)
         self._prior = np.zeros(self._design.n_features)
         self._prior[: len(self._default)] = self._default * self._stretch / self._freedom
         # That visitors chose a document for another query is never held against it.
