@@ -10,7 +10,7 @@ from striver.ingest.limits import MAX_ID, MAX_TEXT
 from striver.ingest.page import one_line
 from striver.records import Document
 
-# The columns that fill each field unless a mapping says otherwise. The first one found wins.
+# The columns that fill each field unless a mapping says otherwise. The first with a value wins.
 COLUMNS = {
     "id": ("id", "_id", "doc_id", "docid", "url"),
     "title": ("title",),
@@ -21,6 +21,8 @@ COLUMNS = {
     "date": ("date",),
 }
 _LIST_SEPARATORS = {"categories": re.compile(r"[;,|\n]"), "headings": re.compile(r"[|\n]")}
+_QUOTED = re.compile(r"""'[^'\\]*'|"[^"\\]*\"""")
+_WRITTEN_LIST = re.compile(rf"\[(?:\s*(?:{_QUOTED.pattern}),?)*\]")
 
 
 def column_name(name: str) -> str:
@@ -81,10 +83,13 @@ class FieldMapping:
 
     def _values(self, row: Mapping[str, Any], field: str) -> list[Any]:
         if field not in self._named:
+            blank = []
             for name in COLUMNS[field]:
                 if name in row:
-                    return [row[name]]
-            return []
+                    if row[name] not in (None, ""):
+                        return [row[name]]
+                    blank = [None]
+            return blank
         values = []
         for name in self._named[field]:
             if found := _reach(row, name):
@@ -125,9 +130,15 @@ def scalar_text(field: str, value: object) -> str:
 
 
 def _items(field: str, values: list[Any]) -> tuple[str, ...]:
-    split = _LIST_SEPARATORS[field].split
-    lists = [split(value) if isinstance(value, str) else value for value in values]
+    lists = [_split(field, value) if isinstance(value, str) else value for value in values]
     return tuple(_strings(field, lists))
+
+
+def _split(field: str, text: str) -> list[str]:
+    """A data frame writes a list into a cell as ['a', 'b']."""
+    if _WRITTEN_LIST.fullmatch(text):
+        return [item[1:-1] for item in _QUOTED.findall(text)]
+    return _LIST_SEPARATORS[field].split(text)
 
 
 def _missing(field: str, record: Mapping[str, Any]) -> StriverError:

@@ -4,6 +4,8 @@ from datetime import datetime
 
 import docx
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 
 from striver.errors import StriverError
 from striver.ingest import limits
@@ -222,8 +224,33 @@ def test_utf8_outweighs_a_stale_declaration(label):
     [
         ("title: Plans: 2027\ndraft: true", True),
         ("draft: Yes", True),
+        ("published: false", True),
+        ("published: 2024-03-01", False),
         ("title: Plans: 2027\ndraft: false", False),
     ],
 )
 def test_a_draft_stays_out_even_if_its_front_matter_is_faulty(front, is_draft):
-    assert read("markdown", f"---\n{front}\n---\nwords").noindex is is_draft
+    assert read("markdown", f"\n---\n{front}\n---\nwords").noindex is is_draft
+
+
+@pytest.mark.parametrize("tag", ["<script>", "<select>", "<title>", "<String>"])
+def test_a_tag_named_in_a_markdown_sentence_is_a_word(tag):
+    page = read("markdown", f"Use {tag} <b>here</b>.<br>Or not.\n\n# Later")
+    assert (page.title, page.text) == ("Later", f"Use {tag} here.\nOr not.\nLater")
+
+
+def test_docx_gives_the_text_that_a_reader_sees():
+    def run(text, style=""):
+        return f'<w:r>{style}<w:t xml:space="preserve">{text} </w:t></w:r>'
+
+    box = f"<w:txbxContent><w:p>{run('box')}</w:p></w:txbxContent>"
+    paragraph = (
+        f"<w:p {nsdecls('w')}><w:ins>{run('inserted')}</w:ins><w:del>{run('deleted')}</w:del>"
+        f"<w:sdt><w:sdtContent>{run('control')}</w:sdtContent></w:sdt>"
+        f"<w:fldSimple>{run('field')}</w:fldSimple>{run('hidden', '<w:rPr><w:vanish/></w:rPr>')}"
+        f"<w:r><Choice>{box}</Choice><Fallback>{box}</Fallback></w:r></w:p>"
+    )
+    word, file = docx.Document(), io.BytesIO()
+    word.element.body.insert(0, parse_xml(paragraph))
+    word.save(file)
+    assert read("word", file.getvalue()).text == "inserted control field\nbox"

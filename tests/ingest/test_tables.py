@@ -121,3 +121,13 @@ def test_urls_that_cannot_be_linked_to_are_named(collection, write):
     table = "id,title,url\n1,VPN,www.example.org/vpn\n2,Mail,/mail\n3,Leave,\n"
     (note,) = collection.index(write("faq.csv", table)).notes
     assert "1 of the urls cannot be linked to, such as 'www.example.org/vpn'" in note
+
+
+def test_a_blank_column_gives_way_to_the_next(write):
+    path = write("a.jsonl", '{"id": null, "url": "/vpn", "text": "", "body": "Set up"}')
+    assert [(it.id, it.text) for it in read_documents(path)] == [("/vpn", "Set up")]
+
+
+def test_a_data_frames_lists_are_read_from_cells(write):
+    path = write("a.csv", "id,title,categories\n1,A,\"['it', 'a, b']\"\n2,B,[]\n3,C,[old]\n")
+    assert [it.categories for it in read_documents(path)] == [("it", "a, b"), (), ("[old]",)]

@@ -11,6 +11,12 @@ from striver.ingest.page import Page, one_line, tidy
 from striver.textfiles import MAX_BYTES, megabytes
 
 _MAX_UNPACKED = 2 * MAX_BYTES
+# Word stores a text box twice, the second time as a fallback for older versions.
+_PARAGRAPHS = ".//w:p[not(ancestor::*[local-name() = 'Fallback'])]"
+_SHOWN_RUNS = (
+    ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]"
+    "[not(w:rPr/w:vanish[not(@w:val = '0' or @w:val = 'false')])]"
+)
 
 
 def read(content: bytes) -> Page:
@@ -23,17 +29,17 @@ def read(content: bytes) -> Page:
         raise StriverError("damaged or locked by a password. Save it again as DOCX.") from error
     word = docx.Document(BytesIO(content))
     # The body's own list of paragraphs lacks those in tables and content controls.
-    paragraphs = [Paragraph(element, word) for element in word.element.body.xpath(".//w:p")]
+    paragraphs = [Paragraph(element, word) for element in word.element.body.xpath(_PARAGRAPHS)]
     styles = {
         style.style_id
         for style in word.styles
         if (style.name or "").startswith(("Heading", "Title"))
     }
-    headings = tidy(paragraph.text for paragraph in paragraphs if paragraph._p.style in styles)
+    headings = tidy(_text(paragraph) for paragraph in paragraphs if paragraph._p.style in styles)
     modified = word.core_properties.modified
     return Page(
         title=one_line(word.core_properties.title) or next(iter(headings), ""),
-        text="\n".join(tidy(paragraph.text for paragraph in paragraphs)),
+        text="\n".join(tidy(map(_text, paragraphs))),
         headings=headings,
         date=modified.date().isoformat() if modified else None,
         links=tuple(
@@ -42,3 +48,10 @@ def read(content: bytes) -> Page:
             for link in paragraph.hyperlinks
         ),
     )
+
+
+def _text(paragraph: Paragraph) -> str:
+    """What a reader sees. The library's own text lacks tracked insertions, fields and controls."""
+    element = paragraph._p
+    runs = element.xpath(_SHOWN_RUNS)
+    return "".join(run.text for run in runs if next(run.iterancestors(element.tag)) is element)
