@@ -29,7 +29,7 @@ from striver.simulate import Simulation, traffic
 from tests.support import make_site, serving
 
 COLLECTIONS = ("cranfield", "cisi", "cacm", "scifact")
-EVERY, SEARCHES, LAST, SHORT_RUN = 250, 5000, 500, 1250
+EVERY, SEARCHES, LAST, SHORT_RUN = 250, 5000, 500, 1000
 USERS = ("pbm", "random", "navigational", "pbm", "informational")
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from striver.assets import DEMO_COLLECTION
 from striver.errors import StriverError
+from striver.records import DEFAULT_MODEL
 from striver.settings import FILE_NAME, read_settings
 from striver.site import Site
 
 FOLDER = "striver-demo"
-SEARCHES, RETRAIN_EVERY = 1750, 250
+RETRAIN_EVERY, FEWEST_SEARCHES, MOST_SEARCHES = 250, 1250, 4000
 _SETTINGS = """\
 name = "Striver"
 demo = true  # Lets visitors get models trained on simulated clicks.
@@ -65,11 +66,12 @@ def _simulate(site: Site, progress: Progress) -> None:
         read_queries(DEMO_COLLECTION / "queries.jsonl"),
         read_qrels(DEMO_COLLECTION / "qrels" / "train.tsv"),
     )
-    simulation = Simulation(
-        site.retriever, site.searcher, site.store.log, queries, make_user("pbm"), SEARCHES, zipf=1
-    )
-    with progress("Simulating users, and retraining", SEARCHES) as advance:
+    parts = (site.retriever, site.searcher, site.store.log)
+    simulation = Simulation(*parts, queries, make_user("pbm"), MOST_SEARCHES, zipf=1, seed=1)
+    with progress("Simulating users until a model has won", None) as advance:
         for done, _ in enumerate(simulation, 1):
             advance()
-            if done % RETRAIN_EVERY == 0 and done < SEARCHES:
+            if done % RETRAIN_EVERY == 0:
+                if done >= FEWEST_SEARCHES and site.searcher.lineup().live != DEFAULT_MODEL:
+                    return
                 site.retrain("simulated", now=simulation.now)
