@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from striver.records import Experiment
 from striver.reporting import phrases
 from striver.reporting.comparisons import Comparison, Standing
 from striver.reporting.effects import Effects, QueryEffect
@@ -222,10 +223,16 @@ def _of_history(report: Report) -> dict[str, Table]:
             [
                 each.experiment.id,
                 *_sides(c),
-                *(c.verdict, c.a_wins, c.b_wins, each.experiment.outcome or "still running"),
+                *(c.verdict, c.a_wins, c.b_wins, _ending(each.experiment, report)),
             ]
             for each in report.other_standings
             for c in each.comparisons
         ],
     )
     return {"history": events, **({"experiments": others} if others.rows else {})}
+
+
+def _ending(experiment: Experiment, report: Report) -> str:
+    # One for simulated users replaces an earlier one for them alone.
+    replaced = any(later.id > experiment.id for later in report.experiments)
+    return experiment.outcome or ("goes on for real visitors" if replaced else "still running")
