@@ -26,6 +26,7 @@ from striver.evaluation.users import make_user
 from striver.ingest.judgments import read_qrels, read_queries
 from striver.ingest.tables import read_documents
 from striver.simulate import Simulation, traffic
+from striver.visits import Window
 from tests.support import make_site, serving
 
 COLLECTIONS = ("cranfield", "cisi", "cacm", "scifact")
@@ -56,8 +57,10 @@ def typed(query: JudgedQuery) -> str:
     return "".join(each if each.isalnum() else " " for each in query.text.lower())
 
 
-def ranker_quality(site: Site, query: JudgedQuery, ranker: str) -> float:
-    return quality(query, [result.id for result in site.search(typed(query), ranker)])
+def ranker_quality(site: Site, query: JudgedQuery, ranker: str, over_http: bool = False) -> float:
+    asked = site.retriever.query(typed(query) if over_http else query.text, plain=not over_http)
+    results = site.searcher.look_up(asked, Window(), site.ranker(ranker))
+    return quality(query, [result.id for result in results])
 
 
 def gain(collection: str, seed: int) -> tuple[float, float]:
@@ -75,7 +78,7 @@ def gain(collection: str, seed: int) -> tuple[float, float]:
             if done % EVERY == 0:
                 job = [sys.executable, "-m", "striver", "--site", site.folder, "retrain"]
                 subprocess.run(job, check=True, capture_output=True)
-        untrained = [ranker_quality(site, query, "default") for query in searches[-LAST:]]
+        untrained = [ranker_quality(site, query, "default", True) for query in searches[-LAST:]]
         with site.store.read() as state:
             actions = Counter(event.action for event in state.models.history())
     before, after = float(np.mean(untrained)), float(np.mean(shown[-LAST:]))
@@ -100,6 +103,8 @@ def safety(run: int) -> Counter[str]:
             sum(share * ranker_quality(site, query, version) for query, share in shares)
             for version in (lineage if lineage[1:] else [])
         ]
+    changes = ", ".join(f"{change:+.3f}" for change in np.diff(true))
+    print(f"run {run}, {USERS[run % len(USERS)]}: {changes}", file=sys.stderr, flush=True)
     worse = int((np.diff(true) < 0).sum())
     return Counter(finished_trials=len(trials), promoted=len(lineage) - 1, promoted_worse=worse)
 

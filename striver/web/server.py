@@ -22,11 +22,30 @@ def listen(host: str, port: int) -> socket.socket:
     """The listening socket. Opening it here gives a clear error, and finds a port for port 0."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise StriverError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
         ) from error
+    # Gunicorn sets this too, but a connection made before then would wait 40 ms for each body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class _Rebalancer:
+    """Gunicorn's request hooks. Kept connections can pile up on one worker, so a worker that is
+    busy closes them after the answer, and their next request goes to whichever is free."""
+
+    def __init__(self) -> None:
+        self._under_way: set[int] = set()
+
+    def start(self, _worker: object, request: Any) -> None:
+        if self._under_way:
+            request.force_close()
+        self._under_way.add(id(request))
+
+    def finish(self, _worker: object, request: object, _environ: object, _response: object) -> None:
+        self._under_way.discard(id(request))
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -47,6 +66,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         except BaseException:
             shutil.rmtree(scratch)
             raise
+        rebalancer = _Rebalancer()
         self._options = {
             "bind": f"fd://{listener.detach()}",
             "workers": workers,
@@ -58,6 +78,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             "logconfig_dict": _logging(access_log),
             "control_socket_disable": True,
             "worker_tmp_dir": scratch,
+            "pre_request": rebalancer.start,
+            "post_request": rebalancer.finish,
             "on_exit": lambda _: shutil.rmtree(scratch, ignore_errors=True),
         }
         super().__init__()
