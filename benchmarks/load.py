@@ -4,6 +4,7 @@ Searches start on a schedule, and their time counts from then, so a queue shows 
 Usage: python -m benchmarks.load [SEARCHES_A_SECOND [DOCUMENTS]]
 """
 
+import gc
 import random
 import sys
 import tempfile
@@ -42,6 +43,7 @@ def main(rate: int = 200, count: int = 30_000) -> None:
         site = make_site(Path(folder), documents=documents)
         with serving(site.folder) as server, ThreadPoolExecutor(CONNECTIONS) as pool:
             list(pool.map(lambda _: Client(server.url).search("warm", log="no"), range(50)))
+            gc.disable()  # The client's own pauses would count as the server's.
             start = time.perf_counter()
             waits, clicks = zip(*pool.map(visit, range(len(queries))), strict=True)
             elapsed = time.perf_counter() - start

@@ -1,7 +1,8 @@
 """What `retrain` does to a new site that nobody touches. The clicks are simulated.
 
 python -m benchmarks.retraining gain [SEEDS]   over HTTP: the last pages against untrained ones
-python -m benchmarks.retraining safety [RUNS]  in process: how often a worse model is promoted
+python -m benchmarks.retraining safety [RUNS [USER...]]
+    in process: how often a worse model is promoted. Of RUNS runs, only the named users' are made.
 """
 
 import random
@@ -109,10 +110,13 @@ def safety(run: int) -> Counter[str]:
     return Counter(finished_trials=len(trials), promoted=len(lineage) - 1, promoted_worse=worse)
 
 
-def main(what: str, count: str = "") -> None:
+def main(what: str, count: str = "", *users: str) -> None:
     with ProcessPoolExecutor(2) as pool:
         if what == "safety":
-            counts = sum(pool.map(safety, range(int(count or 100))), Counter())
+            kept = [
+                n for n in range(int(count or 100)) if USERS[n % len(USERS)] in (users or USERS)
+            ]
+            counts = sum(pool.map(safety, kept), Counter())
             for name in ("finished_trials", "promoted", "promoted_worse"):
                 print(f"{name}: {counts[name]}")
             return

@@ -132,4 +132,5 @@ class ClickMemory:
 
 
 def _chance(odds: Floats) -> Floats:
-    return (1 + np.tanh(odds / 2)) / 2
+    chance: Floats = (1 + np.tanh(odds / 2)) / 2
+    return chance

@@ -69,4 +69,5 @@ class Neighbours:
             else:
                 weight = self._unseen_weight
             norm += weight
-        return shared / np.sqrt(self._norms * norm)
+        cosines: Floats = shared / np.sqrt(self._norms * norm)
+        return cosines

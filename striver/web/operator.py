@@ -1,6 +1,7 @@
 """The operator's pages about learning: the report, experiments and models."""
 
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
@@ -40,11 +41,12 @@ def download(kind: str) -> Response:
     from striver.reporting.exports import render_csv, render_json
     from striver.reporting.html import render_page
 
-    render, mimetype = {
+    renderers: dict[str, tuple[Callable[[Report], str | bytes], str]] = {
         "json": (render_json, "application/json"),
         "csv": (render_csv, "text/csv"),
         "html": (render_page, "text/html"),
-    }[kind]
+    }
+    render, mimetype = renderers[kind]
     headers = {"Content-Disposition": f"attachment; filename=report.{kind}"}
     return Response(render(_report()), mimetype=mimetype, headers=headers)
 

@@ -87,7 +87,7 @@ def test_two_indexers_and_retraining_run_under_traffic(handbook_site, tmp_path):
         jobs.append(start(folder, "retrain", "--origin", "simulated"))
         assert [job.wait() for job in jobs] == [0, 0, 0]
         assert httpx.get(f"{server.url}/api/search?q=zebra").json()["total"] == 400
-    assert max(traffic.statuses) != 500
+    assert 500 not in traffic.statuses
     assert traffic.lost_or_doubled(folder) == []
 
 

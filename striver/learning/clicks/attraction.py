@@ -133,7 +133,8 @@ def _depends_on_documents(tallies: Tallies, rows: Integers, log_likelihood: floa
     # The products of the surprises at each two showings of one document, and their variance.
     surprises, variances = hits @ (1 - rates) - misses @ rates, rates * (1 - rates)
     agreement = surprises @ surprises - (hits @ (1 - rates) ** 2 + misses @ rates**2).sum()
-    variance = 2 * np.maximum((shown @ variances) ** 2 - shown @ variances**2, 0).sum()
+    products = np.asarray((shown @ variances) ** 2 - shown @ variances**2)
+    variance = 2 * np.maximum(products, 0).sum()
     return bool(
         log_likelihood - by_position.sum() > _LEAST_GAIN
         or agreement > _LEAST_AGREEMENT * np.sqrt(variance + 1)
