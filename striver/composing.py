@@ -32,8 +32,9 @@ def compose(visit: Visit, retrieved: Retrieved, lineup: Lineup, occasion: int) -
     if flag == "filtered" or not (experiment and listings.takes_part(experiment, visit.visitor)):
         experiment = None
     names = experiment.rankers if experiment else (lineup.live,)
-    split = experiment and experiment.method == "split"
-    arm = listings.arm_of(experiment, visit.visitor) if experiment and split else None
+    arm = None
+    if experiment and experiment.method == "split":
+        arm = listings.arm_of(experiment, visit.visitor)
 
     pins, overridden = listings.split_overrides(lineup.overrides_for(query.key), retrieved.keys)
     rankings = [
@@ -42,7 +43,7 @@ def compose(visit: Visit, retrieved: Retrieved, lineup: Lineup, occasion: int) -
     slots = listings.merge(rankings, experiment, arm, rng)
     draws: dict[str, list[int]] = {}
     models = [ranker for name in names if isinstance(ranker := lineup.rankers[name], Model)]
-    if flag is None and models and not split:
+    if flag is None and models and arm is None:
         slots, draws = explore(slots, models, query.key, retrieved.features, rng)
         slots = [slot for slot in slots if slot[0] not in overridden]
     slots = listings.with_pins(slots, pins)

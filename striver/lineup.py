@@ -78,8 +78,6 @@ class Lineup:
     experiment: Experiment | None = None
     overrides: Mapping[str | None, Sequence[Override]] = field(default_factory=dict)
     """By query key; under None are those for every query."""
-    simulated: bool = False
-    """Whether a model in service learned from simulated clicks."""
 
     def overrides_for(self, query_key: str) -> list[Override]:
         return [*self.overrides.get(None, ()), *self.overrides.get(query_key, ())]
@@ -120,9 +118,8 @@ class Lineups:
         if experiment and not all(map(self._usable, experiment.rankers)):
             experiment = None
         names = [live, *(experiment.rankers if experiment else ())]
-        simulated = origin == "simulated" and any(map(version_number, names))
         rankers = {name: self._rankers.get(name) for name in names}
-        return Lineup(revision, live, rankers, experiment, dict(overrides), simulated)
+        return Lineup(revision, live, rankers, experiment, dict(overrides))
 
     def _usable(self, name: str) -> bool:
         try:

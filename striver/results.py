@@ -53,8 +53,6 @@ class Results:
     suggestion: str | None = None
     impression: str | None = None
     """None if the search was not logged."""
-    simulated: bool = False
-    """Whether a model trained on simulated clicks had a part in the order."""
 
     @property
     def failed_backends(self) -> list[str]:

@@ -38,7 +38,6 @@ class Served:
             results=[each for each in page if not self.lineup.blocks(each.key, visit.query.key)],
             total=page.listed if visit.filter else page.total,
             impression=self.impression.id if self.logged else None,
-            simulated=self.lineup.simulated,
         )
 
     def live_keys(self) -> list[str]:
