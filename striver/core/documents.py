@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any
 
 import orjson
 
 from striver.core.errors import StriverError
+from striver.core.fields import FieldKind
 
 NUMBERED_ANCHOR = re.compile(r"[a-zA-Z]{0,8}[-_:]?[\d.-]+")
 """A generator's running number, such as `id-1.5.8`, which says nothing of its place."""
@@ -32,8 +33,10 @@ class TypedField:
     """A further field of a document, such as `author` or `year`. Dates are in ISO 8601."""
 
     name: str
-    kind: Literal["text", "keyword", "number", "date"]
+    kind: FieldKind
     values: tuple[str | float, ...]
+    searched: bool = True
+    """Whether a query finds the document by its words."""
 
     def __post_init__(self) -> None:
         for value in self.values:
@@ -139,6 +142,10 @@ class Answer:
     problem: str | None = None
     note: str | None = None
     """For the visitor: a limit of the engine's that cut the query short."""
+    facets: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """For each field that was to be counted, its values' counts over all of the matches."""
+    left_out: str | None = None
+    """Why the engine was not asked, such as a filter that it cannot apply. It is no failure."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,9 @@
 """The `[index]` table of a site's settings."""
 
 import Stemmer
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from striver.core.fields import FieldSettings, field_name
 
 _OLDER_STEMMERS = {"porter", "dutch_porter"}
 LANGUAGES = (*sorted(set(Stemmer.algorithms()) - _OLDER_STEMMERS), "none")
@@ -10,7 +12,7 @@ SEMANTIC_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 class IndexOptions(BaseModel):
-    """How text becomes terms."""
+    """How text becomes terms, and what is declared of fields."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -19,6 +21,15 @@ class IndexOptions(BaseModel):
     """Groups of words or phrases that mean the same."""
     semantic: str | None = None
     """The embedding model: its name on the Hugging Face hub, or its folder's full path."""
+    fields: dict[str, FieldSettings] = Field(default_factory=dict)
+
+    @field_validator("fields")
+    @classmethod
+    def _field_names(cls, fields: dict[str, FieldSettings]) -> dict[str, FieldSettings]:
+        named = {field_name(name): each for name, each in fields.items()}
+        if len(named) < len(fields):
+            raise ValueError("two of these name one field, as case and separators do not count")
+        return named
 
     @field_validator("language")
     @classmethod

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from striver.core.documents import NUMBERED_ANCHOR, Document, Passage
+from striver.core.documents import NUMBERED_ANCHOR, Document, Passage, TypedField
 from striver.core.keys import key_host, url_key
 from striver.text.words import clean, fold
 
@@ -65,7 +65,7 @@ def field_texts(document: Document, address: str) -> list[str]:
         text, headings, anchors = map("".join, passage_texts(document))
     else:
         text, headings, anchors = clean(document.text), clean("\n".join(document.headings)), ""
-    worded = (each.values for each in document.fields if each.kind in ("text", "keyword"))
+    worded = (each.values for each in document.fields if is_searched(each))
     domain = page = ""
     if address:
         labels = key_host(address).split(".") if address.count("/") > 2 else [""]
@@ -86,6 +86,11 @@ def field_texts(document: Document, address: str) -> list[str]:
         subject(unnumbered(title)),
         anchors,
     ]
+
+
+def is_searched(field: TypedField) -> bool:
+    """Whether its words are in the metadata."""
+    return field.searched and field.kind in ("text", "keyword")
 
 
 def passage_texts(document: Document) -> tuple[list[str], list[str], list[str]]:

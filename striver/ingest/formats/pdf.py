@@ -55,7 +55,7 @@ def read(content: bytes) -> Page:
     day = _DAY.search(meta["ModDate"] or meta["CreationDate"])
     fields = summary_fields([meta["Subject"]], [meta["Keywords"]])
     if other_readings:
-        fields += (TypedField("hyphenation", "text", tuple(other_readings)),)
+        fields += (TypedField("_hyphenation", "text", tuple(other_readings)),)
     return Page(
         title=meta["Title"] or text.partition("\n")[0][:_LONGEST_TITLE],
         text=text,

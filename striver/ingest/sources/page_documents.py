@@ -59,7 +59,7 @@ def _name_field(identifier: str) -> tuple[TypedField, ...]:
     folder, _, name = _ENDING.sub("", path.rstrip("/")).rpartition("/")
     if name.lower() in _INDEX_PAGES:
         name = folder.rpartition("/")[2]
-    return (TypedField("name", "text", (name,)),) if name else ()
+    return (TypedField("_name", "text", (name,)),) if name else ()
 
 
 def in_section(document: Document, section: str) -> Document:

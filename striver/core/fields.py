@@ -1,0 +1,39 @@
+"""The names of documents' fields, and what a site's settings declare of them."""
+
+import re
+import unicodedata
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+FieldKind = Literal["text", "keyword", "number", "date"]
+
+BUILT_IN_FIELDS = ("collection", "category", "date", "filetype")
+"""Those that every site can filter and count by."""
+
+_SEPARATORS = re.compile(r"[\s\-.:/]+")
+
+
+class FieldSettings(BaseModel):
+    """A `[fields.NAME]` table."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    type: FieldKind | None = None
+    """Without it, the values decide."""
+    searched: bool = True
+    shown: bool = True
+    facet: bool = False
+    """Whether the page offers its values."""
+    published: bool = True
+    label: str | None = None
+
+
+def field_name(written: str) -> str:
+    """What all spellings of a field's name share: `Publication Year` is `publication_year`."""
+    return _SEPARATORS.sub("_", unicodedata.normalize("NFKC", written).strip().lower())
+
+
+def is_internal(name: str) -> bool:
+    """Whether the field only adds words to search by: nothing shows, counts or filters by it."""
+    return name.startswith("_")
