@@ -17,6 +17,7 @@ from typing import Any
 from striver.core.circuit_breaker import CircuitBreaker
 from striver.core.documents import Answer, Document
 from striver.core.keys import hit_key
+from striver.core.selection import Selection
 from striver.engines.background import Background
 from striver.engines.engine import Engine
 from striver.engines.kinds import KINDS
@@ -28,6 +29,7 @@ from striver.text.syntax import Query
 TOLERATED_FAILURES, FIRST_PAUSE, LONGEST_PAUSE = 3, 2.0, 60.0
 
 _TIMED_OUT = "timed out"
+_EVERYTHING = Selection()
 _SECONDS_PER_HIT = 0.001
 
 _Request = Callable[[Engine[Any]], Awaitable[EngineReply]]
@@ -51,14 +53,33 @@ class Federation:
         self._lock = threading.Lock()
         self._askers: dict[int, _Asker] = {}  # By process, since threads do not survive a fork.
 
-    def ask(self, query: Query) -> Callable[[], list[Answer]]:
+    def names(self, principals: tuple[str, ...] = ()) -> list[str]:
+        """The engines that exist for this user. Each is a value of the field `collection`."""
+        return [
+            name
+            for name, options in self._engines.items()
+            if options.access is None or not set(options.access).isdisjoint(principals)
+        ]
+
+    def fields(self, principals: tuple[str, ...] = ()) -> set[str]:
+        """The fields that any of this user's engines can filter by."""
+        return {"collection"} if self.names(principals) else set()
+
+    def ask(
+        self, query: Query, selection: Selection = _EVERYTHING, principals: tuple[str, ...] = ()
+    ) -> Callable[[], list[Answer]]:
         """Start every request. The function returned waits for one answer an engine."""
+        names = self.names(principals)
+        if selection.filters or selection.sort:
+            reason = "it cannot apply filters or sort"
+            return lambda: [Answer(name, left_out=reason) for name in names]
         questions = {
             name: Question.of(query, self._deadline, KINDS[options.kind].max_query_characters)
             for name, options in self._engines.items()
+            if name in names
         }
         if not any(question.text for question in questions.values()):
-            return lambda: [Answer(name, total=0) for name in self._engines]
+            return lambda: [Answer(name, total=0) for name in names]
         end = time.monotonic() + self._deadline
         asker = self._asker()
         pending = {
@@ -79,10 +100,10 @@ class Federation:
 
         return answers
 
-    def document(self, key: str) -> Document | None:
+    def document(self, key: str, principals: tuple[str, ...] = ()) -> Document | None:
         """The whole of a result that has no address of its own, if its engine can give it."""
         name, _, id = key.partition(":")
-        if name not in self._engines:
+        if name not in self.names(principals):
             return None
         asker = self._asker()
         fetching = asker.answer(

@@ -74,6 +74,8 @@ class CommonOptions(_Table):
     weight: float = Field(1.0, ge=0, allow_inf_nan=False)
     size: int = Field(DEPTH, ge=1, le=DEPTH)
     accept_partial: bool = False
+    access: list[str] | None = None
+    """The users and groups for whom the engine exists. None is everyone."""
     params: dict[str, str | int | float | bool | list[str]] = {}
     headers: dict[str, str] = {}
     username: str | None = None
