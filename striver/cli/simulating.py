@@ -8,9 +8,10 @@ from striver.cli.judged import judged_options, read_judged
 from striver.cli.output import json_option, print_json, progress
 from striver.cli.sites import open_site
 from striver.evaluation.users import make_user
-from striver.experiments.simulate import Simulation
+from striver.experiments.simulate import USUAL_AUDIENCE, Audience, Simulation
 
 _POSITIVE = click.IntRange(1, 10_000_000)
+_SHARE = click.FloatRange(0, 1)
 
 
 @click.command()
@@ -20,11 +21,19 @@ _POSITIVE = click.IntRange(1, 10_000_000)
     "--user",
     default="pbm",
     show_default=True,
-    help="How they click: pbm, perfect, navigational, informational or random.",
+    help="How they click: pbm, trusting, perfect, navigational, informational, returning, random.",
 )
 @click.option("--eta", default=1.0, show_default=True, help="Rank k is examined at 1/k^eta.")
 @click.option("--zipf", default=0.0, help="Draw queries in proportion to 1/position^S.")
 @click.option("--visitors", type=_POSITIVE, help="Use this many repeat visitors.")
+@click.option("--never-clicking", type=_SHARE, default=0, help="This share of visitors only looks.")
+@click.option(
+    "--second-meaning", type=_SHARE, default=0, help="This share means something else by a query."
+)
+@click.option(
+    "--cheating", type=_SHARE, default=0, help="This share pushes a bad page from one network."
+)
+@click.option("--per-day", type=_POSITIVE, default=USUAL_AUDIENCE.searches_a_day, show_default=True)
 @click.option("--retrain-every", type=_POSITIVE, help="Run `striver retrain` every N searches.")
 @click.option("--seed", default=0, show_default=True)
 @json_option
@@ -36,6 +45,10 @@ def simulate(
     eta: float,
     zipf: float,
     visitors: int | None,
+    never_clicking: float,
+    second_meaning: float,
+    cheating: float,
+    per_day: int,
     retrain_every: int | None,
     seed: int,
     as_json: bool,
@@ -52,6 +65,7 @@ def simulate(
         zipf=zipf,
         seed=seed,
         visitors=visitors,
+        audience=Audience(per_day, never_clicking, second_meaning, cheating),
     )
     steps = []
     with progress("Simulating", impressions) as advance:
