@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator, mo
 
 from striver.core.decoding import read_text
 from striver.core.errors import StriverError
+from striver.core.login_settings import LoginSettings
 from striver.core.records import DEFAULT_MODEL
 from striver.engines.options import EngineOptions
 from striver.indexing.options import IndexOptions
@@ -37,6 +38,7 @@ class Settings(IndexOptions):
     keep_days: Annotated[float, Field(strict=True, gt=0)] | None = None
     panels: bool = True
     origins: tuple[str, ...] = ()
+    login: LoginSettings = LoginSettings()
     proxies: Annotated[int, Field(strict=True, ge=0, le=10)] = 0
     requests_per_minute: Annotated[int, Field(strict=True, gt=0)] = 12_000
     demo: bool = False

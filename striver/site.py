@@ -2,11 +2,13 @@
 
 import os
 import time
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from striver.core.errors import StriverError
+from striver.core.principals import principals_of
 from striver.core.records import PAGE_SIZE, Origin
 from striver.core.signing import Secrets, make_secrets, read_secrets
 from striver.experiments import lifecycle
@@ -111,11 +113,22 @@ class Site:
         page: int = 1,
         size: int = PAGE_SIZE,
         verbatim: bool = False,
+        user: str | None = None,
+        groups: Iterable[str] = (),
     ) -> Results:
-        """One ranker's results. Nothing is logged. With `verbatim`, no word is corrected."""
+        """One ranker's results, as this user sees them. Nothing is logged.
+
+        With `verbatim`, no word is corrected.
+        """
         chosen = None if ranker == "live" else self.ranker(ranker)
         return self.searcher.search(
-            SearchRequest(query, window=Window(page, size), ranker=chosen, verbatim=verbatim)
+            SearchRequest(
+                query,
+                window=Window(page, size),
+                ranker=chosen,
+                verbatim=verbatim,
+                principals=principals_of(user, groups),
+            )
         )
 
     def ranker(self, name: str, origin: Origin = "real") -> Ranker:

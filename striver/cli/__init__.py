@@ -21,6 +21,8 @@ COMMANDS = {
     "collection": ("documents", "List, remove or rebuild collections."),
     "check": ("checking", "Verify the site's data and sources, and name what to fix."),
     "serve": ("serving", "Serve the search page and the API."),
+    "token": ("tokens", "Print a signed token for a searcher."),
+    "key": ("keys", "Create, list or revoke the keys of programs."),
     "search": ("searching", "Search without logging."),
     "explain": ("explaining", "Show why each result stands where it does."),
     "pin": ("overrides", "Always show a document at a rank for a query."),

@@ -13,15 +13,26 @@ from striver.cli.sites import SEARCH_PATIENCE, open_site
 @click.option("--page", default=1, show_default=True)
 @click.option("--size", default=10, show_default=True, help="Results on a page.")
 @click.option("--verbatim", is_flag=True, help="Correct no word.")
+@click.option("--user", help="Search as this user. Without it, only what is open to all is found.")
+@click.option("--group", "groups", multiple=True, help="Search as a member; repeat it.")
 @json_option
 def search(
-    query: tuple[str, ...], ranker: str, page: int, size: int, verbatim: bool, as_json: bool
+    query: tuple[str, ...],
+    ranker: str,
+    page: int,
+    size: int,
+    verbatim: bool,
+    user: str | None,
+    groups: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Search without logging."""
     if mistyped := [word for word in query[1:] if word.startswith("--")]:
         raise click.NoSuchOption(mistyped[0])
     site = open_site(patience=SEARCH_PATIENCE)
-    results = site.search(" ".join(query), ranker, page=page, size=size, verbatim=verbatim)
+    results = site.search(
+        " ".join(query), ranker, page=page, size=size, verbatim=verbatim, user=user, groups=groups
+    )
     for backend, problem in results.failures.items():
         click.echo(f"{backend}: {problem}. Run `striver check`.", err=True)
     if as_json:

@@ -19,5 +19,9 @@ class BlocksUnknown(StoreUnavailable):
     )
 
 
+class BadCredentials(StriverError):
+    """A token, key or login is missing, wrong or over."""
+
+
 class NotShown(StriverError):
     """A click names an impression that is not in the log, or a result that it did not show."""

@@ -1,4 +1,4 @@
-"""A site's two secrets, and what they sign."""
+"""A site's secrets, and what they sign."""
 
 import hashlib
 import hmac
@@ -16,15 +16,19 @@ from striver.core.errors import StriverError
 
 FILE_NAME = "secrets.toml"
 _NAMES = ("operator", "signing")
-_SHORTEST = 16
+_SHORTEST = {"operator": 16, "signing": 16, "token": 32}  # The last by RFC 7518, section 3.2.
 
 
 @dataclass(frozen=True)
 class Secrets:
-    """`operator` opens the operator's pages. `signing` never leaves the server."""
+    """`operator` opens the operator's pages. `signing` never leaves the server.
+
+    `token` signs searchers' tokens, here and in the site's own backend.
+    """
 
     operator: str = field(repr=False)
     signing: str = field(repr=False)
+    token: str = field(repr=False)
 
     def sign(self, purpose: str, *parts: object) -> str:
         """A signature that holds only for this purpose and these parts."""
@@ -57,19 +61,24 @@ def make_secrets(folder: Path) -> None:
 
 
 def read_secrets(folder: Path) -> Secrets:
-    """From STRIVER_OPERATOR_SECRET and STRIVER_SIGNING_SECRET, else from the site's file."""
+    """Each from its variable, such as STRIVER_SIGNING_SECRET, else from the site's file.
+
+    The token secret, unless it is given, follows from the signing secret without revealing it.
+    """
     file = folder / FILE_NAME
     try:
         stored = tomllib.loads(read_text(file)) if file.exists() else {}
     except tomllib.TOMLDecodeError as error:
         raise StriverError(f"{file} is not valid TOML: {error}.") from error
-    found = {}
-    for name in _NAMES:
+    found: dict[str, str] = {}
+    for name, shortest in _SHORTEST.items():
         variable = f"STRIVER_{name.upper()}_SECRET"
         found[name] = str(os.environ.get(variable) or stored.get(name, ""))
-        if len(found[name]) < _SHORTEST:
+        if name == "token" and not found[name]:
+            found[name] = hmac.digest(found["signing"].encode(), b"token", "sha256").hex()
+        if len(found[name]) < shortest:
             raise StriverError(
-                f"The {name} secret is missing or shorter than {_SHORTEST} characters. Set it in "
+                f"The {name} secret is missing or shorter than {shortest} characters. Set it in "
                 f"{file} or in {variable}; `striver init` makes the file where there is none."
             )
     return Secrets(**found)

@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 """The newest migration; a database at this revision needs no Alembic to open."""
 
 metadata = MetaData()
@@ -138,6 +138,15 @@ sessions = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("expires", Double, nullable=False),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("hash", Text, nullable=False, unique=True),
+    Column("roles", JSON, nullable=False),
+    Column("created", Double, nullable=False),
 )
 
 # One row, counted up by each change that running servers must take up.

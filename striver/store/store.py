@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import sqlalchemy as sql
 
 from striver.core.errors import StriverError
+from striver.store.api_keys import ApiKeys
 from striver.store.curation import Curation
 from striver.store.database import Database
 from striver.store.driver import DatabaseDamaged
@@ -36,6 +37,7 @@ class Store:
         self.database = database
         self.log = Log(database, judge)
         self.sessions = Sessions(database)
+        self.api_keys = ApiKeys(database)
 
     @contextmanager
     def read(self) -> Iterator[State]:

@@ -33,7 +33,9 @@ def allow_listed_sites(response: Response) -> Response:
     response.vary.add("Origin")
     if request.origin in current_site().settings.origins:
         response.access_control_allow_origin = request.origin
-        response.headers["Access-Control-Allow-Headers"] = "Content-Type"
+        response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+        response.access_control_allow_credentials = True
+        response.access_control_max_age = 3600  # Else each keystroke's search would ask first.
     return response
 
 

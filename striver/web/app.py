@@ -6,9 +6,10 @@ import hashlib
 from flask import Flask, Response, g, render_template, request
 from flask.sessions import SecureCookieSessionInterface
 from werkzeug import exceptions
+from werkzeug.datastructures import WWWAuthenticate
 
 from striver.core import assets
-from striver.core.errors import BlocksUnknown, StoreUnavailable, StriverError
+from striver.core.errors import BadCredentials, BlocksUnknown, StoreUnavailable, StriverError
 from striver.site import Site
 from striver.web import (
     api,
@@ -22,6 +23,7 @@ from striver.web import (
     pages,
     signin,
 )
+from striver.web.authentication import authenticate
 from striver.web.limits import MAX_BODY_BYTES, RateLimit
 from striver.web.metric_files import MetricFiles
 from striver.web.monitoring import Monitor
@@ -65,6 +67,7 @@ def create_app(
         queue_searches(app)
     Monitor(app, log_queries, metric_files)
     app.before_request(RateLimit(settings.requests_per_minute))
+    app.before_request(authenticate)
     if any(engine.kind == "striver" for engine in settings.engines.values()):
         from striver.web.peers import stop_loops
 
@@ -113,6 +116,9 @@ def _refusal(error: StriverError) -> Response:
         if isinstance(error, BlocksUnknown):
             message = error.EXPLANATION
         return _error_page(exceptions.ServiceUnavailable(message, retry_after=2))
+    if isinstance(error, BadCredentials):
+        challenge = WWWAuthenticate("bearer")
+        return _error_page(exceptions.Unauthorized(str(error), www_authenticate=challenge))
     return _error_page(exceptions.BadRequest(str(error)))
 
 

@@ -7,6 +7,7 @@ from striver.core.records import PAGE_SIZE
 from striver.serving.request import SearchRequest, Window
 from striver.site import Site
 from striver.text.syntax import clean_text
+from striver.web.identity import caller
 
 _LONGEST_NUMBER = 18
 
@@ -52,6 +53,7 @@ def requested_search() -> SearchRequest:
         clean_text(text),
         window=window,
         like=like,
+        principals=caller().principals,
         typing=typing,
         verbatim=flag_argument("verbatim"),
     )

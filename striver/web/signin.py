@@ -21,6 +21,8 @@ from werkzeug.exceptions import TooManyRequests
 from striver.core.errors import StoreUnavailable
 from striver.core.keys import safe_url
 from striver.core.signing import Secrets, same
+from striver.core.tokens import is_token
+from striver.store.api_keys import is_api_key
 from striver.web.context import current_site, number_argument
 from striver.web.throttle import GuessThrottle, subscriber
 
@@ -42,7 +44,7 @@ def is_operator() -> bool:
     """For pages that anyone may see: whoever cannot be checked just now is a visitor."""
     if "is_operator" not in g:
         try:
-            g.is_operator = _signed_in() or _sent_secret()
+            g.is_operator = _signed_in() or sent_secret()
         except (StoreUnavailable, TooManyRequests):
             g.is_operator = False
     return bool(g.is_operator)
@@ -53,7 +55,7 @@ def require_operator() -> ResponseReturnValue | None:
     g.private, g.is_operator = True, False
     try:
         # Browsers never add a bearer token by themselves, so a script that sends one needs no form.
-        refusal = None if _sent_secret() else _check_browser()
+        refusal = None if sent_secret() else _check_browser()
     except TooManyRequests as error:
         # The token may be a login proxy's own, with the operator's browser behind it.
         if refusal := _check_browser():
@@ -84,6 +86,21 @@ def sign_out() -> ResponseReturnValue:
         current_site().store.sessions.close(session["id"])
     session.clear()
     return redirect(url_for("pages.home"), 303)
+
+
+def bearer_token() -> str | None:
+    """None if the request has no such header, and empty if the header has no token."""
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def sent_secret() -> bool:
+    """A request is one guess, however often this is asked; a user's token or a key is none."""
+    if "sent_secret" not in g:
+        token, secret = bearer_token(), current_site().secrets.operator
+        is_guess = token and not (is_token(token) or is_api_key(token))
+        g.sent_secret = is_guess and _is_right("bearer", str(token), secret)
+    return bool(g.sent_secret)
 
 
 def local_path(url: str) -> str | None:
@@ -140,12 +157,6 @@ def _sign_in_by_secret(after: str | None) -> Response | None:
         return _with_status(error, _ask_for_secret(after, error.description))
     _open_session()
     return None
-
-
-def _sent_secret() -> bool:
-    sent = request.authorization
-    token = sent.token if sent and sent.type == "bearer" else None
-    return bool(token and _is_right("bearer", token, current_site().secrets.operator))
 
 
 def _sent_ticket() -> bool:

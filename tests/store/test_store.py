@@ -41,6 +41,7 @@ def fill(site, striver):
     striver("train", "--origin", "simulated")
     striver("pin", "vpn", "vpn-3")
     site.after_indexing()
+    site.store.api_keys.create("shop", ["write"], 1.0)
     with site.store.change() as state:
         state.curation.correct("//memos.example.org/vpn/1", ["légal"])
     assert [name for name, rows in contents(site.store.database).items() if not rows] == [
