@@ -1,12 +1,18 @@
 """Which documents a search is among, their order, and the fields whose values are counted."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
+from datetime import date
+from typing import Any, Self
 
 from striver.core.errors import StriverError
-from striver.core.fields import field_name
+from striver.core.fields import FieldKind, field_name
 
 RANGE = ".."
+MAX_FACET_VALUES = 100
+
+_FIRST_DAY = "0000-01-01"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +45,17 @@ class Filter:
         """Its lowest and highest number or date; empty for an open end."""
         low, is_range, high = self.value.partition(RANGE)
         return (low.strip(), high.strip()) if is_range else (low, low)
+
+    def bounds_as(self, kind: FieldKind) -> tuple[Any, Any] | None:
+        """Its ends as values of a kind, with None for an open one. None if they are not such."""
+        if kind == "keyword":
+            return self.value, self.value
+        if kind != "text" and any(self.bounds):
+            read = _number if kind == "number" else _date
+            with suppress(ValueError):
+                low, high = (read(each) if each else None for each in self.bounds)
+                return low, high
+        return None
 
     def __str__(self) -> str:
         return f"{'-' * self.negated}{self.field}:{self.value}"
@@ -77,3 +94,22 @@ class Selection:
         for each in self.filters:
             groups.setdefault(each if each.negated else each.field, []).append(each)
         return list(groups.values())
+
+
+def number_label(number: float) -> str:
+    """A number as a facet names it: 2015, not 2015.0."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def _number(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+def _date(text: str) -> str:
+    """A year, a month or a day, in ISO 8601."""
+    day = date.fromisoformat(text + _FIRST_DAY[len(text) :])
+    if len(text) not in (4, 7, 10) or not day.isoformat().startswith(text):
+        raise ValueError(text)
+    return text
