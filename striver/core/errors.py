@@ -23,5 +23,9 @@ class BadCredentials(StriverError):
     """A token, key or login is missing, wrong or over."""
 
 
+class IndexBusy(StriverError):
+    """Another writer has the collection. Nothing was changed, and a later try may succeed."""
+
+
 class NotShown(StriverError):
     """A click names an impression that is not in the log, or a result that it did not show."""

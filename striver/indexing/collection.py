@@ -36,10 +36,13 @@ from striver.indexing.signatures import signature_arrays
 from striver.text.analysis import Analyzer
 
 ARRAYS_FOLDER = "arrays"
+DRAFTS_FOLDER = "merging"
 _GRAPH = "links"
 
 _Cache = tuple[Path, str]
 """A file of arrays, and the label that says from what and how they must have been made."""
+Mapped = dict[Path, tuple[FileState, str, Arrays]]
+"""The files of arrays that are open, each with its state and label."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,8 @@ class Collection:
     `thorough` is as in `checksums.is_intact`. Whoosh is slow to import, so it waits until needed.
     """
 
-    def __init__(self, folder: Path, analyzer: Analyzer, model: str | None) -> None:
+    def __init__(self, folder: Path, analyzer: Analyzer, model: str | None, mapped: Mapped) -> None:
+        self._mapped = mapped
         self.folder = folder
         self.analyzer = analyzer
         self.model = model
@@ -97,6 +101,7 @@ class Collection:
                 array_files.save(*self._graph_file(), graph)
         if refresh:
             self._delete_graphs(keep=graph is not None)
+        self._unmap_unused(commit)
         lost = (info.file_name for info in commit.segments if not self._is_intact(info, thorough))
         version = f"{self.folder.name}:{commit.generation}:{commit.token}"
         return OpenCommit(
@@ -175,6 +180,24 @@ class Collection:
         if embeddings:
             array_files.save(*self._embeddings_file(info), embeddings)
 
+    def draft(self) -> "Collection":
+        """An empty folder in which to write a segment while other writers go on."""
+        self.delete_drafts()
+        folder = self.folder / DRAFTS_FOLDER / self.folder.name  # Keys hold the name.
+        folder.parent.mkdir()
+        folder.mkdir()
+        return Collection(folder, self.analyzer, self.model, {})
+
+    def delete_drafts(self) -> None:
+        shutil.rmtree(self.folder / DRAFTS_FOLDER, ignore_errors=True)
+
+    def take(self, info: SegmentInfo, draft: "Collection") -> None:
+        """Move a segment's files here."""
+        (self.folder / ARRAYS_FOLDER).mkdir(exist_ok=True)
+        for path in list(draft.folder.rglob(f"{info.name}.*")):
+            path.rename(self.folder / path.relative_to(draft.folder))
+        self.require_intact(info)
+
     def require_intact(self, info: SegmentInfo, thorough: bool = False) -> None:
         """Refuse a Whoosh segment that is not as it was written."""
         if not self._is_intact(info, thorough):
@@ -204,7 +227,7 @@ class Collection:
 
     def delete_unused(self, commit: Commit) -> None:
         """Delete our files that a commit does not need, such as those of a killed writer."""
-        needed = {info.name for info in commit.segments} | {_GRAPH}
+        needed = self._unmap_unused(commit)
         for pattern in ("MAIN_*", f"{ARRAYS_FOLDER}/*.arrays*"):
             for path in self.folder.glob(pattern):
                 if path.name.partition(".")[0] not in needed:
@@ -219,6 +242,14 @@ class Collection:
         """Note the state of a file that is about to be read."""
         self.files[str(path)] = file_state(path)
         return path
+
+    def _unmap_unused(self, commit: Commit) -> set[str]:
+        """A mapped file keeps its room on the disk. Gives the names that are in use."""
+        needed = {info.name for info in commit.segments} | {_GRAPH}
+        for path in list(self._mapped):
+            if path.name.partition(".")[0] not in needed:
+                self._mapped.pop(path, None)
+        return needed
 
     def _delete_graphs(self, keep: bool) -> None:
         """Older graphs, such as another language's, hold the link text of deleted documents."""
@@ -243,7 +274,12 @@ class Collection:
         path, label = file
 
         def load() -> Arrays | None:
-            return array_files.load(self.watch(path), label, thorough)
+            state = self.files[str(self.watch(path))]
+            if not thorough and (known := self._mapped.get(path)) and known[:2] == (state, label):
+                return known[2]
+            if (loaded := array_files.load(path, label, thorough)) is not None:
+                self._mapped[path] = state, label, loaded
+            return loaded
 
         if (arrays := load()) is not None:
             return arrays

@@ -69,23 +69,33 @@ def link_graph(segments: Sequence[Segment]) -> dict[str, Array]:
 
 
 def carry_over(graph: Arrays, segments: Sequence[Segment]) -> dict[str, Array]:
-    """An earlier commit's graph, renumbered by id. Documents added since have no links yet."""
-    ids, docs = _live_hashes(segments, "id")
-    rows, known = locate(graph["id_hashes"], ids)
-    before, docs = graph["id_docs"][rows[known]], docs[known]
-    size = sum(segment.size for segment in segments)
-    columns = {name: np.zeros(size, np.float32) for name in _COLUMNS}
-    for name, column in columns.items():
-        column[docs] = graph[name][before]
-    renumbered = np.full(len(graph["pagerank"]), -1, np.int32)
-    renumbered[before] = docs
-    targets = renumbered[graph["docs"]]
-    kept = np.flatnonzero(targets >= 0)
-    terms = np.arange(len(graph["terms"])).repeat(np.diff(graph["starts"]))[kept]
-    order = kept[(terms * size + targets[kept]).argsort(kind="stable")]
-    postings = {"docs": targets[order], "counts": graph["counts"][order]}
-    starts = kept.searchsorted(graph["starts"])
-    return columns | postings | {"terms": graph["terms"], "starts": starts}
+    """An earlier commit's graph, matched by id. Documents added since have no links yet.
+
+    The postings keep their old numbers until `anchor_postings` reads them, as they are many.
+    """
+    bases = starts_of([segment.size for segment in segments])
+    before = np.full(bases[-1], -1, np.intp)
+    for segment, base in zip(segments, bases, strict=False):
+        rows, known = locate(graph["id_hashes"], segment.arrays["id_hashes"])
+        own = segment.arrays["id_order"]
+        known &= segment.live.take(own)
+        before[base + own[known]] = graph["id_docs"].take(rows[known])
+    # The place -1 is one past the graph's documents.
+    renumbered = np.full(len(graph["pagerank"]) + 1, -1, np.int32)
+    renumbered[before] = np.arange(len(before))
+    columns = {name: np.append(graph[name], np.float32(0)).take(before) for name in _COLUMNS}
+    return {**graph, **columns, "renumbered": renumbered}
+
+
+def anchor_postings(graph: Arrays, row: int) -> tuple[Array, Array]:
+    """The documents, ascending, whose in-links have a term of the graph, and how often."""
+    span = slice(*graph["starts"][row : row + 2].tolist())
+    docs, counts = graph["docs"][span], graph["counts"][span]
+    if "renumbered" not in graph:
+        return docs, counts
+    docs = graph["renumbered"].take(docs)
+    order = docs.argsort(kind="stable")[np.count_nonzero(docs < 0) :]
+    return docs.take(order), counts.take(order)
 
 
 def _joined(segments: Sequence[Segment], name: str, shifts: Array | None = None) -> Array:

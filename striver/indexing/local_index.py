@@ -13,11 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from striver.core.arrays import reuse_freed_memory
-from striver.core.errors import StriverError
+from striver.core.errors import IndexBusy, StriverError
+from striver.indexing import merge_policy
 from striver.indexing.checksums import FileState, file_state
-from striver.indexing.collection import Collection, OpenCommit
+from striver.indexing.collection import DRAFTS_FOLDER, Collection, Mapped, OpenCommit
 from striver.indexing.commits import COMMIT_FILE, is_collection
 from striver.indexing.embedding import encoder
+from striver.indexing.merger import Mergers
 from striver.indexing.options import IndexOptions
 from striver.indexing.reader import IndexReader
 from striver.indexing.segment import stamps_by_source
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 RETRY_SECONDS = 10
 """How soon a collection that could not be read is tried again, if nothing is committed."""
 
+_LOCK_POLL_SECONDS = 0.003
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 _Opened = tuple[IndexReader, list[str], dict[str, FileState]]
@@ -54,6 +57,9 @@ class LocalIndex:
         self._opening = threading.Lock()
         self._current: _Opened | None = None
         self._retry_at = math.inf
+        self._mapped: dict[str, Mapped] = {}
+        """By collection. With these, a new commit costs its readers only the new segments."""
+        self._mergers = Mergers(self.folder, options)
 
     def reader(self) -> IndexReader:
         """The documents as last committed. The view never changes: ask again for each search."""
@@ -92,6 +98,50 @@ class LocalIndex:
             writer.open()
             yield writer
 
+    @contextmanager
+    def quick_writer(self, name: str, patience: float = math.inf) -> Iterator["IndexWriter"]:
+        """As `writer`, for frequent small changes: another process does the longer merges.
+
+        Raises IndexBusy after waiting `patience` seconds for another writer.
+        """
+        with self._writing(name, patience=patience, quick=True) as writer:
+            writer.open()
+            yield writer
+        if writer.has_merges_due():
+            with suppress(OSError):  # The change is stored, and the next one tries again.
+                self._mergers.start(name)
+
+    def merge(self, name: str) -> bool:
+        """Do one merge, if any is due. Other writers wait only while it is put in place."""
+        from striver.indexing.writer import IndexWriter
+
+        collection = self._collection(name)
+        commit = collection.last_commit()
+        if commit.language != self._analyzer.language:
+            return False
+        try:
+            infos = {collection.segment(info): info for info in commit.segments}
+            if not (parts := [infos[it] for it in merge_policy.for_background(list(infos))]):
+                return False
+            draft = collection.draft()
+            merged = IndexWriter(collection, commit).write_merged(parts, draft)
+            with self._writing(name, quick=True) as writer:
+                writer.open()
+                writer.adopt(merged, draft, parts)
+        except (StriverError, OSError):
+            # Files also vanish when another writer has merged them, or removed the collection.
+            if {it.name for it in commit.segments} <= {
+                it.name for it in collection.last_commit().segments
+            }:
+                raise
+        finally:
+            collection.delete_drafts()
+        return True
+
+    def close(self) -> None:
+        """Wait for the merges that this process has started."""
+        self._mergers.finish()
+
     def rebuild(self, name: str) -> int:
         """Write a collection afresh from whatever can be read; gives the documents kept."""
         self._require(name)
@@ -115,6 +165,7 @@ class LocalIndex:
             try:
                 with self.writer(name) as writer:
                     writer.expunge_deletes()
+                    self._delete_killed_merge(name)
             except (StriverError, OSError) as error:
                 problems[name] = str(error)
         return self.refresh() | problems
@@ -143,7 +194,7 @@ class LocalIndex:
             try:
                 copy = LocalIndex(self._aside(name), self.options)
                 # Files are replaced and never changed, so links will do. These are the exceptions.
-                skipped = shutil.ignore_patterns("*.checked", "lock", "*.tmp")
+                skipped = shutil.ignore_patterns("*.checked", "lock", "*.tmp", DRAFTS_FOLDER)
                 source = (self.folder / name).resolve()
                 shutil.copytree(
                     source, copy.folder / name, ignore=skipped, copy_function=os.symlink
@@ -168,16 +219,20 @@ class LocalIndex:
 
     @contextmanager
     def _writing(
-        self, name: str, on_wait: Callable[[], object] = lambda: None
+        self,
+        name: str,
+        on_wait: Callable[[], object] = lambda: None,
+        patience: float = math.inf,
+        quick: bool = False,
     ) -> Iterator["IndexWriter"]:
         from striver.indexing.writer import IndexWriter
 
-        with self._lock(name, on_wait):
+        with self._lock(name, on_wait, patience):
             collection = self._collection(name)
             commit = collection.last_commit()
             collection.folder.mkdir(exist_ok=True)
             collection.delete_unused(commit)
-            writer = IndexWriter(collection, commit)
+            writer = IndexWriter(collection, commit, quick)
             try:
                 yield writer
                 writer.commit()
@@ -187,7 +242,9 @@ class LocalIndex:
                     collection.folder.rmdir()  # Succeeds only if nothing was ever committed.
 
     @contextmanager
-    def _lock(self, name: str, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
+    def _lock(
+        self, name: str, on_wait: Callable[[], object] = lambda: None, patience: float = math.inf
+    ) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         check_name(name)
@@ -197,19 +254,32 @@ class LocalIndex:
             lock.acquire(timeout=0)
         except Timeout:
             on_wait()
-            lock.acquire()
+            try:
+                lock.acquire(patience, _LOCK_POLL_SECONDS)
+            except Timeout:
+                raise IndexBusy(
+                    f"Another writer, such as `striver sync`, is at work on the collection {name},"
+                    " so nothing was changed. Try again shortly."
+                ) from None
         try:
             shutil.rmtree(self._aside(name), ignore_errors=True)  # Left by a killed process.
             yield
         finally:
             lock.release()
 
+    def _delete_killed_merge(self, name: str) -> None:
+        if (self.folder / name / DRAFTS_FOLDER).exists():
+            with self._mergers.unless_running(name) as lock:
+                if lock is not None:
+                    self._collection(name).delete_drafts()
+
     def _aside(self, name: str) -> Path:
         """Where a collection is while it is being removed, and its copy while that is in use."""
         return self.folder / f".{name}.removed"
 
     def _collection(self, name: str) -> Collection:
-        return Collection(self.folder / name, self._analyzer, self.options.semantic)
+        mapped = self._mapped.setdefault(name, {})
+        return Collection(self.folder / name, self._analyzer, self.options.semantic, mapped)
 
     def _exists(self, name: str) -> bool:
         return is_collection(self.folder / name)
@@ -237,6 +307,8 @@ class LocalIndex:
     def _open(self) -> _Opened:
         reuse_freed_memory()
         names = self._names()
+        for removed in set(self._mapped).difference(names):
+            self._mapped.pop(removed, None)
         commits, problems, files = self._open_commits(Collection.open, names)
         self._retry_at = time.monotonic() + RETRY_SECONDS if problems else math.inf
         return IndexReader(commits, self._analyzer, self.options, problems), names, files

@@ -58,7 +58,7 @@ class PassageTable:
     @cached_property
     def firsts(self) -> Array:
         """By document: its first passage. The last entry is the number of passages."""
-        return self.docs.searchsorted(np.arange(self._document_bases[-1] + 1))
+        return np.append(self.is_first.nonzero()[0], len(self))
 
     @cached_property
     def offsets(self) -> Array:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from striver.core.arrays import Array, distinct, locate, ranges, runs
+from striver.indexing.links import anchor_postings
 from striver.indexing.phrases import PhraseMatches, match
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
@@ -111,8 +112,7 @@ class Lookup:
             for index, form in self._forms:
                 terms = form.terms if isinstance(form, Prefix) else (form,)
                 for row in (row_of[term] for term in terms if term in row_of):
-                    span = slice(*graph["starts"][row : row + 2].tolist())
-                    pieces.append((index, base, (graph["docs"][span], graph["counts"][span])))
+                    pieces.append((index, base, anchor_postings(graph, row)))
         return self._join(sorted(pieces, key=lambda piece: piece[:2]))
 
     def occurrences(self, segment: int, docs: Array, terms: int | None = None) -> Occurrences:

@@ -1,7 +1,7 @@
 """Changes to one collection, which readers see all at once or not at all."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ import orjson
 from striver.core.arrays import hashes
 from striver.core.documents import Document
 from striver.core.errors import StriverError
-from striver.indexing import whoosh_files
+from striver.indexing import merge_policy, whoosh_files
 from striver.indexing.collection import Collection
 from striver.indexing.commits import RECOVERED, Commit, SegmentInfo, write_commit
 from striver.indexing.embedding_arrays import Embedded, embedded_in
@@ -18,18 +18,16 @@ from striver.indexing.schema import Entry
 from striver.indexing.segment import Segment, stamps_by_source
 
 MAX_DOCUMENT_CHARACTERS = 20_000_000
-SEGMENT_COST = 64_000_000
-"""How much waits in memory before it is written as a segment; about a byte of English each."""
-
-_DOCUMENT_COST = 100
-_TINY_SEGMENT_COST = 200_000
-_MERGE_RATIO = 4
 
 
 class IndexWriter:
-    """Adds and removes documents. `LocalIndex.writer` makes one, and commits it."""
+    """Adds and removes documents. `LocalIndex.writer` makes one, and commits it.
 
-    def __init__(self, collection: Collection, commit: Commit) -> None:
+    A `quick` one leaves all but the smallest merges to the background.
+    """
+
+    def __init__(self, collection: Collection, commit: Commit, quick: bool = False) -> None:
+        self._policy = merge_policy.for_quick_write if quick else merge_policy.for_bulk
         self._collection = collection
         self._commit = commit
         self._segments: list[tuple[SegmentInfo, Segment]] = []
@@ -59,7 +57,7 @@ class IndexWriter:
         """Add a document, in place of any with its id. `stamps` gives back `stamp`."""
         entry = Entry(document, source, stamp)
         cost = _cost(entry)
-        if self._cost + cost > SEGMENT_COST:
+        if self._cost + cost > merge_policy.SEGMENT_COST:
             self._flush()
         self._waiting[document.id] = entry
         self._embeddings.pop(document.id, None)
@@ -72,7 +70,9 @@ class IndexWriter:
 
     def stamps(self, source: str) -> dict[str, str]:
         """The stamp of each document that was added from a source, by id."""
-        stamps = stamps_by_source(segment for _, segment in self._segments).get(source, {})
+        name = orjson.dumps(source)  # Searching the stamps is far quicker than parsing them.
+        likely = (it for _, it in self._segments if name in it.arrays["stamp_bytes"].tobytes())
+        stamps = stamps_by_source(likely).get(source, {})
         for id_, entry in self._waiting.items():
             stamps.pop(id_, None)
             if entry.source == source:
@@ -110,6 +110,40 @@ class IndexWriter:
             if not segment.live.all():
                 self._rewrite(info, segment)
 
+    def write_merged(self, segments: Sequence[SegmentInfo], draft: Collection) -> SegmentInfo:
+        """Write the segments' live documents, in order, as one in `draft`. It needs no lock."""
+        entries: list[Entry] = []
+        known: dict[str, Embedded] = {}
+        for info in segments:
+            for entry, embedded in self._live_entries(info, self._collection.segment(info)):
+                entries.append(entry)
+                known |= {entry.document.id: embedded} if embedded else {}
+        return _write_segment(draft, entries, known)
+
+    def adopt(self, merged: SegmentInfo, draft: Collection, parts: Sequence[SegmentInfo]) -> None:
+        """Put what `write_merged` made in place of its parts, less what has left them since."""
+        current = {info.name: segment for info, segment in self._segments}
+        masks = (
+            current[it.name].live if it.name in current else np.zeros(it.documents, bool)
+            for it in parts
+        )
+        live = np.concatenate(
+            [np.delete(mask, list(it.deleted)) for it, mask in zip(parts, masks, strict=True)]
+        )
+        if not live.any():
+            return
+        self._collection.take(merged, draft)
+        segment = self._collection.segment(merged)
+        segment.live &= live
+        names = {info.name for info in parts}
+        self._segments = [pair for pair in self._segments if pair[0].name not in names]
+        self._segments.append((merged, segment))
+        self._changed = True
+
+    def has_merges_due(self) -> bool:
+        """Whether the background has work to do."""
+        return bool(merge_policy.for_background([it for _, it in self._segments if it.live.any()]))
+
     def commit(self) -> None:
         """Publish the changes, if there are any."""
         self._delete(list(self._waiting))
@@ -137,43 +171,49 @@ class IndexWriter:
                 self._changed = True
 
     def _merge(self) -> None:
-        """Rewrite segments that are outdated, or little larger than what is being written anyway.
-
-        Sizes then rise geometrically, so segments stay few and a document is seldom rewritten.
-        """
+        """Rewrite the segments that the policy names, and those of another language."""
+        chosen = self._policy([segment for _, segment in self._segments], self._cost)
         other_language = self._commit.language != self._collection.analyzer.language
-        for info, segment in sorted(self._segments, key=lambda pair: _live_cost(pair[1])):
-            cost = _live_cost(segment)
-            small = cost <= max(_MERGE_RATIO * self._cost, _TINY_SEGMENT_COST)
-            fits = self._cost + cost <= SEGMENT_COST
-            outdated = other_language and info in self._commit.segments
-            if (self._waiting and small and fits) or outdated or segment.live.mean() < 0.5:
+        for info, segment in list(self._segments):
+            if segment in chosen or (other_language and info in self._commit.segments):
                 self._rewrite(info, segment)
 
     def _rewrite(self, info: SegmentInfo, segment: Segment) -> None:
-        """Drop a segment, and add its live documents again as Whoosh has them."""
+        """Drop a segment, and add its live documents again."""
         self._segments.remove((info, segment))
         self._changed = True
-        if not segment.live.any():
-            return
-        entries = self._collection.stored(info)
-        embeddings = self._collection.embeddings(info, thorough=True)
-        for doc in segment.live.nonzero()[0].tolist():
-            self.add(*entries[doc])
-            if embeddings:
-                self._embeddings[entries[doc].document.id] = embedded_in(embeddings, doc)
+        for entry, embedded in self._live_entries(info, segment):
+            self.add(*entry)
+            if embedded:
+                self._embeddings[entry.document.id] = embedded
+
+    def _live_entries(
+        self, info: SegmentInfo, segment: Segment
+    ) -> Iterator[tuple[Entry, Embedded | None]]:
+        """As Whoosh has them."""
+        if segment.live.any():
+            entries = self._collection.stored(info)
+            embeddings = self._collection.embeddings(info, thorough=True)
+            for doc in segment.live.nonzero()[0].tolist():
+                yield entries[doc], embedded_in(embeddings, doc) if embeddings else None
 
     def _flush(self) -> None:
         if not self._waiting:
             return
         self._delete(list(self._waiting))
-        collection, entries = self._collection, list(self._waiting.values())
-        arrays = collection.invert(entries)
-        name = f"MAIN_{os.urandom(8).hex()}"
-        info = whoosh_files.write_segment(collection.folder, name, entries, arrays)
-        collection.save(info, arrays, collection.embed(entries, self._embeddings))
-        self._segments.append((info, collection.segment(info)))
+        info = _write_segment(self._collection, list(self._waiting.values()), self._embeddings)
+        self._segments.append((info, self._collection.segment(info)))
         self._waiting, self._embeddings, self._cost, self._changed = {}, {}, 0, True
+
+
+def _write_segment(
+    collection: Collection, entries: Sequence[Entry], embeddings: dict[str, Embedded]
+) -> SegmentInfo:
+    arrays = collection.invert(entries)
+    name = f"MAIN_{os.urandom(8).hex()}"
+    info = whoosh_files.write_segment(collection.folder, name, entries, arrays)
+    collection.save(info, arrays, collection.embed(entries, embeddings))
+    return info
 
 
 def _cost(entry: Entry) -> int:
@@ -195,8 +235,5 @@ def _cost(entry: Entry) -> int:
             "in UTF-8."
         ) from error
     # Scripts without spaces give two terms for each character.
-    return size + _DOCUMENT_COST + (0 if document.text.isascii() else max(size - characters, 0))
-
-
-def _live_cost(segment: Segment) -> float:
-    return float(segment.live.mean()) * (len(segment.utf8) + 2 * _DOCUMENT_COST * segment.size)
+    pairs = 0 if document.text.isascii() else max(size - characters, 0)
+    return size + merge_policy.DOCUMENT_COST + pairs

@@ -57,8 +57,8 @@ def withdraw(site):
 def test_withdrawn_text_is_in_no_new_backup_and_off_the_disk_after_a_retrain(
     site, tmp_path, monkeypatch, how
 ):
-    monkeypatch.setattr("striver.indexing.writer._TINY_SEGMENT_COST", 0)
-    monkeypatch.setattr("striver.indexing.writer._MERGE_RATIO", 0)
+    monkeypatch.setattr("striver.indexing.merge_policy._FLOOR", 0)
+    monkeypatch.setattr("striver.indexing.merge_policy._RATIO", 0)
     assert traces(site.folder) >= {".seg", ".arrays", "categoriser"}
     if how == "language changed":
         LocalIndex(site.index.folder, IndexOptions(language="german")).reader()

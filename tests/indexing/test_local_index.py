@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 
 from striver.core.documents import Document, Link
 from striver.core.errors import StriverError
-from striver.indexing import writer as writing
+from striver.indexing import merge_policy
 from striver.indexing.local_index import LocalIndex
 from striver.indexing.options import IndexOptions
 from tests.indexing.strategies import documents
@@ -40,7 +40,7 @@ def test_a_writer_that_changes_nothing_commits_nothing(index):
 def test_an_exception_leaves_the_index_as_it_was(index, tmp_path, monkeypatch):
     local_index = index(a="apple")
     files = sorted((tmp_path / "index" / "docs").rglob("*"))
-    monkeypatch.setattr(writing, "SEGMENT_COST", 1)
+    monkeypatch.setattr(merge_policy, "SEGMENT_COST", 1)
     for name in ("docs", "new"):
         with pytest.raises(KeyError), local_index.writer(name) as writer:
             writer.remove("a")
@@ -91,8 +91,8 @@ def test_any_history_of_changes_scores_like_one_commit(index, tmp_path, monkeypa
     draw, model, local_index = random.Random(0), {}, index()
     vocabulary = [f"{a}{b}x" for a in "bcd" for b in "fghj"]
     with monkeypatch.context() as patch:
-        patch.setattr(writing, "SEGMENT_COST", 4_000)
-        patch.setattr(writing, "_TINY_SEGMENT_COST", 0)
+        patch.setattr(merge_policy, "SEGMENT_COST", 4_000)
+        patch.setattr(merge_policy, "_FLOOR", 0)
         for _ in range(10):
             with local_index.writer("docs") as writer:
                 for _ in range(draw.choice([1, 3, 40])):

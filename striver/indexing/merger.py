@@ -1,0 +1,70 @@
+"""Starts the process that merges a collection's segments after quick writes.
+
+A thread would share the interpreter with the searches, and slow each of them many times over.
+"""
+
+import fcntl
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from striver.indexing.options import IndexOptions
+
+_OPTIONS = set(IndexOptions.model_fields) - {"synonyms"}
+
+
+class Mergers:
+    """The merging processes that this one has started. A collection has one at most."""
+
+    def __init__(self, folder: Path, options: IndexOptions) -> None:
+        self._folder, self._options = folder, options
+        self._running: set[subprocess.Popen[bytes]] = set()
+
+    @contextmanager
+    def unless_running(self, name: str) -> Iterator[int | None]:
+        """The descriptor that holds the collection's lock on merging; None if another has it."""
+        descriptor = os.open(self._folder / f".{name}.merger", os.O_RDWR | os.O_CREAT, 0o666)
+        try:
+            held = None
+            with suppress(BlockingIOError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                held = descriptor
+            yield held
+        finally:
+            os.close(descriptor)  # A child that has inherited the lock keeps it.
+
+    def start(self, name: str) -> None:
+        """Have the collection merged, unless that is under way."""
+        with self.unless_running(name) as lock:
+            if lock is None:
+                return
+            arguments = self._folder / name, self._options.model_dump_json(include=_OPTIONS)
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "striver.indexing.merging", *map(str, arguments)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[lock],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            )
+        self._running.add(process)
+        threading.Thread(target=self._reap, args=(process,), daemon=True).start()
+
+    def finish(self) -> None:
+        """Wait until they have done what is due."""
+        for process in list(self._running):
+            _close_input(process)
+            process.wait()
+
+    def _reap(self, process: subprocess.Popen[bytes]) -> None:
+        process.wait()
+        _close_input(process)
+        self._running.discard(process)
+
+
+def _close_input(process: subprocess.Popen[bytes]) -> None:
+    if process.stdin:
+        process.stdin.close()
