@@ -8,7 +8,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    IPvAnyNetwork,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from striver.core.decoding import read_text
 from striver.core.errors import StriverError
@@ -40,6 +47,7 @@ class Settings(IndexOptions):
     origins: tuple[str, ...] = ()
     login: LoginSettings = LoginSettings()
     proxies: Annotated[int, Field(strict=True, ge=0, le=10)] = 0
+    trusted_networks: tuple[IPvAnyNetwork, ...] = ()
     requests_per_minute: Annotated[int, Field(strict=True, gt=0)] = 12_000
     demo: bool = False
 

@@ -85,9 +85,10 @@ def prune(keep_days: float) -> None:
 @log.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("visitor")
 def forget(visitor: str) -> None:
-    """Delete all that is kept of a VISITOR: the API's `visitor`, or their cookie's value."""
+    """Delete all that is kept of a VISITOR: a user, the API's `visitor`, or a cookie's value."""
     site = open_site()
-    erased = erase_visitor(site.store.database, [visitor, site.secrets.pseudonym(visitor)])
+    names = [visitor, site.secrets.pseudonym(visitor), site.secrets.user_pseudonym(visitor)]
+    erased = erase_visitor(site.store.database, names)
     _report(site, erased)
     with site.store.read() as state:
         serving = (

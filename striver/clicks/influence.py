@@ -1,12 +1,13 @@
-"""How much each page counts: less when it is old, or when its visitor outweighs the others.
+"""How much each page counts: less when its network or its visitor outweighs the others.
 
-Every cap is relative to the typical visitor, so a site with ten heavy users, or with one relay
-for everybody, loses nothing.
+Every cap is relative to the site's other traffic, so a site with ten heavy users, or with one
+address for everybody, loses nothing.
 """
 
 import numpy as np
 
 from striver.clicks.result_pages import ResultPages
+from striver.core.networks import are_many, period_of
 from striver.core.records import Floats, Integers
 
 HALF_LIFE_DAYS = 90
@@ -15,6 +16,11 @@ _DAY = 86_400
 _SEARCHES = (30, 5)
 _REPEATS_OF_A_QUERY = (1, 1)
 _CLICKS_ON_A_DOCUMENT = (2, 1)
+RIVAL = 3
+"""A network counts at most as much as the one that is this far down the list of the busiest."""
+FLOOD = 10
+"""Beyond this multiple of its cap, a network counts the less the more it sends."""
+SEARCHES_A_CONFIRMED_CLICK = 20
 
 
 def time_decay(pages: ResultPages) -> Floats:
@@ -25,13 +31,15 @@ def time_decay(pages: ResultPages) -> Floats:
 
 
 def visitor_weights(pages: ResultPages) -> Floats:
-    """The part of each page that fits within its visitor's caps."""
+    """The part of each page that fits within the caps of its network and of its visitor."""
+    by_network = network_weights(pages)
     clicked_pages, clicked_slots = pages.clicks()
     clickers, clicked = pages.visitors[clicked_pages], pages.documents[clicked_slots]
     # A visitor has a say in what is typical for each different document that they clicked:
     # a relay has many, and someone who pushes one page has one.
     owners, _, _ = _groups(clickers, clicked)
-    say = np.bincount(owners, minlength=pages.visitors.max() + 1)
+    believed = np.bincount(pages.visitors, by_network) / np.bincount(pages.visitors)
+    say = np.bincount(owners, minlength=len(believed)) * believed
 
     shares = np.minimum(
         _within_cap(pages.visitors, np.zeros_like(pages.visitors), say, *_SEARCHES),
@@ -40,11 +48,56 @@ def visitor_weights(pages: ResultPages) -> Floats:
     np.minimum.at(
         shares, clicked_pages, _within_cap(clickers, clicked, say, *_CLICKS_ON_A_DOCUMENT)
     )
+    return np.minimum(shares, by_network)
+
+
+def network_weights(pages: ResultPages) -> Floats:
+    """The part of each page that fits within its network's caps, which hold for each period."""
+    labels, networks = pages.network_labels, pages.networks
+    if not are_many(labels):
+        return np.ones(len(networks))
+    periods = np.unique(list(map(period_of, labels)), return_inverse=True)[1]
+    _, asked, _ = _groups(networks, pages.queries)
+    shares = _beside_rivals(networks, periods, pages.queries, np.ones(len(asked)), least=1)
+
+    clicked_pages, clicked_slots = pages.clicks()
+    clickers, clicked = networks[clicked_pages], pages.documents[clicked_slots]
+    by_click = _beside_rivals(clickers, periods, clicked, shares[clicked_pages], least=2)
+    # The query's pages without a click shrink too, or else they would sink the document.
+    by_query = np.ones(asked.max() + 1)
+    np.minimum.at(by_query, asked[clicked_pages], by_click)
+    shares *= by_query[asked]
+
+    # An office earns room for its rare queries by agreeing with other networks on common ones.
+    _, choices, _ = _groups(pages.queries[clicked_pages], clicked)
+    chosen, choosers = np.divmod(np.unique(choices << 32 | clickers), 1 << 32)
+    confirmed = np.bincount(choosers, np.bincount(chosen)[chosen] > 1, len(labels))
+    least = np.maximum(_SEARCHES[0], SEARCHES_A_CONFIRMED_CLICK * confirmed)
+    shares *= _beside_rivals(networks, periods, np.zeros_like(networks), shares, least)
+    return np.where(np.array(labels)[networks] == "", 1.0, shares)
+
+
+def _beside_rivals(
+    networks: Integers, periods: Integers, things: Integers, amounts: Floats, least: int | Floats
+) -> Floats:
+    """The share to keep of each amount, given the other networks' sums for the same thing.
+
+    `periods`, and `least` if it is an array, have an entry for each network.
+    """
+    owners, group, _ = _groups(networks, things)
+    sums, contests = np.bincount(group, amounts), np.zeros(len(owners), np.int64)
+    contests[group] = periods[networks] << 32 | things
+    order = np.lexsort((-sums, contests))
+    ordered = np.append(contests[order], [-1] * RIVAL)
+    rivals = np.searchsorted(ordered[:-RIVAL], contests) + RIVAL - 1
+    usual = np.append(sums[order], [0] * RIVAL)[rivals] * (ordered[rivals] == contests)
+    within = np.maximum(usual, np.broadcast_to(least, len(periods))[owners]) / sums
+    shares: Floats = (np.minimum(1, within) * np.minimum(1, FLOOD * within))[group]
     return shares
 
 
 def _within_cap(
-    visitors: Integers, things: Integers, say: Integers, least: int, multiple: int
+    visitors: Integers, things: Integers, say: Floats, least: int, multiple: int
 ) -> Floats:
     owners, group, sizes = _groups(visitors, things)
     highest = np.zeros(len(say))
@@ -56,5 +109,5 @@ def _within_cap(
 
 def _groups(visitors: Integers, things: Integers) -> tuple[Integers, Integers, Integers]:
     """For each different (visitor, thing) its visitor; each entry's group; the groups' sizes."""
-    codes, group, sizes = np.unique(visitors << 32 | things, False, True, True)
+    codes, group, sizes = np.unique(visitors.astype(np.int64) << 32 | things, False, True, True)
     return codes >> 32, group, sizes

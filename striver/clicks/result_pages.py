@@ -21,11 +21,13 @@ class ResultPages:
 
     query_keys: list[str]
     document_keys: list[str]
+    network_labels: list[str]
     numbers: Integers
     """Each page's number in the log."""
     times: Floats
     queries: Integers
     visitors: Integers
+    networks: Integers
     deployments: Integers
     """The same for pages made by the same rankers, which differ only by chance."""
     bounds: Integers
@@ -52,7 +54,7 @@ def drop_reason(impression: Impression, click: Click) -> str | None:
 def read_pages(impressions: Iterable[tuple[int, Impression]]) -> ResultPages:
     """Read numbered impressions once, keeping none of them."""
     query_ids, document_ids, visitor_ids = _numbering(), _numbering(), _numbering()
-    deployment_ids = _numbering()
+    deployment_ids, network_ids, networks = _numbering(), _numbering(), array("q")
     facts, times, documents, click_order = array("q"), array("d"), array("i"), bytearray()
     pinned: list[int] = []
     dropped: Counter[str] = Counter()
@@ -72,6 +74,7 @@ def read_pages(impressions: Iterable[tuple[int, Impression]]) -> ResultPages:
         query, visitor = query_ids[impression.query_key], visitor_ids[impression.visitor]
         facts.extend((number, query, visitor, deployment_ids[" ".join(listing.rankers)], start))
         times.append(impression.time)
+        networks.append(network_ids[impression.network])
 
     numbers, queries, visitors, deployments, starts = np.array(facts, np.int64).reshape(-1, 5).T
     is_pinned = np.zeros(len(documents), bool)
@@ -79,10 +82,12 @@ def read_pages(impressions: Iterable[tuple[int, Impression]]) -> ResultPages:
     return ResultPages(
         list(query_ids),
         list(document_ids),
+        list(network_ids),
         numbers,
         np.array(times),
         queries,
         visitors,
+        np.array(networks, np.int64),
         deployments,
         np.append(starts, len(documents)),
         np.array(documents, np.int32),

@@ -104,6 +104,8 @@ class Impression:
     snapshot: Snapshot | None = None
     clicks: tuple[Click, ...] = ()
     """In the order of time."""
+    network: str = ""
+    """A label of `core.networks`. Without one, as in an imported log, the name counts in full."""
 
 
 @dataclass(frozen=True, slots=True)

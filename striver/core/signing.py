@@ -45,6 +45,10 @@ class Secrets:
         """The visitor's name in the log, which cannot be traced back without the secret."""
         return self.sign("visitor", visitor)
 
+    def user_pseudonym(self, user: str) -> str:
+        """A signed-in user's name in the log, which no anonymous visitor can take."""
+        return self.sign("user", user)
+
 
 def same(given: str, expected: str) -> bool:
     """Compare in constant time."""

@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from striver.core.errors import StriverError
 from striver.core.keys import stable_number
+from striver.core.networks import network_label
 from striver.core.records import Impression
 from striver.core.times import DAY
 from striver.evaluation.judged import JudgedQuery
@@ -138,6 +139,7 @@ class Simulation:
             judged.text,
             plain=True,
             visitor=f"simulated-{visitor:x}",
+            network=network_label(self.now, f"{network:x}"),
             time=self.now,
             origin="simulated",
             first=first,

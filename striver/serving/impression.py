@@ -39,6 +39,7 @@ def new_impression(search: Interleaved, keys: list[str], ids: list[str]) -> Impr
         time=request.time,
         origin=request.origin,
         visitor=request.visitor,
+        network="" if flag else request.network,
         query=search.text,
         query_key=search.query_key,
         listing=listing,

@@ -67,6 +67,8 @@ class SearchRequest:
     """The impression that a paging link came from."""
     robot: bool = False
     seed: int | None = None
+    network: str = ""
+    """Where the visitor came from, as a label of `core.networks`; it bounds their influence."""
 
     def __post_init__(self) -> None:
         if len(self.like) > MAX_LIKED:

@@ -3,6 +3,7 @@
 import sqlalchemy as sql
 
 from striver.store.database import Database
+from striver.store.networks import has_many_networks, least_networks
 from striver.store.schema import impressions
 
 LEAST_VISITORS = 5
@@ -12,7 +13,8 @@ LEAST_VISITORS = 5
 def shared_queries(database: Database, visitors: int, window: int, limit: int) -> list[str]:
     """Among the last `window` searches, those that found something; the most widespread first.
 
-    Only recognised visitors count, or one person without cookies would pass for many.
+    Only recognised visitors count, or one person without cookies would pass for many. Where
+    names may be invented, they must also come from as many networks.
     """
     column = impressions.c
     text, people = sql.func.lower(column.query), sql.func.count(column.visitor.distinct())
@@ -23,8 +25,9 @@ def shared_queries(database: Database, visitors: int, window: int, limit: int) -
         .where(column.flag.is_(None), column.total > 0)
         .group_by(text)
         .having(people >= visitors)
-        .order_by(people.desc(), text)
         .limit(limit)
     )
     with database.reading(slow=True) as connection:
-        return list(connection.scalars(query))
+        if has_many_networks(connection, "real"):
+            query = query.having(least_networks() >= visitors).order_by(least_networks().desc())
+        return list(connection.scalars(query.order_by(people.desc(), text)))

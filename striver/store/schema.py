@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 """The newest migration; a database at this revision needs no Alembic to open."""
 
 metadata = MetaData()
@@ -30,6 +30,7 @@ impressions = Table(
     Column("time", Double, nullable=False),
     Column("origin", Text, nullable=False),
     Column("visitor", Text, nullable=False),
+    Column("network", Text, nullable=False, server_default=""),
     Column("recognised", Boolean, nullable=False),
     Column("query", Text, nullable=False),
     Column("query_key", Text, nullable=False),
@@ -44,11 +45,12 @@ impressions = Table(
     Column("credits", Text),
     Index("impressions_by_dedup_key", "dedup_key"),
     Index("impressions_by_origin", "origin", "number"),
+    Index("impressions_by_network", "origin", "network"),
     # Holds all that a verdict reads, grouped by outcome; each group grows at its end.
     Index(
         "impressions_by_experiment",
         *("experiment", "origin", "flag", "credits", "arm", "top_click", "click_count"),
-        *("number", "visitor"),
+        *("number", "visitor", "network"),
     ),
     sqlite_autoincrement=True,
 )

@@ -1,5 +1,6 @@
 """Who is asking: a visitor's name for the log, and whether they are a person."""
 
+import ipaddress
 import re
 import secrets
 from dataclasses import replace
@@ -8,12 +9,15 @@ from datetime import timedelta
 from flask import Response, g, request
 
 from striver.core.errors import StriverError
+from striver.core.networks import network_label, period_at
 from striver.serving.request import SearchRequest
 from striver.web.context import current_site, text_argument
+from striver.web.identity import caller
 
 COOKIE = "striver_visitor"
 COOKIE_LIFE = timedelta(days=180)
 MAX_NAME = 256
+_PREFIX_BITS = {4: 24, 6: 48}
 # HTTP libraries and headless browsers are absent on purpose: front ends relay people with them.
 _CRAWLER = re.compile(
     r"(?<!cu)bot\b|bot[/_-]|crawl|spider|slurp|preview|externalhit|^whatsapp|embedly|scrapy"
@@ -34,14 +38,19 @@ def automation() -> str | None:
 
 
 def by_visitor(search: SearchRequest, name: str = "") -> SearchRequest:
-    """The search as made by the named visitor, else by the one in the cookie."""
+    """The search as made by the signed-in user, else the named visitor, else the cookie's."""
     if len(name) > MAX_NAME:
         raise StriverError(f"`visitor` is longer than {MAX_NAME} characters.")
     name = name or request.cookies.get(COOKIE, "")
+    keys, user = current_site().secrets, caller().user
+    visitor = keys.user_pseudonym(user) if user else keys.pseudonym(name or _new_name())
+    source = visitor if user or caller().may("relay") else _network() or visitor
+    digest = keys.sign("network", period_at(search.time), source)[:12]
     return replace(
         search,
-        visitor=current_site().secrets.pseudonym(name or _new_name()),
-        first=not name,
+        visitor=visitor,
+        network=network_label(search.time, digest),
+        first=not (user or name),
         impression=text_argument("impression") or None,
         # A browser may load a page ahead of time and then show it, so only its clicks tell.
         robot=automation() not in (None, "prefetch"),
@@ -61,6 +70,22 @@ def give_cookie(response: Response) -> Response:
             samesite="Lax",
         )
     return response
+
+
+def _network() -> str | None:
+    """The prefix of the client's address; None where the settings vouch for its visitors."""
+    written = request.remote_addr or ""
+    # Some proxies add the port, which a client can vary at will.
+    if with_port := re.fullmatch(r"\[(.+)\](?::\d+)?|([\d.]+):\d+", written):
+        written = with_port[1] or with_port[2]
+    try:
+        address = ipaddress.ip_address(written)
+    except ValueError:
+        return "unknown"
+    address = getattr(address, "ipv4_mapped", None) or address
+    if any(address in network for network in current_site().settings.trusted_networks):
+        return None
+    return address.packed[: _PREFIX_BITS[address.version] // 8].hex()
 
 
 def _new_name() -> str:

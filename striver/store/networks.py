@@ -1,0 +1,49 @@
+"""The networks that searches came from."""
+
+import sqlalchemy as sql
+
+from striver.core.networks import are_many, period_at, period_of
+from striver.core.records import Origin
+from striver.store.database import Database
+from striver.store.schema import impressions
+
+_COLUMN = impressions.c
+_ENOUGH_LABELS = 2000
+_BATCH = 1000  # Small enough that searches never wait long for the write lock.
+
+
+def has_many_networks(connection: sql.Connection, origin: Origin) -> bool:
+    """Whether this traffic is counted by network, and not by visitors' names."""
+    labels = sql.select(_COLUMN.network).filter_by(origin=origin).distinct()
+    return are_many(connection.scalars(labels.order_by(sql.desc("network")).limit(_ENOUGH_LABELS)))
+
+
+def least_networks() -> sql.ColumnElement[int]:
+    """How many networks a group of searches came from, if one of them returned in each period.
+
+    A visitor whose name counts in full is a network.
+    """
+    label = sql.func.nullif(_COLUMN.network, "")
+    labels = sql.func.count(sql.func.coalesce(label, _COLUMN.visitor).distinct())
+    periods = sql.func.count(sql.func.substr(label, 1, len(period_at(0))).distinct())
+    return labels - sql.case((periods > 1, periods - 1), else_=0)
+
+
+def unlink_networks(database: Database, now: float) -> None:
+    """Replace the hashes of ended periods by plain numbers, which no secret traces back."""
+    real = _COLUMN.origin == "real"
+    hashed = sql.select(_COLUMN.network, sql.func.min(_COLUMN.number), sql.func.count())
+    hashed = hashed.where(real, _COLUMN.network != "", ~_COLUMN.network.contains("#"))
+    with database.reading(slow=True) as connection:
+        rows = connection.execute(hashed.group_by(_COLUMN.network)).all()
+    its_own = real & (_COLUMN.network == sql.bindparam("old"))
+    update = impressions.update().where(its_own).values(network=sql.bindparam("new"))
+    batch, searches = [], 0
+    ended = [row for row in rows if period_of(row.network) < period_at(now)]
+    for done, (label, first, count) in enumerate(ended, 1):
+        batch.append({"old": label, "new": f"{period_of(label)}:#{first}"})
+        searches += count
+        if searches >= _BATCH or done == len(ended):
+            with database.writing(durable=False) as connection:
+                connection.execute(update, batch)
+            batch, searches = [], 0
