@@ -160,7 +160,7 @@ def test_filled_fields_and_comments_are_text(pdf, has_form):
 def test_both_readings_of_a_doubtful_hyphen_are_kept(pdf):
     page = read_page("a", "pdf", pdf("Claim a reim-", "bursement by self-", "service today."))
     assert page.text == "Claim a reimbursement by self-service today."
-    assert fields(page) == {"hyphenation": ("reim-bursement", "selfservice")}
+    assert fields(page) == {"_hyphenation": ("reim-bursement", "selfservice")}
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from striver.ingest.sources.page_documents import page_document
 )
 def test_a_document_has_the_name_of_its_file(identifier, name):
     document = page_document(Page("Title"), identifier, None, str)
-    assert document.fields == ((TypedField("name", "text", (name,)),) if name else ())
+    assert document.fields == ((TypedField("_name", "text", (name,)),) if name else ())
 
 
 def test_a_description_and_keywords_reach_the_document():

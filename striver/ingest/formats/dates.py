@@ -14,6 +14,13 @@ _EPOCH = re.compile(r"([0-9]{9,10})([0-9]{3}|\.[0-9]+)?")
 _YEAR_FIRST = re.compile(r"[0-9]{4}")
 _DAY_AND_MONTH = re.compile(r"([0-9]{1,2})[-./] ?([0-9]{1,2})[-./] ?[0-9]{2}")
 _LONGEST = 64
+_MONTH = r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_SHAPES = re.compile(
+    r"([12]\d{3}([-/.])\d\d?\2\d\d?|\d\d?([-/.]) ?\d\d?\3 ?[12]\d{3}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d([-.])\d\d\4\d\d|\d\d?-{_MONTH}-\d\d)([T ,].*)?"
+    rf"|[12]\d{{3}}[-/](0[1-9]|1[0-2])|\d\d?/[12]\d{{3}}|(?=.*\b[12]\d{{3}}\b).*{_MONTH}.*",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 class AmbiguousDate(StriverError):
@@ -27,6 +34,11 @@ class DateColumn:
         self._given = order
         self._shown: set[DateOrder] = set()
         self._inferred = False
+
+    @property
+    def has_order(self) -> bool:
+        """Whether it is known how to read `02.11.2024`."""
+        return bool(self._given) or len(self._shown) == 1
 
     def observe(self, text: str) -> bool:
         """Learn from a date. Returns whether any so far has shown an order."""
@@ -71,6 +83,11 @@ def iso_date(text: str, order: DateOrder | None = None) -> str:
             " Write it as YYYY-MM-DD, or index with --dates day-first or --dates month-first."
         )
     return readings.pop()
+
+
+def looks_like_date(text: str) -> bool:
+    """Whether it is meant as one, where nothing says so: `May`, `3.10.2` and `2015-16` are not."""
+    return len(text) <= _LONGEST and bool(_SHAPES.fullmatch(text))
 
 
 def iso_date_or_none(text: str | None) -> str | None:

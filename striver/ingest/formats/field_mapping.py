@@ -3,11 +3,15 @@
 import re
 import reprlib
 from collections.abc import Iterable, Mapping
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from striver.core.documents import Document
 from striver.core.errors import StriverError
+from striver.core.fields import field_name
 from striver.core.json_values import items_of, values_at
+from striver.ingest.access import Access, access_list, in_both
+from striver.ingest.fields.cells import written_list
 from striver.ingest.formats.dates import DateColumn, DateOrder
 from striver.ingest.formats.page import one_line
 from striver.ingest.formats.rows import column_name
@@ -22,10 +26,21 @@ COLUMNS = {
     "categories": ("categories", "category"),
     "headings": ("headings",),
     "date": ("date",),
+    "access": ("access",),
 }
 _LIST_SEPARATORS = {"categories": re.compile(r"[;,|\n]"), "headings": re.compile(r"[|\n]")}
-_QUOTED = re.compile(r"""'[^'\\]*'|"[^"\\]*\"""")
-_WRITTEN_LIST = re.compile(rf"\[(?:\s*(?:{_QUOTED.pattern}),?)*\]")
+_CONTENT = tuple(field for field in COLUMNS if field != "access")
+_MOST_LAYOUTS = 1000
+
+
+class _Layout(NamedTuple):
+    """What the keys of a record are for."""
+
+    access: list[str]
+    others: list[tuple[str, list[str]]]
+    """Each with the keys for which it stands in if they are all blank, as `body` for `text`."""
+    mapped: list[tuple[str, str]]
+    """Each with its name as a field."""
 
 
 class FieldMapping:
@@ -42,7 +57,13 @@ class FieldMapping:
         if unknown := self._named.keys() - COLUMNS.keys():
             raise StriverError(
                 f"Documents have no field {min(unknown)!r}. Choose from: {', '.join(COLUMNS)}."
+                " To give another column a name, declare [fields.NAME] with read_from."
             )
+        if self._named.get("access") == []:
+            raise StriverError(
+                "An access list cannot be left out. If the column means something else, rename it."
+            )
+        self._layouts: dict[tuple[str, ...], _Layout] = {}
         self._dates = DateColumn(dates)
         self._unseen = {name for names in self._named.values() for name in names}
 
@@ -55,9 +76,9 @@ class FieldMapping:
         return sorted(self._unseen)
 
     def document(self, record: Mapping[str, Any]) -> Document:
-        """The record as a document."""
+        """The record as a document, without its access list and its further fields."""
         row = {column_name(name): value for name, value in record.items()}
-        found = {field: self._values(row, field) for field in COLUMNS}
+        found = {field: self._values(row, field) for field in _CONTENT}
         identifier = "-".join(_strings("id", found["id"]))
         if not identifier:
             raise _missing("id", record)
@@ -79,11 +100,61 @@ class FieldMapping:
             date=self._dates.iso_date(date) if date else None,
         )
 
+    def access(self, record: Mapping[str, Any]) -> Access:
+        """Who may see the record. A column named `access` holds whatever else is mapped."""
+        access: Access = None
+        for key in self._layout(record).access:
+            access = in_both(access, access_list(record[key]))
+        if "access" not in self._named:
+            return access
+        row = {column_name(name): value for name, value in record.items()}
+        if values := self._values(row, "access"):
+            lists = [it for it in map(access_list, values) if it is not None]
+            return in_both(access, tuple(dict.fromkeys(chain(*lists))) if lists else None)
+        # A path such as `acl.group` finds nothing in `"acl": []`, which is not to mean everyone.
+        outer = (row.get(name.partition(".")[0]) for name in self._named["access"])
+        return () if any(it not in (None, "") for it in outer) else access
+
+    def others(self, record: Mapping[str, Any], declared: Iterable[str]) -> list[tuple[str, Any]]:
+        """The columns that fill none of the document's own fields, and any that are declared."""
+        layout = self._layout(record)
+        found = [
+            (key, record[key])
+            for key, preferred in layout.others
+            if not preferred or any(record[it] not in (None, "") for it in preferred)
+        ]
+        if declared:
+            found += [(key, record[key]) for key, name in layout.mapped if name in declared]
+        return found
+
     def shows_date_order(self, record: Mapping[str, Any]) -> bool:
         """Learn from a record further on whether dates have their day or their month first."""
         row = {column_name(name): value for name, value in record.items()}
         dates = items_of(self._values(row, "date"))
         return any(self._dates.observe(date.strip()) for date in dates if isinstance(date, str))
+
+    def _layout(self, record: Mapping[str, Any]) -> _Layout:
+        keys = tuple(record)
+        if layout := self._layouts.get(keys):
+            return layout
+        if len(self._layouts) >= _MOST_LAYOUTS:
+            self._layouts.clear()
+        names = {key: column_name(key) for key in keys}
+        mapped = set(chain(*self._named.values()))
+        preferred: dict[str, list[str]] = {}
+        used = {key for key in keys if names[key] == "access"}
+        access = [key for key in keys if key in used]
+        for field in COLUMNS.keys() - self._named.keys():
+            present = [key for name in COLUMNS[field] for key in keys if names[key] == name]
+            used.update(present[:1])
+            preferred |= {key: present[:at] for at, key in enumerate(present)}
+        rest = [key for key in keys if key not in used]
+        layout = self._layouts[keys] = _Layout(
+            access,
+            [(key, preferred.get(key, [])) for key in rest if names[key] not in mapped],
+            [(key, field_name(key)) for key in rest if names[key] in mapped],
+        )
+        return layout
 
     def _values(self, row: Mapping[str, Any], field: str) -> list[Any]:
         if field not in self._named:
@@ -124,10 +195,8 @@ def _items(field: str, values: list[Any]) -> tuple[str, ...]:
 
 
 def _split(field: str, text: str) -> list[str]:
-    """A data frame writes a list into a cell as ['a', 'b']."""
-    if _WRITTEN_LIST.fullmatch(text):
-        return [item[1:-1] for item in _QUOTED.findall(text)]
-    return _LIST_SEPARATORS[field].split(text)
+    items = written_list(text)
+    return _LIST_SEPARATORS[field].split(text) if items is None else items
 
 
 def _missing(field: str, record: Mapping[str, Any]) -> StriverError:

@@ -1,13 +1,19 @@
 """What a file or web page says, before it has an id or an address."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from striver.core.documents import Passage, TypedField
 
 _KEYWORD_GAP = re.compile("[,;،、，]")
+_PLACEHOLDERS = frozenset(
+    (
+        *("unknown", "anonymous", "(anonymous)", "user", "author", "admin", "administrator"),
+        *("microsoft office user", "windows user", "python-docx", "openpyxl", "und", "x-unknown"),
+    )
+)
 
 
 AnchorStyle = Literal[
@@ -47,6 +53,11 @@ class Page:
     categories: tuple[str, ...] = ()
     date: str | None = None
     fields: tuple[TypedField, ...] = ()
+    metadata: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What else it says of itself, such as its meta tags. Each is published only if declared."""
+    access: tuple[str, ...] | None = None
+    problem: str = ""
+    """Why nobody may see it, if its access list is malformed."""
     links: tuple[tuple[str, str], ...] = ()
     """The address and anchor text of each link in the content."""
     leads: tuple[str, ...] = ()
@@ -71,6 +82,16 @@ def tidy(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(filter(None, map(one_line, texts)))
 
 
+def property_fields(**properties: Iterable[str]) -> tuple[TypedField, ...]:
+    """A file's `author`, `language` and `version`, less what its program put there unasked."""
+    fields = []
+    for name, texts in properties.items():
+        values = tidy(value for text in texts for value in text.split(";"))
+        meant = tuple(dict.fromkeys(it for it in values if it.lower() not in _PLACEHOLDERS))
+        fields += [TypedField(name, "keyword", meant)] if meant else []
+    return tuple(fields)
+
+
 def summary_fields(descriptions: Iterable[str], keywords: Iterable[str]) -> tuple[TypedField, ...]:
     """What a file says of itself. A keyword may be a list, parted by commas or semicolons."""
     listed = (keyword for each in keywords for keyword in _KEYWORD_GAP.split(each))
@@ -78,4 +99,4 @@ def summary_fields(descriptions: Iterable[str], keywords: Iterable[str]) -> tupl
         TypedField("description", "text", tuple(dict.fromkeys(tidy(descriptions)))),
         TypedField("keywords", "keyword", tuple(dict.fromkeys(tidy(listed)))),
     )
-    return tuple(field for field in fields if field.values)
+    return tuple(each for each in fields if each.values)

@@ -1,7 +1,9 @@
 """Numbered records from JSON and from delimited text."""
 
 import csv
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,7 @@ Records = Iterator[tuple[int, dict[str, Any]]]
 Rows = Iterator[tuple[int, list[str]]]
 
 
+@lru_cache(4096)
 def column_name(name: str) -> str:
     """Column names match whatever their letter case and spacing."""
     return "_".join(name.casefold().replace("-", " ").split())
@@ -101,10 +104,20 @@ def find_header(top: list[str], columns: Sequence[Collection[str]]) -> tuple[int
     return None
 
 
-def named_rows(path: Path | str, rows: Rows, wanted: Iterable[str], separator: str) -> Records:
-    """The rows below the first, by the names in it. No wanted name may stand there twice."""
+def named_rows(
+    path: Path | str,
+    rows: Rows,
+    wanted: Iterable[str],
+    separator: str,
+    column: Callable[[str], str] = column_name,
+) -> Records:
+    """The rows below the first, by what `column` makes of its cells.
+
+    No wanted name may stand there twice. Any other that does has a list of its cells.
+    """
     number, header = next(rows)
-    names = [column_name(cell) for cell in header]
+    names, keys = list(map(column_name, header)), list(map(column, header))
+    repeated = [key for key, count in Counter(keys).items() if count > 1]
     if twice := [name for name in wanted if names.count(name) > 1]:
         raise StriverError(f"{path}, line {number}: two columns are {twice[0]!r}. Rename one.")
     for number, cells in rows:
@@ -114,4 +127,7 @@ def named_rows(path: Path | str, rows: Rows, wanted: Iterable[str], separator: s
                 f" Put quotes around a cell that holds {separator!r}."
             )
         if cells != header:  # Joined exports repeat it.
-            yield number, dict(zip(names, cells, strict=False))
+            record: dict[str, Any] = dict(zip(keys, cells, strict=False))
+            for key in repeated:
+                record[key] = [it for name, it in zip(keys, cells, strict=False) if name == key]
+            yield number, record

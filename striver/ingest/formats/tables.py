@@ -1,17 +1,18 @@
 """Documents from JSON Lines, JSON arrays, CSV and TSV."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 
 from striver.core.documents import Document
 from striver.core.errors import StriverError
+from striver.ingest.fields.publisher import FieldPublisher
 from striver.ingest.formats import rows
-from striver.ingest.formats.dates import AmbiguousDate, DateOrder
+from striver.ingest.formats.dates import DateOrder
 from striver.ingest.formats.field_mapping import COLUMNS, FieldMapping
+from striver.ingest.records import RecordReader
 
 RECORD_SUFFIXES = frozenset({".jsonl", ".ndjson", ".csv", ".tsv"})
-_DATE_ORDER_WITHIN = 10_000
 
 
 def suffix_of(path: Path | str) -> str:
@@ -26,33 +27,20 @@ def read_documents(
     dates: DateOrder | None = None,
     encoding: str | None = None,
     advice: str = rows.ENCODING_ADVICE,
+    publisher: FieldPublisher | None = None,
+    on_hidden: Callable[[str], None] | None = None,
 ) -> Iterator[Document]:
-    """Stream a file's documents. `fields` maps a document's field to the column that fills it."""
+    """Stream a file's documents. `fields` maps a document's field to the column that fills it.
+
+    `publisher` and `on_hidden` are as in `RecordReader`.
+    """
     mapping = FieldMapping(fields, dates)
     unit, records = read_records(path, mapping, encoding, advice)
-    number, looked_ahead = 0, False
-    while entry := next(records, None):
-        number, record = entry
-        try:
-            document = mapping.document(record)
-        except StriverError as error:
-            if isinstance(error, AmbiguousDate) and not looked_ahead:
-                records, looked_ahead = chain([entry], _after_looking_ahead(records, mapping)), True
-                continue
-            raise StriverError(f"{path}, {unit} {number}: {error}") from error
+    document = None
+    for document in RecordReader(mapping, publisher, unit, str(path), on_hidden).documents(records):
         yield document
-    if number and (unseen := mapping.unseen_columns()):
+    if document and (unseen := mapping.unseen_columns()):
         raise StriverError(f"{path}: no record has the field {unseen[0]!r}. Check its spelling.")
-
-
-def _after_looking_ahead(records: rows.Records, mapping: FieldMapping) -> rows.Records:
-    """The same records, once the mapping has seen a date among them that shows their order."""
-    seen = []
-    for entry in islice(records, _DATE_ORDER_WITHIN):
-        seen.append(entry)
-        if mapping.shows_date_order(entry[1]):
-            break
-    return chain(seen, records)
 
 
 def read_records(
@@ -83,4 +71,4 @@ def _table_rows(path: Path | str, lines: Iterator[str], mapping: FieldMapping) -
         )
     above, separator = header
     table = rows.delimited_rows(path, chain(top[above:], lines), separator, first=above + 1)
-    return rows.named_rows(path, table, mapping.columns(*COLUMNS), separator)
+    return rows.named_rows(path, table, mapping.columns(*COLUMNS) | {"access"}, separator, column=str.strip)

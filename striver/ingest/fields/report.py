@@ -1,0 +1,30 @@
+"""What a run says of fields."""
+
+from dataclasses import dataclass, field
+
+from striver.core.fields import FieldKind
+
+_MOST_NAMES = 1000
+
+
+@dataclass(slots=True)
+class FieldReport:
+    """The fields of the documents that were read."""
+
+    published: dict[str, FieldKind] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Why, and how to publish it."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """The first doubt about each field."""
+
+    def leave_out(self, name: str, why: str) -> None:
+        """Records whose keys are data, such as user names, have no end of names."""
+        if len(self.left_out) < _MOST_NAMES:
+            self.left_out.setdefault(name, why)
+
+    def __add__(self, other: "FieldReport") -> "FieldReport":
+        return FieldReport(
+            self.published | other.published,
+            self.left_out | other.left_out,
+            self.notes | other.notes,
+        )
