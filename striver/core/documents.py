@@ -37,6 +37,8 @@ class TypedField:
     values: tuple[str | float, ...]
     searched: bool = True
     """Whether a query finds the document by its words."""
+    is_list: bool = False
+    """Whether a lone value is shown as a list too."""
 
     def __post_init__(self) -> None:
         for value in self.values:

@@ -11,7 +11,7 @@ FieldKind = Literal["text", "keyword", "number", "date"]
 BUILT_IN_FIELDS = ("collection", "category", "date", "filetype")
 """Those that every site can filter and count by."""
 
-_SEPARATORS = re.compile(r"[\s\-.:/]+")
+_SEPARATORS = re.compile(r"[\s\-.:/,;?()\[\]{}\"]+")
 
 
 class FieldSettings(BaseModel):
@@ -27,11 +27,19 @@ class FieldSettings(BaseModel):
     """Whether the page offers its values."""
     published: bool = True
     label: str | None = None
+    read_from: str | None = None
+    """The column, meta tag or setting that has it, if that has another name."""
+
+    @property
+    def stated_searched(self) -> bool | None:
+        """None unless the table says it. Some fields, such as `version`, are then not searched."""
+        return self.searched if "searched" in self.model_fields_set else None
 
 
 def field_name(written: str) -> str:
     """What all spellings of a field's name share: `Publication Year` is `publication_year`."""
-    return _SEPARATORS.sub("_", unicodedata.normalize("NFKC", written).strip().lower())
+    name = unicodedata.normalize("NFKC", written).lower()
+    return "_".join(filter(None, _SEPARATORS.split(name)))
 
 
 def is_internal(name: str) -> bool:

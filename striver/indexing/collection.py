@@ -28,6 +28,7 @@ from striver.indexing.embedding_arrays import (
     embed_segment,
     signature_of,
 )
+from striver.indexing.field_file import FIELDS_FILE
 from striver.indexing.inversion import ARRAYS_VERSION, invert, link_arrays
 from striver.indexing.links import carry_over, link_graph
 from striver.indexing.schema import Entry
@@ -237,6 +238,7 @@ class Collection:
                 path.unlink(missing_ok=True)
         if not commit.generation:
             shutil.rmtree(self.folder / ARRAYS_FOLDER, ignore_errors=True)
+            (self.folder / FIELDS_FILE).unlink(missing_ok=True)
 
     def watch(self, path: Path) -> Path:
         """Note the state of a file that is about to be read."""

@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING
 
 from striver.core.arrays import reuse_freed_memory
 from striver.core.errors import IndexBusy, StriverError
+from striver.core.field_registry import FieldRegistry
 from striver.indexing import merge_policy
 from striver.indexing.checksums import FileState, file_state
 from striver.indexing.collection import DRAFTS_FOLDER, Collection, Mapped, OpenCommit
 from striver.indexing.commits import COMMIT_FILE, is_collection
 from striver.indexing.embedding import encoder
+from striver.indexing.field_file import read_kinds, write_kinds
 from striver.indexing.merger import Mergers
 from striver.indexing.options import IndexOptions
 from striver.indexing.reader import IndexReader
@@ -233,8 +235,10 @@ class LocalIndex:
             collection.folder.mkdir(exist_ok=True)
             collection.delete_unused(commit)
             writer = IndexWriter(collection, commit, quick)
+            writer.fields = FieldRegistry(self.options.fields, read_kinds(collection.folder))
             try:
                 yield writer
+                write_kinds(collection.folder, writer.fields.kinds)
                 writer.commit()
             finally:
                 collection.delete_unused(collection.last_commit())

@@ -10,6 +10,7 @@ import orjson
 from striver.core.arrays import hashes
 from striver.core.documents import Document
 from striver.core.errors import StriverError
+from striver.core.field_registry import FieldRegistry
 from striver.indexing import merge_policy, whoosh_files
 from striver.indexing.collection import Collection
 from striver.indexing.commits import RECOVERED, Commit, SegmentInfo, write_commit
@@ -28,6 +29,7 @@ class IndexWriter:
 
     def __init__(self, collection: Collection, commit: Commit, quick: bool = False) -> None:
         self._policy = merge_policy.for_quick_write if quick else merge_policy.for_bulk
+        self.fields = FieldRegistry()
         self._collection = collection
         self._commit = commit
         self._segments: list[tuple[SegmentInfo, Segment]] = []

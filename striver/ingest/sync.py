@@ -9,10 +9,13 @@ from typing import NamedTuple, Protocol
 import orjson
 
 from striver.core.documents import Document, encode_document
+from striver.core.field_registry import FieldRegistry
 
 
 class DocumentSink(Protocol):
     """A collection open for change. A stamp is a source's own note of what it last saw."""
+
+    fields: FieldRegistry
 
     def add(self, document: Document, source: str = "", stamp: str = "") -> None: ...
     def remove(self, id: str, /) -> None: ...

@@ -73,7 +73,7 @@ def test_an_indexer_killed_at_each_step_leaves_a_whole_commit(local_index, ranke
     assert process.exitcode == 0
     assert set(outcomes) == {0, 5}
     names = [path.suffix for path in (local_index.folder / "docs").rglob("*.*")]
-    assert sorted(names) == [".arrays", ".arrays", ".json", ".seg", ".toc"]
+    assert sorted(names) == [".arrays", ".arrays", ".json", ".json", ".seg", ".toc"]
 
 
 def overwrite(path, start, data):

@@ -112,7 +112,9 @@ class Column:
         text = cell.values[0]
         if cell.is_list or not isinstance(text, str) or not self._separator.search(text):
             return cell.values
-        return cell.values if _UNSPLIT.search(text) else [*filter(None, self._separator.split(text))]
+        return (
+            cell.values if _UNSPLIT.search(text) else [*filter(None, self._separator.split(text))]
+        )
 
     def _observe(self, item: Value, place: int) -> None:
         if len(self._seen) < _REMEMBERED and len(str(item)) <= LONGEST_KEYWORD:

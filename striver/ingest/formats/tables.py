@@ -71,4 +71,6 @@ def _table_rows(path: Path | str, lines: Iterator[str], mapping: FieldMapping) -
         )
     above, separator = header
     table = rows.delimited_rows(path, chain(top[above:], lines), separator, first=above + 1)
-    return rows.named_rows(path, table, mapping.columns(*COLUMNS) | {"access"}, separator, column=str.strip)
+    return rows.named_rows(
+        path, table, mapping.columns(*COLUMNS) | {"access"}, separator, column=str.strip
+    )

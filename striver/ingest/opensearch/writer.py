@@ -10,6 +10,7 @@ import orjson
 
 from striver.core.documents import Document, decode_document, encode_document
 from striver.core.errors import StriverError
+from striver.core.field_registry import FieldRegistry
 from striver.engines.options import EngineOptions, Fields, OpenSearchOptions
 from striver.engines.replies import EngineError
 from striver.ingest.opensearch.client import OpenSearchIndex
@@ -25,6 +26,7 @@ class OpenSearchWriter:
     """Holds changes in a file until `commit`, so that a run which meets bad input sends none."""
 
     def __init__(self, index: OpenSearchIndex, spool: IO[bytes]) -> None:
+        self.fields = FieldRegistry()
         self._index = index
         self._spool = spool
         self._changes: dict[str, _Addition | None] = {}
