@@ -6,7 +6,8 @@ const COMPLETIONS = 3;
 
 function attach(input) {
   const { form } = input;
-  const parameters = form.elements.origin ? { origin: form.elements.origin.value } : {};
+  const parameters = {};
+  for (const { name, value } of form.querySelectorAll("[type=hidden]")) (parameters[name] ??= []).push(value);
   const typeahead = new Typeahead(input, { parameters, footnote: completions, onOpen: () => setTimeout(close) });
   form.append(typeahead.panel, typeahead.status);
 

@@ -198,7 +198,7 @@ export class Typeahead {
 
 export function address(path, parameters = {}) {
   const url = new URL(path, SERVER);
-  url.search = new URLSearchParams(parameters);
+  url.search = new URLSearchParams(Object.entries(parameters).flatMap(([name, value]) => [value].flat().map((each) => [name, each])));
   return url;
 }
 

@@ -26,6 +26,7 @@ from striver.serving.response import Results
 from striver.settings import FILE_NAME, Settings, parse_settings, read_settings, starter_settings
 from striver.store.database import PATIENCE, Database
 from striver.store.store import Store
+from striver.text.syntax import clean_text
 
 if TYPE_CHECKING:
     from striver.serving.categories import Categories
@@ -37,6 +38,10 @@ _SIGNS_OF_USE = (DATABASE_FILE, "secrets.toml", "index", block_file.FILE_NAME)
 def has_been_used(folder: Path) -> bool:
     """Whether a site's folder holds more than its settings."""
     return any((folder / name).exists() for name in _SIGNS_OF_USE)
+
+
+def _several(texts: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(map(clean_text, [texts] if isinstance(texts, str) else texts))
 
 
 class Site:
@@ -107,7 +112,7 @@ class Site:
 
     def search(
         self,
-        query: str,
+        query: str = "",
         ranker: str = "live",
         *,
         page: int = 1,
@@ -115,10 +120,13 @@ class Site:
         verbatim: bool = False,
         user: str | None = None,
         groups: Iterable[str] = (),
+        filters: str | Iterable[str] = (),
+        sort: str = "",
+        facets: str | Iterable[str] = (),
     ) -> Results:
         """One ranker's results, as this user sees them. Nothing is logged.
 
-        With `verbatim`, no word is corrected.
+        With `verbatim`, no word is corrected. A filter is `FIELD:VALUE`, as in `year:2015..`.
         """
         chosen = None if ranker == "live" else self.ranker(ranker)
         return self.searcher.search(
@@ -128,6 +136,9 @@ class Site:
                 ranker=chosen,
                 verbatim=verbatim,
                 principals=principals_of(user, groups),
+                filters=_several(filters),
+                sort=clean_text(sort),
+                facets=_several(facets),
             )
         )
 

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from striver.core.errors import StriverError
-from striver.core.fields import FieldKind
+from striver.core.fields import FieldKind, is_internal, plain_number
 
 NUMBERED_ANCHOR = re.compile(r"[a-zA-Z]{0,8}[-_:]?[\d.-]+")
 """A generator's running number, such as `id-1.5.8`, which says nothing of its place."""
@@ -84,6 +84,16 @@ class Document:
     """The users and groups who may see it. None is everyone, and an empty list is nobody."""
     markup: str = ""
     """The text as untrusted HTML, for showing a document that has no URL."""
+
+
+def shown_fields(document: Document) -> dict[str, Any]:
+    """Its further fields as plain values, as results give them."""
+    shown: dict[str, Any] = {}
+    for each in document.fields:
+        if each.values and not is_internal(each.name):
+            values = [it if isinstance(it, str) else plain_number(it) for it in each.values]
+            shown[each.name] = values if each.is_list or len(values) > 1 else values[0]
+    return shown
 
 
 def encode_document(document: Document) -> dict[str, Any]:
@@ -203,3 +213,4 @@ class Preview:
     places: tuple[Place, ...] = (Place(),)
     """The one that the snippet is from, and then other good ones."""
     versions: tuple[Version, ...] = ()
+    fields: Mapping[str, Any] = field(default_factory=dict)

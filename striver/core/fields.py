@@ -11,6 +11,7 @@ FieldKind = Literal["text", "keyword", "number", "date"]
 BUILT_IN_FIELDS = ("collection", "category", "date", "filetype")
 """Those that every site can filter and count by."""
 
+_SHOWN_CHARACTERS = 80
 _SEPARATORS = re.compile(r"[\s\-.:/,;?()\[\]{}\"]+")
 
 
@@ -45,3 +46,14 @@ def field_name(written: str) -> str:
 def is_internal(name: str) -> bool:
     """Whether the field only adds words to search by: nothing shows, counts or filters by it."""
     return name.startswith("_")
+
+
+def plain_number(number: float) -> int | float:
+    """A whole number as an integer, so that a year is written 2015 and not 2015.0."""
+    return int(number) if number == int(number) and abs(number) < 2**63 else number
+
+
+def field_text(value: object) -> str:
+    """A shown field's value or list of values, on one short line."""
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS].rstrip()}…"

@@ -17,7 +17,7 @@ _FIRST_DAY = "0000-01-01"
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """A condition on a field. Several on one field mean either; negated ones must all hold.
+    """A condition on a field. Several on one field mean either, unless negated or required.
 
     A keyword must be the whole value. A date is ISO 8601, and stands for its whole year, month or
     day. A range holds both of its ends.
@@ -28,6 +28,7 @@ class Filter:
     by_words: bool = False
     """Whether it is enough that a value has these words, as for `author:knuth` in the box."""
     negated: bool = False
+    required: bool = False
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -92,7 +93,10 @@ class Selection:
         """Groups of filters, of each of which a document must pass one."""
         groups: dict[object, list[Filter]] = {}
         for each in self.filters:
-            groups.setdefault(each if each.negated else each.field, []).append(each)
+            stands_alone = each.negated or each.required
+            groups.setdefault(each if stands_alone else (each.field, each.by_words), []).append(
+                each
+            )
         return list(groups.values())
 
 

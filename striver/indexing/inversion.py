@@ -8,8 +8,9 @@ import numpy as np
 import orjson
 
 from striver.core.arrays import Array, hashes, locate, ranges, runs, starts_of, string_arrays
-from striver.core.documents import Document, encode_document
+from striver.core.documents import Document, encode_document, shown_fields
 from striver.core.keys import document_key
+from striver.indexing.field_arrays import field_arrays
 from striver.indexing.link_names import link_name_arrays
 from striver.indexing.passage_arrays import passage_arrays
 from striver.indexing.schema import Entry, Field, address, field_texts
@@ -18,7 +19,7 @@ from striver.text.analysis import Analyzer
 from striver.text.tokens import Tokens, term_array, tokenise
 from striver.text.words import clean
 
-ARRAYS_VERSION = 8
+ARRAYS_VERSION = 9
 """Raise it with any change to these arrays or to analysis: older arrays are then made again."""
 
 _MAX_COUNT = np.iinfo(np.uint16).max
@@ -38,6 +39,7 @@ def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) ->
     for name in ("utf8", "offsets", "widths", "fences", "terms", "words"):
         arrays[name] = getattr(tokens, name)
     arrays |= _lengths(tokens) | _spellings(tokens) | _postings(tokens, len(documents))
+    arrays |= field_arrays(documents, tokens)
     return arrays | passage_arrays(documents, tokens) | _vectors(arrays, len(documents), analyzer)
 
 
@@ -74,6 +76,7 @@ def _stored(
     cards = ((each.url, each.categories, each.date) for each in documents)
     arrays = string_arrays("card", map(orjson.dumps, cards))
     arrays |= string_arrays("headings", (orjson.dumps(each.headings) for each in documents))
+    arrays |= string_arrays("shown", (orjson.dumps(shown_fields(each)) for each in documents))
     arrays |= string_arrays("stored", map(_stored_fields, documents, texts))
     arrays |= string_arrays("stamp", (orjson.dumps((each.source, each.stamp)) for each in entries))
     for name, values in (("id", [each.id for each in documents]), ("key", keys)):

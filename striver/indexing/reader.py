@@ -9,9 +9,10 @@ from copy import copy
 from functools import cached_property
 from hashlib import blake2b
 from itertools import compress, pairwise
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
+import orjson
 
 from striver.core.arrays import Array, Arrays, hashes, locate, ranges, starts_of
 from striver.core.documents import Document
@@ -52,13 +53,14 @@ class IndexReader:
         versions = " ".join(snapshot.version for snapshot in snapshots)
         self.version = blake2b(versions.encode(), digest_size=8).hexdigest()
         self.segments = [segment for snapshot in snapshots for segment in snapshot.segments]
-        self._collections = [each.collection for each in snapshots for _ in each.segments]
+        self.collections = [each.collection for each in snapshots for _ in each.segments]
+        """By segment: its collection's name."""
         self.bases: list[int] = starts_of([segment.size for segment in self.segments]).tolist()
         self.passages = PassageTable(self.segments, self.bases)
         self.size = self.bases[-1]
         """How many numbers are in use, those of removed documents included."""
         self.live = np.concatenate([np.ones(0, bool), *(each.live for each in self.segments)])
-        self._indexed = self.live  # Views narrow `live`, but keep these statistics.
+        self._whole: IndexReader | None = None
         self._count = int(self.live.sum())
         self.has_removed = self._count < self.size
         firsts = starts_of([len(snapshot.segments) for snapshot in snapshots])
@@ -79,13 +81,19 @@ class IndexReader:
     @property
     def hides_documents(self) -> bool:
         """Whether this is a view that leaves out some of what is indexed."""
-        return self.live is not self._indexed
+        return self._whole is not None
+
+    @property
+    def whole(self) -> "IndexReader":
+        """The reader that this is a view of, whose statistics it keeps; else itself."""
+        return self if self._whole is None else self._whole
 
     def only(self, visible: Array) -> Self:
         """A view in which just these documents are left. It shares the columns and their means."""
         view = copy(self)
+        view._whole = self.whole
         view.live, view.words_memo = self.live & visible, Memo(_REMEMBERED_FORMS)
-        view._count, view.has_removed = int(view.live.sum()), True
+        view._count, view.has_removed = int(np.count_nonzero(view.live)), True
         view.segments = list(map(copy, self.segments))
         for segment, (start, end) in zip(view.segments, pairwise(self.bases), strict=True):
             segment.live = view.live[start:end]
@@ -116,14 +124,14 @@ class IndexReader:
 
     def names(self, docs: Array) -> list[str]:
         """Each document's `collection:id`, which outlasts a change of its URL."""
-        collections = (self._collections[bisect_right(self.bases, doc) - 1] for doc in docs)
+        collections = (self.collections[bisect_right(self.bases, doc) - 1] for doc in docs)
         return list(map("{}:{}".format, collections, self.strings("id", docs)))
 
     def named(self, names: Sequence[str]) -> Array:
         """The documents that have these `names`."""
         parts, docs = [name.partition(":") for name in names], list[int]()
         for collection, segment, base in zip(
-            self._collections, self.segments, self.bases, strict=False
+            self.collections, self.segments, self.bases, strict=False
         ):
             if ids := [id_ for within, _, id_ in parts if within == collection]:
                 docs += (base + doc for doc in segment.find("id", ids).values())
@@ -191,11 +199,16 @@ class IndexReader:
         return self._gathered(docs, Segment.texts)
 
     def titles(self, docs: Array) -> list[str]:
-        def read(segment: Segment, own: Array) -> list[str]:
-            bounds = segment.arrays["offsets"][segment.fences(own)[:, :2]].tolist()
-            return [str(segment.utf8[before + 1 : after], "utf-8") for before, after in bounds]
+        return self._gathered(docs, Segment.titles)
 
-        return self._gathered(docs, read)
+    def shown_fields(self, docs: Array) -> list[dict[str, Any]]:
+        """Each document's further fields, less those that the settings keep out of results."""
+        declared = self.options.fields.items()
+        withheld = {name for name, it in declared if not (it.shown and it.published)}
+        return [
+            {name: value for name, value in fields.items() if name not in withheld}
+            for fields in map(orjson.loads, self.strings("shown", docs))
+        ]
 
     def known_words(self, folded: Sequence[str]) -> set[str]:
         """Those that are a word or a term of some document, which may be hidden or deleted."""
@@ -238,8 +251,8 @@ class IndexReader:
     def mean(self, name: str) -> float:
         """A column's mean over the indexed documents; 1 in place of 0, as it is used to divide."""
         if name not in self._means:
-            total = float(self.column(name).sum(dtype=np.float64, where=self._indexed))
-            self._means[name] = total / np.count_nonzero(self._indexed) if total else 1.0
+            total = float(self.column(name).sum(dtype=np.float64, where=self.whole.live))
+            self._means[name] = total / np.count_nonzero(self.whole.live) if total else 1.0
         return self._means[name]
 
     def vectors(self, docs: Array, limit: int) -> tuple[Array, Array, Array]:
@@ -289,6 +302,13 @@ class IndexReader:
         """The terms of the commonest words that start with a folded prefix."""
         return terms_starting((segment.arrays for segment in self.segments), prefix, limit)
 
+    def key_hashes(self) -> Array:
+        """By document: its key's hash."""
+        keys = np.zeros(self.size, np.uint64)
+        for segment, base in zip(self.segments, self.bases, strict=False):
+            keys[base + segment.arrays["key_order"]] = segment.arrays["key_hashes"]
+        return keys
+
     @cached_property
     def thesaurus(self) -> Thesaurus:
         """The operator's synonyms, analysed."""
@@ -301,9 +321,7 @@ class IndexReader:
     @cached_property
     def shared_keys(self) -> tuple[Array, Array]:
         """The documents whose key another one has too, ascending, and a number for each key."""
-        keys = np.zeros(self.size, np.uint64)
-        for segment, base in zip(self.segments, self.bases, strict=False):
-            keys[base + segment.arrays["key_order"]] = segment.arrays["key_hashes"]
+        keys = self.key_hashes()
         ordered = np.sort(keys[self.live])
         shared = locate(ordered[1:][ordered[1:] == ordered[:-1]], keys)[1] & self.live
         return shared.nonzero()[0], keys[shared]

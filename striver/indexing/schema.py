@@ -65,7 +65,6 @@ def field_texts(document: Document, address: str) -> list[str]:
         text, headings, anchors = map("".join, passage_texts(document))
     else:
         text, headings, anchors = clean(document.text), clean("\n".join(document.headings)), ""
-    worded = (each.values for each in document.fields if is_searched(each))
     domain = page = ""
     if address:
         labels = key_host(address).split(".") if address.count("/") > 2 else [""]
@@ -77,7 +76,7 @@ def field_texts(document: Document, address: str) -> list[str]:
     return [
         title,
         text,
-        clean("\n".join(str(value) for values in worded for value in values)),
+        "\n".join([text for _, text in metadata_texts(document)]),
         headings,
         address,
         clean("\n".join(document.categories)),
@@ -88,9 +87,14 @@ def field_texts(document: Document, address: str) -> list[str]:
     ]
 
 
-def is_searched(field: TypedField) -> bool:
-    """Whether its words are in the metadata."""
-    return field.searched and field.kind in ("text", "keyword")
+def metadata_texts(document: Document) -> list[tuple[TypedField, str]]:
+    """The clean text of each value that is searched, with its field."""
+    return [
+        (field, clean(str(value)))
+        for field in document.fields
+        if field.searched and field.kind in ("text", "keyword")
+        for value in field.values
+    ]
 
 
 def passage_texts(document: Document) -> tuple[list[str], list[str], list[str]]:

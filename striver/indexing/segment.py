@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import orjson
@@ -9,6 +10,8 @@ import orjson
 from striver.core.arrays import Array, Arrays, hashes, locate, ranges
 from striver.core.documents import Document, decode_document
 from striver.core.memo import Memo
+from striver.indexing.field_arrays import column_arrays
+from striver.indexing.field_columns import FieldColumn, read_columns
 from striver.indexing.schema import Entry, Field
 from striver.text.tokens import term_array
 
@@ -30,9 +33,26 @@ class Segment:
         self.has_access_lists = len(arrays["restricted_docs"]) > 0
         self.utf8 = arrays["utf8"].data
         self._fences: Array = arrays["fences"][:-1].reshape(-1, len(Field))
+        self.columns = read_columns(arrays)
+        self._made: dict[str, Any] = {}  # Shared with the copies that views make.
+
+    @property
+    def title_column(self) -> FieldColumn:
+        """Few sites sort by title, so this is made on first use."""
+        if "titles" not in self._made:
+            titles = self.titles(np.arange(self.size))
+            docs = [doc for doc, title in enumerate(titles) if title]
+            arrays = column_arrays("keyword", docs, list(filter(None, titles)), self.size)
+            self._made["titles"] = FieldColumn("keyword", arrays)
+        column: FieldColumn = self._made["titles"]
+        return column
+
+    def titles(self, docs: Array) -> list[str]:
+        bounds = self.arrays["offsets"][self.fences(docs)[:, :2]].tolist()
+        return [str(self.utf8[before + 1 : after], "utf-8") for before, after in bounds]
 
     def strings(self, name: str, docs: Array) -> list[str]:
-        """Each document's `id`, `key`, or JSON `card`, `stored` or `stamp`."""
+        """Each document's `id`, `key`, or JSON `card`, `shown`, `stored` or `stamp`."""
         starts, data = self.arrays[f"{name}_starts"], self.arrays[f"{name}_bytes"].data
         bounds = zip(starts.take(docs).tolist(), starts[1:].take(docs).tolist(), strict=True)
         return [str(data[start:end], "utf-8") for start, end in bounds]
@@ -67,8 +87,11 @@ class Segment:
         """By document: whether it has no access list, or one that names any of these."""
         named, wanted = self.arrays["access_hashes"], hashes(principals)
         starts, ends = named.searchsorted(wanted), named.searchsorted(wanted, "right")
-        visible = np.ones(self.size, bool)
-        visible[self.arrays["restricted_docs"]] = False
+        if "unrestricted" not in self._made:
+            unrestricted = np.ones(self.size, bool)
+            unrestricted[self.arrays["restricted_docs"]] = False
+            self._made["unrestricted"] = unrestricted
+        visible: Array = self._made["unrestricted"].copy()
         visible[self.arrays["access_docs"][ranges(starts, ends - starts)]] = True
         return visible
 

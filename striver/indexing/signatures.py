@@ -6,7 +6,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from striver.core.arrays import Array, Arrays, ranges
-from striver.core.documents import Document
+from striver.core.documents import Document, shown_fields
 from striver.indexing.inversion import term_codes
 from striver.indexing.schema import Field, address
 from striver.indexing.version_names import copied_title, lasting_title, precedences, without_version
@@ -17,7 +17,7 @@ SHINGLE_WORDS = 3
 _BIN_BITS = BINS.bit_length() - 1
 _EMPTY = np.iinfo(np.uint32).max
 _MIXER = np.uint32(0x9E3779B1)
-_DESCRIPTIVE = ("name", "description", "keywords")
+_MAY_DIFFER = ("description", "keywords", "version", "filetype")
 _BATCH = 1 << 20
 
 
@@ -42,7 +42,7 @@ def _row(document: Document, key: str) -> tuple[int, int, int, int]:
     """A record without an address is what its id says, so it has no copies: that hash is 0."""
     if key[0] != "/" and not address(document):
         return _hash(document.id, document.title), 0, 0, precedences(key.partition(":")[0])[0]
-    facts = [each for each in document.fields if each.name not in _DESCRIPTIVE]
+    facts = [pair for pair in shown_fields(document).items() if pair[0] not in _MAY_DIFFER]
     return (
         _hash(without_version(key), lasting_title(document)),
         _hash(copied_title(document), repr(facts)),

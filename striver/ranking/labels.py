@@ -3,16 +3,19 @@
 import re
 
 from striver.retrieval.backends import LOCAL_BACKENDS
+from striver.retrieval.field_signals import FIELD_PREFIX, FRESHNESS
 from striver.retrieval.signals import POOLED_BM25, SIGNALS
 
 _OTHERS = {
     POOLED_BM25: "BM25 across all sources",
+    FRESHNESS: "recent date",
     "similar_queries": "clicked for similar queries",
     "clicked_together": "clicked along with the top results",
     "click_memory": "clicks for this query",
     "average_candidate": "an average candidate's score",
 }
 _PATTERNS = {
+    FIELD_PREFIX + r"(?P<field>.+)": "higher or later {field}",
     r"top1count_(?P<count>\d+)": "first in exactly {count} of the backends",
     r"top(?P<cutoff>\d+)count_(?P<count>\d+)": "top {cutoff} in exactly {count} of the backends",
     r"top1_(?P<backend>.+)": "first in {backend}",

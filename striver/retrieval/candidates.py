@@ -12,11 +12,14 @@ from striver.core.arrays import Array, best, distinct, locate
 from striver.core.documents import Answer, Document, Preview
 from striver.core.keys import document_key, hit_key
 from striver.core.records import DEPTH
+from striver.core.selection import Sort
 from striver.retrieval.backends import LOCAL_BACKENDS, SEMANTIC_BACKEND
+from striver.retrieval.field_signals import field_signals
 from striver.retrieval.mask import Mask
 from striver.retrieval.matches import Matches, Scores
 from striver.retrieval.semantic import unavailable
 from striver.retrieval.signals import POOLED_BM25, SIGNALS, measure, pooled_bm25
+from striver.retrieval.sorting import sorted_keys
 from striver.retrieval.version_links import versioned_previews
 
 _RANKS = np.arange(1, DEPTH + 1, dtype=np.int16)
@@ -31,6 +34,8 @@ class Candidates:
     The local backends score `matches` while the engines' `answers` are on their way. Indexed
     `extra_keys` join if they pass the query's filters, and `pinned` ones in any case. Methods that
     take keys leave out those that are neither candidates nor indexed.
+
+    With `sort`, nothing is scored: the candidates are the first `depth` matches, and the hits.
     """
 
     def __init__(
@@ -41,19 +46,24 @@ class Candidates:
         answers: Callable[[], Iterable[Answer]] = tuple,
         extra_keys: Sequence[str] = (),
         pinned: Iterable[str] = (),
+        sort: Sort | None = None,
+        depth: int = DEPTH,
     ) -> None:
         self.matches = matches
         self.seconds: dict[str, float] = {}
-        scored = {name: self._score(name) for name in backends}
+        scored = {name: self._score(name) for name in backends if not sort}
         answered = tuple(answers())
         self.seconds |= {answer.backend: answer.seconds for answer in answered}
         self.failures = dict.fromkeys(mask.reader.problems, "damaged index")
         """By collection or engine: why it gave nothing, or only a part."""
         self.failures |= {each.backend: each.problem for each in answered if each.problem}
-        if SEMANTIC_BACKEND in backends and (reason := unavailable(matches)):
+        if SEMANTIC_BACKEND in scored and (reason := unavailable(matches)):
             self.failures[SEMANTIC_BACKEND] = reason
+        self.left_out = {each.backend: each.left_out for each in answered if each.left_out}
+        """By engine: why it was not asked."""
         self.notes = (*matches.terms.notes, *(each.note for each in answered if each.note))
         """The limits that cut the query short, in words for the visitor."""
+        self.remote_facets = [each.facets for each in answered if any(each.facets.values())]
 
         hits = {
             each.backend: _as_shown(_not_excluded(_distinct_hits(each, mask), matches), matches)
@@ -62,7 +72,9 @@ class Candidates:
         remote: dict[str, Document] = {}
         for by_key in hits.values():
             remote |= {key: document for key, (document, _) in by_key.items() if key not in remote}
-        also_indexed = matches.find([*remote, *pinned])
+        self.sorted = sorted_keys(matches, remote, sort, depth) if sort else None
+        """The keys in the order of `sort`."""
+        also_indexed = matches.find([*remote, *pinned, *(self.sorted or ())])
         remote = {key: document for key, document in remote.items() if key not in also_indexed}
         joining = [*filter(matches.admits, matches.find(extra_keys).values())]
         joining += also_indexed.values()
@@ -88,15 +100,26 @@ class Candidates:
         self._add_local(docs, scored)
         self._add_remote(hits)
         unmatched = len(self.keys) - int(np.count_nonzero(locate(matches.docs, docs)[1]))
-        self.total = len(matches.docs) + unmatched if backends else len(self.keys)
+        self.total = len(matches.docs) + unmatched if backends or sort else len(self.keys)
         """How many documents match, counting what the remote engines report."""
-        self.total += sum(max((each.total or 0) - len(each.hits), 0) for each in answered)
+        self.unsent = sum(max((each.total or 0) - len(each.hits), 0) for each in answered)
+        """How many of those the engines did not send."""
+        self.total += self.unsent
 
     def signals(self) -> dict[str, Array]:
         """By feature name: finite measurements of each document and of how it matches."""
         rows = np.concatenate([measure(*part) for part in self._parts], axis=1)
         pooled = {POOLED_BM25: pooled_bm25(self._parts)} if self._has_engines else {}
-        return dict(zip(SIGNALS, rows, strict=True)) | pooled
+        return dict(zip(SIGNALS, rows, strict=True)) | pooled | field_signals(self._parts)
+
+    def countable(self, within: Array | None) -> Array:
+        """The local documents that facets count under some filters, ascending: every version of
+        each match, and the candidates that were found without the query's words."""
+        docs, candidates = self.matches.every_version(within), self._parts[0][1]
+        is_match = locate(docs, candidates)[1]
+        if is_match.all():
+            return docs
+        return np.insert(docs, docs.searchsorted(candidates[~is_match]), candidates[~is_match])
 
     def known(self, keys: Sequence[str]) -> list[str]:
         """The keys that are candidates or are indexed."""

@@ -1,10 +1,11 @@
 """What a request may see. Whatever shows, counts or suggests documents reads them through it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from striver.core.arrays import Array, hashes, locate
 from striver.core.keys import page_key
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
@@ -14,16 +15,29 @@ from striver.text.synonyms import as_written
 _KEPT_MASKS = 32
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Mask:
     """In `reader`, hidden documents are as absent as deleted ones. `hides` is for remote hits."""
 
     reader: IndexReader
-    hidden: frozenset[str] = frozenset()
+    blocked: frozenset[str] = frozenset()
+
+    @property
+    def hides_any(self) -> bool:
+        return bool(self.blocked) or self.reader.hides_documents
 
     def hides(self, key: str) -> bool:
-        """A block of a page holds for its sections too."""
-        return key in self.hidden or page_key(key) in self.hidden
+        """What hides a page holds for its sections too, and for an engine's copy of it."""
+        names = key, page_key(key)
+        if not self.blocked.isdisjoint(names):
+            return True
+        return self.reader.hides_documents and bool(locate(self._withheld, hashes(names))[1].any())
+
+    @cached_property
+    def _withheld(self) -> Array:
+        """The hashes of the hidden documents' keys, ascending."""
+        whole = self.reader.whole
+        return np.sort(whole.key_hashes()[whole.live & ~self.reader.live])
 
     def shows(self, text: str, field: Field) -> bool:
         """Whether a visible document has these words, as they are written, in the field."""
@@ -58,9 +72,7 @@ class Masks:
 
 def _mask(reader: IndexReader, blocked: frozenset[str], principals: tuple[str, ...]) -> Mask:
     visible = reader.visible_to(principals)
-    visible[reader.under(list(blocked))] = False
-    withheld = np.flatnonzero(reader.live & ~visible)
-    if not len(withheld):
-        return Mask(reader, blocked)
-    # An engine's copy of a hidden page must not stand in for it.
-    return Mask(reader.only(visible), blocked.union(reader.strings("key", withheld)))
+    if blocked:
+        find = partial(reader.under, list(blocked))
+        visible[reader.words_memo.get((_mask, blocked), find, len)] = False
+    return Mask(reader.only(visible) if (reader.live & ~visible).any() else reader, blocked)

@@ -118,7 +118,9 @@ class Matches:
         liked: Sequence[int] = (),
         by_passage: bool = False,
         pinned: Sequence[str] = (),
+        within: Array | None = None,
     ) -> None:
+        """`within` says, by document, whether it passes the filters on fields."""
         self.reader = reader
         self.terms = terms
         self.liked = liked
@@ -137,10 +139,12 @@ class Matches:
         self.importance = self.weights * self.idf
         self.admitted = reader.live
         """By document: whether it may be a result."""
+        self._meets_conditions = reader.live
+        self._within = within
         self._hidden: Array | None = None
         self._computed: dict[object, Any] = {}
         self._scored: dict[object, Scores] = {}
-        if terms.filters or len(reader.shared_keys[0]):
+        if terms.filters or within is not None or len(reader.shared_keys[0]):
             self._narrow()
         if len(reader.versions.docs):
             self._collapse_versions(pinned)
@@ -154,6 +158,17 @@ class Matches:
     def total(self, values: Array) -> Array:
         """For each of `docs`, the sum of a value given for each of `postings`."""
         return self._grouping.total(values)
+
+    def every_version(self, within: Array | None) -> Array:
+        """As `docs`, but with all versions and copies, and under other filters on fields."""
+        reader = self.reader
+        is_collapsed = len(reader.versions.docs) or len(reader.shared_keys[0])
+        if within is self._within and not is_collapsed:
+            return self.docs
+        passing = self._meets_conditions if within is None else self._meets_conditions & within
+        if not self.terms.needs_word:
+            return passing.nonzero()[0]
+        return Grouping(self.lookup.postings(Field.TEXT).keep(passing), reader.size).docs
 
     def admits(self, doc: int) -> bool:
         """Whether a document may be a result: it passes the filters, and stands for its key."""
@@ -230,12 +245,14 @@ class Matches:
     def _narrow(self) -> None:
         """Apply the filters; then, of documents that share a key, keep the best match."""
         reader = self.reader
-        self.admitted = reader.live.copy()
         for choices, wanted in self.terms.filters:
             holds = np.zeros(reader.size, bool)
             for forms, field in choices:
                 holds[Lookup(reader, [forms], self.lookup.phrases).postings(field).docs] = True
-            self.admitted &= holds if wanted else ~holds
+            self._meets_conditions = self._meets_conditions & (holds if wanted else ~holds)
+        self.admitted = self._meets_conditions.copy()
+        if self._within is not None:
+            self.admitted &= self._within
         shared, groups = reader.shared_keys
         if len(shared):
             merits = Accumulator(shared, reader.size)(self.postings.docs, self._bm25_parts())

@@ -10,7 +10,7 @@ from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
 from striver.retrieval.joining import marked_names
 from striver.text.synonyms import Forms, as_written
-from striver.text.syntax import MAX_CONDITIONS, Query, parse
+from striver.text.syntax import MAX_CONDITIONS, Query
 
 
 def resolve_operators(query: Query, reader: IndexReader) -> Query:
@@ -21,7 +21,7 @@ def resolve_operators(query: Query, reader: IndexReader) -> Query:
         for place in doubtful[:MAX_CONDITIONS]
         if len(reader) and _is_written(query, place, reader) == (query.clauses[place].sign == "-")
     )
-    return parse(query.text, query.plain, reversed_at) if reversed_at else query
+    return query.with_text(query.text, reversed_at) if reversed_at else query
 
 
 def _is_written(query: Query, place: int, reader: IndexReader) -> bool:

@@ -36,11 +36,11 @@ def placed_previews(matches: Matches, docs: Array) -> list[Preview]:
     cut = excerpts(reader, matches.lookup, matches.importance, docs, focuses)
     cards = map(orjson.loads, reader.strings("card", docs))
     made = []
-    for id_, (url, categories, date), (title, snippet, offset), (locators, focus) in zip(
-        reader.strings("id", docs), cards, cut, chosen, strict=True
+    for id_, (url, categories, date), fields, (title, snippet, offset), (locators, focus) in zip(
+        reader.strings("id", docs), cards, reader.shown_fields(docs), cut, chosen, strict=True
     ):
         places = _places(table, locators, title.text, offset or focus.start)
-        made.append(Preview(id_, url, title, snippet, tuple(categories), date, places))
+        made.append(Preview(id_, url, title, snippet, tuple(categories), date, places, (), fields))
     return made
 
 

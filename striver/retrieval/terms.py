@@ -34,7 +34,7 @@ _FAINT_WEIGHT = 0.01
 _SENTENCE_CHARACTERS = 5
 
 
-class Filter(NamedTuple):
+class WordFilter(NamedTuple):
     """A document must hold one of the choices in its field or, if not `wanted`, none of them."""
 
     choices: tuple[tuple[Forms, Field], ...]
@@ -54,7 +54,7 @@ class QueryTerms:
         """What else suggests a match, such as the parts of a typed name."""
         self.variants: dict[Forms, list[Forms]] = {}
         """The hints that are other ways to write typed words, with those words."""
-        self.filters: list[Filter] = []
+        self.filters: list[WordFilter] = []
         self.notes = dict.fromkeys(query.notes)
         """The limits that cut the query short, in words for the visitor."""
         self.unexpanded: set[Clause] = set()
@@ -75,7 +75,7 @@ class QueryTerms:
                 if (forms := self._add_clause(clause))
             )
             if choices and condition.sign:
-                self.filters.append(Filter(choices, wanted=condition.sign == "+"))
+                self.filters.append(WordFilter(choices, wanted=condition.sign == "+"))
         free = " ".join(clause.value for clause in query.free)
         typed = reader.analyzer.query_words(free)
         names = {} if free.replace(" ", "").isalnum() else marked_names(free)
@@ -89,7 +89,7 @@ class QueryTerms:
         self._add_other_spellings(typed, names)
         if query.text and not any(map(str.isalnum, query.text)) and not self.words:
             self._note("Marks alone cannot be searched. Try their name, or add a word.")
-        required = any(each.wanted for each in self.filters)
+        required = any(each.wanted for each in self.filters) or query.is_browsing
         self.needs_word = not required or any(not word.is_stop for word in typed)
         """False if passing the filters is enough, as for `category:news` alone."""
 

@@ -73,7 +73,7 @@ def explain_ranking(searcher: Searcher, request: SearchRequest) -> Explanation:
                 parts=sorted(parts, key=lambda part: -abs(part.contribution)),
             )
         )
-    hidden = search.mask.hidden and filter(
+    hidden = search.mask.hides_any and filter(
         search.mask.hides, searcher.unmasked(request).candidates.keys
     )
-    return Explanation(search.text, results, list(hidden), search.candidates.failures)
+    return Explanation(search.text, results, list(hidden or ()), search.candidates.failures)

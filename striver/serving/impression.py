@@ -40,7 +40,7 @@ def new_impression(search: Interleaved, keys: list[str], ids: list[str]) -> Impr
         origin=request.origin,
         visitor=request.visitor,
         network="" if flag else request.network,
-        query=search.text,
+        query=search.logged_text,
         query_key=search.query_key,
         listing=listing,
         seen=min(request.window.end, len(keys)),
@@ -55,4 +55,4 @@ def new_impression(search: Interleaved, keys: list[str], ids: list[str]) -> Impr
 def _may_be_offered(search: Interleaved) -> bool:
     """Neither a typo nor half a word may become a completion, however many people type it."""
     is_whole = not search.request.typing or is_finished(search.query, search.mask.reader)
-    return is_whole and search.query.text == search.text
+    return is_whole and search.query.text == search.logged_text

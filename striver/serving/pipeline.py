@@ -2,16 +2,20 @@
 
 import random
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from striver.core.documents import Answer
 from striver.core.errors import NotShown, StoreUnavailable
 from striver.core.keys import canonical_key, stable_number
-from striver.core.records import Impression, Listing, Origin
+from striver.core.records import DEPTH, Impression, Listing, Origin
 from striver.indexing.local_index import LocalIndex
+from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
 from striver.ranking import listings
 from striver.ranking.exploration import explore
@@ -29,14 +33,16 @@ from striver.retrieval.terms import QueryTerms
 from striver.serving.block_file import BlockFile
 from striver.serving.deployment import Deployment, Deployments, Rankers
 from striver.serving.impression import new_impression, pending_id
-from striver.serving.request import SearchRequest
+from striver.serving.request import SORTED_DEPTH, SearchRequest
 from striver.serving.response import Results, respond
+from striver.serving.selecting import Selected, select
 from striver.serving.stages import Interleaved, Listed, Masked, Matched, Parsed, Ranked, Retrieved
 from striver.settings import Settings
 from striver.store.breaker import Breaker
 from striver.store.store import Store
 from striver.text.analysis import Analyzer
 from striver.text.syntax import parse, query_key
+from striver.text.typed_filters import TypedFilters
 
 if TYPE_CHECKING:
     from striver.engines.federation import Federation
@@ -73,16 +79,32 @@ class Searcher:
     def serve(self, request: SearchRequest) -> Listed:
         """The request's whole list: the one that its visitor is paging through, or a new one."""
         retrieved = self._retrieved(request)
+        keys = retrieved.candidates.sorted
+        if keys is not None and request.window.end > DEPTH:  # Further than the log's lists go.
+            ids = retrieved.candidates.distinct_ids(keys)
+            return Listed(**retrieved.retrieved_fields(), keys=keys, ids=ids)
         return self.resume(retrieved) or self.log(self.interleave(self.rank(retrieved)))
 
     def parse(self, request: SearchRequest) -> Parsed:
-        query = parse(request.text, request.plain)
+        query = parse(request.text, request.plain, may_browse=not request.text.strip())
         return Parsed(request, query.text, query, query_key(query, self._analyzer))
 
     def mask(self, search: Parsed) -> Masked:
-        deployment = self.deployment(search.request.origin)
-        mask, pins = self._rules(search.request, deployment, [search.query_key])
-        return Masked(**vars(search), deployment=deployment, mask=mask, pins=pins)
+        request, deployment = search.request, self.deployment(search.request.origin)
+        reader, selected = self._index.reader(), Selected(TypedFilters(search.text))
+        if request.names_fields:
+            visible = self._masks.over(reader, deployment.rules.always, request.principals).reader
+            remote = self.engines.fields(request.principals) if self._asks_engines(request) else ()
+            selected = select(request, search.text, visible, remote)
+        if selected.selection.filters or selected.selection.sort:
+            query = parse(selected.typed.rest, request.plain, may_browse=True)
+            search = replace(search, query=query, query_key=query_key(query, self._analyzer))
+        mask, pins = self._rules(request, deployment, reader, [search.query_key])
+        masked = Masked(
+            **vars(search), deployment=deployment, mask=mask, pins=pins, selected=selected
+        )
+        request.window.check_within(SORTED_DEPTH if masked.sort else DEPTH)
+        return masked
 
     def match(self, search: Masked) -> Matched:
         """Ask the engines, and find the query's words: mended, if no source knows them."""
@@ -91,14 +113,19 @@ class Searcher:
         if request.typing and (whole := finished(search.query, search.mask.reader)):
             # `vacu` shares the clicks and the rules of `vacuum`, and still finds `vacuole`.
             search = replace(self._searching_for(search, whole), query=search.query)
-        is_federated = self._settings.engines and search.text and not request.local_only
-        answers = cache(self.engines.ask(search.query)) if is_federated else tuple
+        answers: Callable[[], Iterable[Answer]] = tuple
+        if self._asks_engines(request) and (search.query.text or search.sort):
+            selection = search.selected.selection
+            answers = cache(self.engines.ask(search.query, selection, request.principals))
+        search.pins = _pins_that_hold(search)
         matches = _matches(search)
         sure, likely = correct(matches, partial(is_known_to_model, matches))
         if sure and not request.verbatim and not any(answer.hits for answer in answers()):
             search = self._searching_for(search, sure)
+            search.pins = _pins_that_hold(search)
             matches = _matches(search)
-        return Matched(**vars(search), matches=matches, answers=answers, suggestion=likely)
+        suggestion = likely and search.selected.typed.after(likely)
+        return Matched(**vars(search), matches=matches, answers=answers, suggestion=suggestion)
 
     def retrieve(self, search: Matched) -> Retrieved:
         """The backends' results, with the pinned ones and those that the models remember."""
@@ -112,6 +139,8 @@ class Searcher:
             search.answers,
             extra_keys=[key for model in models for key in model.remembered(search.query_key)],
             pinned=search.pins,
+            sort=search.sort,
+            depth=max(DEPTH, min(request.window.end, SORTED_DEPTH)),
         )
         rankings = Rankings(candidates, search.query_key)
         return Retrieved(**vars(search), candidates=candidates, rankings=rankings)
@@ -126,7 +155,7 @@ class Searcher:
             stored = self._store.log.find(request.impression) if request.impression else None
             if not (
                 stored
-                and (stored.query, stored.origin) == (search.text, request.origin)
+                and (stored.query, stored.origin) == (search.logged_text, request.origin)
                 and (request.first or stored.visitor == request.visitor)
             ):
                 stored = self._store.log.find_repeat(
@@ -138,6 +167,10 @@ class Searcher:
     def rank(self, search: Retrieved) -> Ranked:
         """Each ranker's order: of the experiment's rankers if the visitor takes part, else one."""
         request, experiment = search.request, search.deployment.experiment
+        if (keys := search.candidates.sorted) is not None:
+            rows = {key: row for row, key in enumerate(search.candidates.keys)}
+            order = np.array([rows[key] for key in keys], np.intp)
+            return Ranked(**vars(search), experiment=None, arm=None, orders=[order])
         eligible = request.visitor and search.flag != "filtered"
         if not (eligible and experiment and listings.takes_part(experiment, request.visitor)):
             experiment = None
@@ -210,9 +243,11 @@ class Searcher:
 
         if isinstance(search, Listed) and search.panels:
             return search.panels
-        slots = listings.alone(search.rankings.by(search.ranker).rows)
-        slots = listings.with_pins(slots, listings.pinned_rows(search.pins, search.candidates.keys))
-        keys = [search.candidates.keys[row] for row, _ in slots]
+        if (keys := search.candidates.sorted) is None:
+            slots = listings.alone(search.rankings.by(search.ranker).rows)
+            pinned = listings.pinned_rows(search.pins, search.candidates.keys)
+            keys = [search.candidates.keys[row] for row, _ in listings.with_pins(slots, pinned)]
+        keys = keys[:DEPTH]
         results = list(zip(keys, search.candidates.documents(keys), strict=True))
         labels = self.categories.current()
         panels = build_panels(search.query.text, results, *labels, language=self._settings.language)
@@ -229,10 +264,10 @@ class Searcher:
 
     def unmasked(self, request: SearchRequest, extra_keys: Iterable[str] = ()) -> Retrieved:
         """The candidates whatever pins, blocks and access lists say, for the operator's tools."""
-        search, untrained = self.parse(request), self._deployments.untrained
-        mask, pins = Mask(self._index.reader()), dict.fromkeys(extra_keys, 1)
+        search, pins = self.mask(self.parse(request)), dict.fromkeys(extra_keys, 1)
+        mask, untrained = Mask(self._index.reader()), self._deployments.untrained
         return self.retrieve(
-            self.match(Masked(**vars(search), deployment=untrained, mask=mask, pins=pins))
+            self.match(replace(search, deployment=untrained, mask=mask, pins=pins))
         )
 
     def click(
@@ -264,21 +299,30 @@ class Searcher:
     def _retrieved(self, request: SearchRequest) -> Retrieved:
         return self.retrieve(self.match(self.mask(self.parse(request))))
 
+    def _asks_engines(self, request: SearchRequest) -> bool:
+        return bool(self._settings.engines) and not request.local_only
+
     def _rules(
-        self, request: SearchRequest, deployment: Deployment, query_keys: list[str]
+        self,
+        request: SearchRequest,
+        deployment: Deployment,
+        reader: IndexReader,
+        query_keys: list[str],
     ) -> tuple[Mask, dict[str, int]]:
         blocked = reduce(frozenset.union, map(deployment.rules.blocked, query_keys))
-        mask = self._masks.over(self._index.reader(), blocked, request.principals)
+        mask = self._masks.over(reader, blocked, request.principals)
         pins = (deployment.rules.pinned(key, mask.reader) for key in reversed(query_keys))
         return mask, reduce(dict.__or__, pins)
 
     def _searching_for(self, search: Masked, text: str) -> Masked:
         """The search with a corrected query. The operator's rules for either spelling hold."""
-        query = resolve_operators(parse(text, search.query.plain), search.mask.reader)
+        query = resolve_operators(search.query.with_text(text), search.mask.reader)
         keys = [search.query_key, query_key(query, self._analyzer)]
         search = replace(search, query=query, query_key=keys[1])
         if search.deployment.rules.concern(keys[1]):
-            search.mask, search.pins = self._rules(search.request, search.deployment, keys)
+            search.mask, search.pins = self._rules(
+                search.request, search.deployment, search.mask.reader.whole, keys
+            )
         return search
 
     def _show(self, search: Retrieved, stored: Impression) -> Listed:
@@ -296,12 +340,20 @@ class Searcher:
             self._store.log.extend_seen(stored.id, seen)
 
 
+def _pins_that_hold(search: Masked) -> Mapping[str, int]:
+    """None in a sorted list, and none for a document that the filters leave out."""
+    if search.sort or (within := search.selected.within) is None:
+        return {} if search.sort else search.pins
+    docs = search.mask.reader.find(list(search.pins))
+    return {key: rank for key, rank in search.pins.items() if key not in docs or within[docs[key]]}
+
+
 def _matches(search: Masked) -> Matches:
     reader = search.mask.reader
     terms = QueryTerms(search.query, reader, search.request.typing)
     liked = list(reader.find(search.request.like).values())
     add_feedback(terms, reader, liked)
-    return Matches(reader, terms, liked, pinned=list(search.pins))
+    return Matches(reader, terms, liked, pinned=list(search.pins), within=search.selected.within)
 
 
 def _may_be_named(

@@ -8,6 +8,10 @@ from striver.core.records import DEPTH, PAGE_SIZE, Origin
 from striver.ranking.rankers import Ranker
 
 MAX_LIKED = 20
+MAX_FILTERS = 200
+MAX_FACETS = 50
+SORTED_DEPTH = 10_000
+"""How far a list goes that is sorted or browsed, since it needs no ranking."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +24,14 @@ class Window:
     def __post_init__(self) -> None:
         if not 1 <= self.size <= DEPTH:
             raise StriverError(f"`size` must be from 1 to {DEPTH}.")
-        if self.page < 1 or self.start >= DEPTH:
-            last = -(-DEPTH // self.size)
-            raise StriverError(f"`page` must be from 1 to {last}: a list has {DEPTH} results.")
+        if self.page < 1:
+            self.check_within(DEPTH)
+
+    def check_within(self, depth: int) -> None:
+        """Refuse a page that starts past the end of the longest list."""
+        if not 0 <= self.start < depth:
+            last = -(-depth // self.size)
+            raise StriverError(f"`page` must be from 1 to {last:,}: a list has {depth:,} results.")
 
     @property
     def start(self) -> int:
@@ -54,6 +63,13 @@ class SearchRequest:
     """Leaves the remote engines out."""
     like: tuple[str, ...] = ()
     """The keys of results that were marked as good."""
+    filters: tuple[str, ...] = ()
+    """Each is `FIELD:VALUE`."""
+    sort: str = ""
+    """`FIELD`, or `-FIELD` for a descending order."""
+    facets: tuple[str, ...] = ()
+    drill_sideways: bool = False
+    """Whether facets are counted as a page offers them: see `count_facets`."""
     category: str | None = None
     topic: str | None = None
     principals: tuple[str, ...] = ()
@@ -73,10 +89,20 @@ class SearchRequest:
     def __post_init__(self) -> None:
         if len(self.like) > MAX_LIKED:
             raise StriverError(f"Mark at most {MAX_LIKED} results.")
+        if len(self.filters) > MAX_FILTERS or len(self.facets) > MAX_FACETS:
+            raise StriverError(
+                f"A search takes at most {MAX_FILTERS} filters and {MAX_FACETS} facets."
+            )
+
+    @property
+    def names_fields(self) -> bool:
+        """Whether it has, or its text may have, a filter, a sort or a facet."""
+        return bool(self.filters or self.sort or self.facets or ":" in self.text)
 
     @property
     def is_empty(self) -> bool:
-        return not (self.text or self.like)
+        """Whether it asks for nothing, and so browses all documents."""
+        return not (self.text or self.like or self.filters or self.sort)
 
     @property
     def is_narrowed(self) -> bool:

@@ -1,12 +1,14 @@
 """One page of results, as the pages, the API, the command and Python callers get it."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from striver.core.documents import Place, Preview, Version
 from striver.core.keys import safe_url
 from striver.core.records import DEPTH
+from striver.serving.request import SORTED_DEPTH
+from striver.serving.selecting import count_facets
 from striver.serving.stages import Listed
 from striver.text.reading import describe
 
@@ -51,6 +53,11 @@ class Result:
         """Its other versions and copies, each with a `label` and a `link`."""
         return self.preview.versions
 
+    @property
+    def fields(self) -> Mapping[str, Any]:
+        """Its further fields, such as `author`."""
+        return self.preview.fields
+
     def link_to(self, place: Place | Version) -> str | None:
         return place.link if isinstance(place, Version) else place.link_in(self.url)
 
@@ -76,6 +83,10 @@ class Results:
     """How its operators were understood, in words."""
     impression: str | None = None
     """None if the search was not logged."""
+    facets: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """For each field that was asked for, its commonest values among all matches."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """By engine: why it was not asked."""
 
     @property
     def failed_backends(self) -> list[str]:
@@ -129,6 +140,7 @@ class Results:
                 "snippet_marks": result.preview.snippet.marks,
                 "categories": result.preview.categories,
                 "date": result.preview.date,
+                "fields": result.fields,
             }
             for result in self.results
         ]
@@ -144,6 +156,8 @@ class Results:
             "corrected": self.corrected,
             "reading": self.reading,
             "notes": self.notes,
+            "left_out_backends": list(self.left_out),
+            **({"facets": self.facets} if self.facets else {}),
         }
 
 
@@ -157,18 +171,25 @@ def respond(search: Listed) -> Results:
         for key, preview in zip(known, candidates.previews(known), strict=True)
     ]
     is_whole = len(keys) < DEPTH or search.request.is_narrowed
+    total = len(keys) if is_whole else max(candidates.total, DEPTH)
+    # Past the hits that an engine sent, its documents would be missing from the order.
+    depth = SORTED_DEPTH if search.sort and not candidates.unsent else DEPTH
+    typed = search.selected.typed
+    left_out = (f"{name} was left out: {why}." for name, why in candidates.left_out.items())
     return Results(
         query=search.text,
-        results=results,
-        total=len(keys) if is_whole else max(candidates.total, DEPTH),
-        listed=len(keys),
+        results=[result for result in results if result.rank <= depth],
+        total=total,
+        listed=min(total if search.sort else len(keys), depth),
         page=window.page,
         size=window.size,
         failures=candidates.failures,
-        notes=candidates.notes,
+        notes=(*typed.notes, *candidates.notes, *left_out),
         suggestion=search.suggestion if window.page == 1 else None,
-        corrected=None if search.query.text == search.text else search.query.text,
-        reading=describe(search.query, candidates.matches.terms.unexpanded),
+        corrected=search.corrected,
+        reading=describe(search.query, candidates.matches.terms.unexpanded, typed.filters),
+        facets=count_facets(search.selected, candidates, search.request.drill_sideways),
+        left_out=candidates.left_out,
         impression=search.impression.id if search.impression else None,
     )
 

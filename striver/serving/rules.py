@@ -37,10 +37,15 @@ class Rules:
         """Whether any is for just this query."""
         return query_key in self._pins or query_key in self._blocks
 
+    @property
+    def always(self) -> frozenset[str]:
+        """What no query may show."""
+        return self._blocks.get(None, frozenset())
+
     def blocked(self, query_key: str) -> frozenset[str]:
         """The keys, and the `collection:id` names, of what this query may not show."""
-        always = self._blocks.get(None, frozenset())
-        return always | self._blocks[query_key] if query_key in self._blocks else always
+        own = self._blocks.get(query_key)
+        return self.always | own if own else self.always
 
     def pinned(self, query_key: str, reader: IndexReader) -> dict[str, int]:
         """Ranks by key."""

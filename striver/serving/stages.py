@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING, Any
 from striver.core.documents import Answer
 from striver.core.keys import stable_number
 from striver.core.records import Experiment, Impression, Integers
+from striver.core.selection import Filter, Sort
 from striver.ranking.interleaving import Slot
 from striver.ranking.rankers import Ranker, Rankings
 from striver.retrieval.candidates import Candidates
 from striver.retrieval.mask import Mask
 from striver.retrieval.matches import Matches
+from striver.retrieval.sorting import NEWEST_FIRST
 from striver.serving.deployment import Deployment
 from striver.serving.request import SearchRequest
-from striver.text.syntax import Query
+from striver.serving.selecting import Selected
+from striver.text.syntax import Query, clean_text
+from striver.text.typed_filters import as_typed
 
 if TYPE_CHECKING:
     from striver.mining.result_panels import Panels
@@ -36,6 +40,28 @@ class Masked(Parsed):
     mask: Mask
     pins: Mapping[str, int]
     """Ranks by key."""
+    selected: Selected
+
+    @property
+    def sort(self) -> Sort | None:
+        """The order of a list that no ranker makes. Browsing shows the newest documents first."""
+        is_browsing = self.query.is_browsing and not self.request.like
+        return self.selected.selection.sort or (NEWEST_FIRST if is_browsing else None)
+
+    @property
+    def corrected(self) -> str | None:
+        """What is searched in place of the typed text."""
+        typed = self.selected.typed
+        return None if self.query.text == typed.rest else typed.after(self.query.text)
+
+    @property
+    def logged_text(self) -> str:
+        """The typed text, with the filters and the order that parameters gave."""
+        if not (self.request.filters or self.request.sort):
+            return self.text
+        filters = (as_typed(Filter.parse(each)) for each in self.request.filters)
+        sort = [f"sort:{self.selected.selection.sort}"] if self.request.sort else []
+        return clean_text(" ".join([self.text, *filters, *sort]))
 
     @property
     def ranker(self) -> Ranker:
@@ -66,19 +92,25 @@ class Retrieved(Matched):
         """Why its clicks must neither train a model nor count in a verdict."""
         request = self.request
         reasons = {
-            "filtered": request.is_narrowed or request.like,
+            "filtered": request.is_narrowed or request.like or self._is_filtered_to_nothing,
             "robot": request.robot,
+            "sorted": self.sort,
             "degraded": self.candidates.failures,
             "entered at a later page": request.window.start and not request.pending,
         }
         return next((reason for reason, holds in reasons.items() if holds), None)
 
     @property
+    def _is_filtered_to_nothing(self) -> bool:
+        """Its words may well have results, so it is no failed search."""
+        return bool(self.selected.selection.filters and not self.candidates.keys)
+
+    @property
     def dedup_key(self) -> int:
         """What a visitor's repeated searches share, as long as they would get the same list."""
         request = self.request
         asked = (
-            self.text,
+            self.logged_text,
             self.query.text,
             request.typing,
             request.plain,

@@ -1,8 +1,9 @@
 """How a query was read, in words for the visitor. Plain words need none."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 
+from striver.core.selection import Filter, Selection
 from striver.text.syntax import Clause, Query
 
 _WHERE = {
@@ -13,14 +14,16 @@ _WHERE = {
     "categories": " as a category",
 }
 _VERBS = {"+": "with", "-": "without", "": "preferring"}
-_LIKE_A_FIELD = re.compile(r"(?<!\S)([a-zA-Z]{2,}):(?=[\w\"“])")
+_LIKE_A_FIELD = re.compile(r"(?<!\S)-?([^\W\d]\w+):(?=[\w\"“])")
 _LIKE_AN_OPERATOR = re.compile(r"(?<!\S)(-[\w\"“]\S*|(?:AND|OR|NOT)(?!\S))")
 _QUOTED = re.compile(r"[\"“][^\"”]*[\"”]")
 _LIKE_A_GROUP = re.compile(r"(?:[-+:]|\b(?:AND|NOT) )\(\S+ [^)]+\)|\(\S+ (?:AND|OR|NOT) [^)]+\)")
 _LIKE_A_PATTERN = re.compile(r"(?<!\S)[^\W\d]{2,}(?:[*?][^\W\d]+|[~^]\d*)(?!\S)")
 
 
-def describe(query: Query, unexpanded: Container[Clause] = ()) -> tuple[str, ...]:
+def describe(
+    query: Query, unexpanded: Container[Clause] = (), filters: Sequence[Filter] = ()
+) -> tuple[str, ...]:
     """Such as ("“vpn”", "without “windows”"). An `unexpanded` prefix was searched as a word."""
     if query.plain:
         return ()
@@ -29,9 +32,19 @@ def describe(query: Query, unexpanded: Container[Clause] = ()) -> tuple[str, ...
         f"{_VERBS[sign]} {' or '.join(_sought(each, each in unexpanded) for each in clauses)}"
         for sign, clauses in query.conditions
     ]
+    for group in Selection(tuple(filters)).by_field:
+        verb = _VERBS["-" if group[0].negated else "+"]
+        conditions.append(f"{verb} {group[0].field} {' or '.join(map(_values, group))}")
     words = [f"any of the words “{free}”" if " " in free else f"“{free}”"] if free else []
     as_text = dict.fromkeys((*_not_operators(free), *_unsupported(query)))
     return (*(words if conditions else ()), *conditions, *as_text)
+
+
+def _values(filter: Filter) -> str:
+    low, high = filter.bounds
+    if low == high:
+        return f"“{filter.value}”"
+    return " ".join(f"{word} {end}" for word, end in (("from", low), ("up to", high)) if end)
 
 
 def _sought(clause: Clause, is_unexpanded: bool) -> str:

@@ -17,7 +17,7 @@ MAX_CONDITIONS = 16
 
 FieldName = Literal["title", "text", "headings", "url", "categories"]
 
-_FIELDS: dict[str, FieldName] = {
+FIELD_NAMES: dict[str, FieldName] = {
     "title": "title",
     "text": "text",
     "heading": "headings",
@@ -28,7 +28,7 @@ _FIELDS: dict[str, FieldName] = {
     "categories": "categories",
 }
 _CLAUSE = re.compile(
-    rf'(?P<sign>[-+](?=[\w"“„]))?(?:(?P<field>(?i:{"|".join(_FIELDS)})):(?=\S))?'
+    rf'(?P<sign>[-+](?=[\w"“„]))?(?:(?P<field>(?i:{"|".join(FIELD_NAMES)})):(?=\S))?'
     r'(?:["“„](?P<quoted>[^"“”]*)["“”]|(?P<bare>\S+))',
 )
 _MAY_HAVE_OPERATOR = re.compile(r'["“„*:+-]|AND|OR|NOT')
@@ -90,6 +90,16 @@ class Query:
     """Where the doubtful clauses start that were read the other way."""
     notes: tuple[str, ...] = ()
     """The limits that cut the query short, in words for the visitor."""
+    may_browse: bool = False
+    """Whether filters or a sort go with it, so that it needs nothing to look for."""
+
+    @property
+    def is_browsing(self) -> bool:
+        return self.may_browse and all(each.sign == "-" for each in self.clauses)
+
+    def with_text(self, text: str, reversed_at: frozenset[int] = frozenset()) -> "Query":
+        """Another text, read by the same rules."""
+        return parse(text, self.plain, reversed_at, self.may_browse)
 
     @property
     def topic(self) -> str:
@@ -103,7 +113,12 @@ def clean_text(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text).strip()
 
 
-def parse(text: str, plain: bool = False, reversed_at: frozenset[int] = frozenset()) -> Query:
+def parse(
+    text: str,
+    plain: bool = False,
+    reversed_at: frozenset[int] = frozenset(),
+    may_browse: bool = False,
+) -> Query:
     """Read a query. With `plain`, the text is words alone."""
     if len(text) > MAX_QUERY_CHARACTERS:
         raise StriverError(
@@ -116,7 +131,8 @@ def parse(text: str, plain: bool = False, reversed_at: frozenset[int] = frozense
     chains = (
         [] if plain or not _MAY_HAVE_OPERATOR.search(searched) else _chains(searched, reversed_at)
     )
-    if not any(each.sign != "-" and _has_word(each) for chain in chains for each in chain):
+    sought = (each for chain in chains for each in chain if may_browse or each.sign != "-")
+    if not any(map(_has_word, sought)) and (searched or not may_browse):
         chains = [[Clause(searched, searched, 0)]]  # Nothing else would be left to look for.
 
     free: list[Clause] = []
@@ -132,7 +148,9 @@ def parse(text: str, plain: bool = False, reversed_at: frozenset[int] = frozense
     if room < 0:
         notes.append(f"Only the first {MAX_CONDITIONS} phrases and conditions were applied.")
     clauses = tuple(clause for chain in chains for clause in chain)
-    return Query(text, clauses, tuple(conditions), tuple(free), plain, reversed_at, tuple(notes))
+    return Query(
+        text, clauses, tuple(conditions), tuple(free), plain, reversed_at, tuple(notes), may_browse
+    )
 
 
 def query_key(query: Query, analyzer: Analyzer) -> str:
@@ -180,7 +198,7 @@ def _chains(text: str, reversed_at: frozenset[int]) -> list[list[Clause]]:
 def _clauses(text: str, reversed_at: frozenset[int]) -> Iterator[Clause]:
     for match in _CLAUSE.finditer(text):
         written, start, bare = match[0], match.start(), match["bare"]
-        field, is_prefix = _FIELDS.get((match["field"] or "").lower()), written.endswith("*")
+        field, is_prefix = FIELD_NAMES.get((match["field"] or "").lower()), written.endswith("*")
         may_be_option = match["sign"] == "-" and bare and not (field or is_prefix)
         if may_be_option and (start in reversed_at or _ONE_LETTER_OPTION.fullmatch(written)):
             yield Clause(written, written, start)

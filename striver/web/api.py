@@ -9,7 +9,14 @@ from striver.core.errors import NotShown, StriverError
 from striver.serving.response import respond
 from striver.text.syntax import clean_text
 from striver.web.clicks import click_links
-from striver.web.context import current_site, flag_argument, requested_search, text_argument
+from striver.web.context import (
+    SEARCH_PARAMETERS,
+    current_site,
+    flag_argument,
+    requested_search,
+    text_argument,
+    unknown_parameters,
+)
 from striver.web.pending import log_pending, pending_token
 from striver.web.search_queue import in_turn
 from striver.web.visitors import automation, by_visitor, give_cookie
@@ -55,6 +62,8 @@ def check_origin() -> Response:
 @blueprint.get("/search")
 @in_turn()
 def search() -> Response:
+    if unknown := unknown_parameters(SEARCH_PARAMETERS | {"size", "facet", "visitor", "log"}):
+        raise StriverError(" ".join(unknown[:3]))
     asked = replace(requested_search(), pending=flag_argument("typing"))
     if not asked.is_empty and text_argument("log").lower() not in ("false", "0", "no"):
         asked = by_visitor(asked, text_argument("visitor"))

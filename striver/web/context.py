@@ -1,5 +1,9 @@
 """What every view needs: the site, and the request's parameters."""
 
+import difflib
+import re
+from collections.abc import Collection
+
 from flask import current_app, request
 
 from striver.core.errors import StriverError
@@ -9,7 +13,14 @@ from striver.site import Site
 from striver.text.syntax import clean_text
 from striver.web.identity import caller
 
+SEARCH_PARAMETERS = frozenset(
+    ("q", "page", "like", "filter", "sort", "typing", "verbatim", "impression", "origin")
+)
+"""Those that the page and the API share."""
+
 _LONGEST_NUMBER = 18
+# jQuery's cache buster, and the tracking that mailers and social sites append to links.
+_ADDED_BY_OTHERS = re.compile(r"_|utm_\w+|\w*clid|mc_[ce]id|_ga|_gl")
 
 
 def current_site() -> Site:
@@ -20,6 +31,22 @@ def current_site() -> Site:
 def text_argument(name: str) -> str:
     """A parameter of the URL or the form, on one line; empty if absent."""
     return clean_text(request.values.get(name, ""))
+
+
+def list_argument(name: str) -> tuple[str, ...]:
+    """The values of a parameter that may be repeated, without empty ones and repeats."""
+    return tuple(dict.fromkeys(filter(None, map(clean_text, request.args.getlist(name)))))
+
+
+def unknown_parameters(known: Collection[str]) -> list[str]:
+    """A sentence for each unknown parameter of the URL, with the one that may be meant."""
+    sentences = []
+    for name in request.args:
+        if name not in known and not _ADDED_BY_OTHERS.fullmatch(name):
+            close = difflib.get_close_matches(name.lower(), known, 1)
+            fix = f" Write `{close[0]}`." if close else ""
+            sentences.append(f"There is no parameter `{clean_text(name)[:60]}`.{fix}")
+    return sentences
 
 
 def number_argument(name: str, default: int) -> int:
@@ -44,7 +71,9 @@ def embedding_origin() -> str:
 
 def requested_search() -> SearchRequest:
     """The request's query, marked results and page, as a search that is not logged."""
-    like = tuple(dict.fromkeys(map(clean_text, request.args.getlist("like"))))
+    sorts = list_argument("sort")
+    if len(sorts) > 1:
+        raise StriverError("`sort` takes one field.")
     window = Window(number_argument("page", 1), number_argument("size", PAGE_SIZE))
     text = request.args.get("q", "")
     # After a space, the last word is finished.
@@ -52,7 +81,10 @@ def requested_search() -> SearchRequest:
     return SearchRequest(
         clean_text(text),
         window=window,
-        like=like,
+        like=list_argument("like"),
+        filters=list_argument("filter"),
+        sort="".join(sorts),
+        facets=list_argument("facet"),
         principals=caller().principals,
         typing=typing,
         verbatim=flag_argument("verbatim"),

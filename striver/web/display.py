@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from markupsafe import Markup
 
 from striver.core.documents import Marked, Place
+from striver.core.fields import field_text
 from striver.core.keys import safe_url
 from striver.core.times import moment
 
@@ -35,4 +36,6 @@ def within(keys: Sequence[str], passing: Collection[str] | None) -> list[str]:
     return [key for key in keys if passing is None or key in passing]
 
 
-FILTERS = {each.__name__: each for each in (marked, address, trail, within, moment, safe_url)}
+FILTERS = {
+    each.__name__: each for each in (marked, address, trail, within, moment, safe_url, field_text)
+}

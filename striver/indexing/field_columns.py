@@ -1,0 +1,91 @@
+"""One field's values of one kind in one segment, as `field_arrays` stored them."""
+
+from bisect import bisect_left, bisect_right
+from typing import Any
+
+import numpy as np
+import orjson
+
+from striver.core.arrays import Array, Arrays, ranges
+from striver.core.fields import FieldKind
+from striver.indexing.field_arrays import sort_key
+
+_AFTER_ANY_TIME = "~"
+
+
+class FieldColumn:
+    """Ordinals number its distinct values in order. Removed documents keep their values."""
+
+    def __init__(self, kind: FieldKind, arrays: Arrays, number: int = -1) -> None:
+        self.kind = kind
+        self.number = number
+        """Its place among the segment's columns."""
+        self.codes = arrays["codes"]
+        """By ordinal: the number itself, a date as YYYYMMDD, or a keyword's hash."""
+        self.is_multivalued = "ordinal_starts" in arrays
+        self._arrays = arrays
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def value(self, ordinal: int) -> Any:
+        if self.kind == "number":
+            return self.codes.item(ordinal)
+        start, end = self._arrays["value_starts"][ordinal : ordinal + 2].tolist()
+        return str(self._arrays["value_bytes"].data[start:end], "utf-8")
+
+    def between(self, low: Any, high: Any) -> range:
+        """The ordinals from one value to another; None is an open end.
+
+        A date reaches to the end of its year, month or day, and a keyword's case does not count.
+        """
+        every = range(len(self))
+        if self.kind == "keyword":
+            low, high = (sort_key(self.kind, each)[:2] for each in (low, high))
+        elif self.kind == "date" and high:
+            high += _AFTER_ANY_TIME
+        start = 0 if low is None else bisect_left(every, low, key=self._comparable)
+        stop = len(self) if high is None else bisect_right(every, high, key=self._comparable)
+        return range(start, max(start, stop))
+
+    def holders(self, ordinals: range) -> Array:
+        """The documents that have any of these values; one may stand more than once."""
+        starts = self._arrays["doc_starts"]
+        return self._arrays["docs"][starts.item(ordinals.start) : starts.item(ordinals.stop)]
+
+    def of(self, docs: Array) -> tuple[Array, Array]:
+        """Each value of these documents, in order: its document's place, and its ordinal."""
+        if not self.is_multivalued:
+            ordinals = self._arrays["ordinals"].take(docs)
+            places = (ordinals < len(self)).nonzero()[0]
+            return places, ordinals if len(places) == len(docs) else ordinals.take(places)
+        starts = self._arrays["ordinal_starts"]
+        firsts = starts.take(docs)
+        sizes = starts[1:].take(docs) - firsts
+        ordinals = self._arrays["ordinals"].take(ranges(firsts, sizes))
+        return np.arange(len(docs)).repeat(sizes), ordinals
+
+    def extreme(self, docs: Array, highest: bool) -> tuple[Array, Array]:
+        """As `of`, but only each document's lowest value, or its highest."""
+        places, ordinals = self.of(docs)
+        if not self.is_multivalued:
+            return places, ordinals
+        edges = np.diff(places, prepend=-1, append=-1) != 0
+        kept = edges[1:] if highest else edges[:-1]
+        return places[kept], ordinals[kept]
+
+    def _comparable(self, ordinal: int) -> Any:
+        value = self.value(ordinal)
+        return sort_key(self.kind, value)[:2] if self.kind == "keyword" else value
+
+
+def read_columns(arrays: Arrays) -> dict[str, list[FieldColumn]]:
+    """A segment's columns, by their field's name."""
+    owned: dict[str, dict[str, Array]] = {}
+    for name, array in arrays.items():
+        owner, _, part = name.partition("_")
+        owned.setdefault(owner, {})[part] = array
+    columns: dict[str, list[FieldColumn]] = {}
+    for number, (name, kind) in enumerate(orjson.loads(arrays["field_columns"].data)):
+        columns.setdefault(name, []).append(FieldColumn(kind, owned[f"field{number}"], number))
+    return columns

@@ -1,0 +1,142 @@
+"""How many of a search's matches have each value of a field."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from striver.core.arrays import Array, best, distinct, locate, numbered
+from striver.core.fields import FieldKind, plain_number
+from striver.indexing.field_columns import FieldColumn
+from striver.indexing.reader import IndexReader
+from striver.text.words import lower
+
+MAX_FACET_VALUES = 100
+
+_YEAR, _MONTH = 10_000, 100
+"""What divides a date's code, to leave that much of it."""
+
+
+class _Values(NamedTuple):
+    """A column's values among the counted documents."""
+
+    column: FieldColumn
+    results: Array
+    """For each: its result's number, if others in the list may belong to that too; else -1."""
+    ordinals: Array
+
+
+class FacetCounter:
+    """Counts over some documents, which ascend. Versions of one page count as one result."""
+
+    def __init__(self, reader: IndexReader, docs: Array) -> None:
+        self._reader = reader
+        self._docs = docs
+        edges = docs.searchsorted(reader.bases).tolist()
+        self._spans = list(map(slice, edges, edges[1:]))
+        self._groups = _groups(reader, docs)
+
+    def count(self, field: str, by_month: bool = False) -> dict[str, int]:
+        """The commonest values, first. Dates count by year, or by month."""
+        if field == "collection":
+            return merge_counts([self._by_collection()])
+        by_kind: dict[FieldKind, list[_Values]] = {}
+        reader = self._reader
+        for segment, base, span in zip(reader.segments, reader.bases, self._spans, strict=False):
+            for column in segment.columns.get(field, ()) if span.stop > span.start else ():
+                if column.kind != "text":
+                    by_kind.setdefault(column.kind, []).append(self._values(column, base, span))
+        period = _MONTH if by_month else _YEAR
+        return merge_counts(_counts(each, period) for each in by_kind.values())
+
+    def _values(self, column: FieldColumn, base: int, span: slice) -> _Values:
+        places, ordinals = column.of(self._docs[span] - base)
+        results = places[:0] if self._groups is None else self._groups[span].take(places)
+        if column.kind == "date" and column.is_multivalued:  # Two of them may share a year.
+            own = self._reader.size * 2 + span.start + places
+            results = own if self._groups is None else np.where(results < 0, own, results)
+        return _Values(column, results, ordinals)
+
+    def _by_collection(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        grouped: dict[str, list[Array]] = {}
+        for name, span in zip(self._reader.collections, self._spans, strict=True):
+            counts[name] += span.stop - span.start
+            if self._groups is not None:
+                grouped.setdefault(name, []).append(self._groups[span][self._groups[span] >= 0])
+        for name, parts in grouped.items():
+            counts[name] -= sum(map(len, parts)) - len(distinct(np.concatenate(parts)))
+        return +counts
+
+
+def merge_counts(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    """The commonest values of all, first. Case does not count; the commonest spelling stands."""
+    merged: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+    for value, count in sorted((pair for each in counts for pair in each.items()), key=_by_count):
+        merged[spellings.setdefault(lower(value), value)] += count
+    return dict(sorted(merged.items(), key=_by_count)[:MAX_FACET_VALUES])
+
+
+def _by_count(pair: tuple[str, int]) -> tuple[int, str]:
+    return -pair[1], pair[0]
+
+
+def _groups(reader: IndexReader, docs: Array) -> Array | None:
+    """For each document, a number that its other versions and copies share; -1 if it has none."""
+    (shared, keys), versions = reader.shared_keys, reader.versions
+    if not (len(shared) or len(versions.docs)):
+        return None
+    groups = np.full(len(docs), -1)
+    of_versions = len(shared) + np.arange(len(versions.sizes)).repeat(versions.sizes)
+    for members, numbers in ((shared, numbered(keys)[1]), (versions.docs, of_versions)):
+        at, held = locate(docs, members)
+        groups[at[held]] = numbers[held]
+    return groups
+
+
+def _counts(parts: list[_Values], period: int) -> dict[str, int]:
+    """Of columns of one kind. Their values are merged by code, and only the best are read."""
+    tallies = [np.bincount(each.ordinals) for each in parts]
+    used = [tally.nonzero()[0] for tally in tallies]
+    uses = np.concatenate([tally.take(it) for tally, it in zip(tallies, used, strict=True)])
+    own_codes = [_codes(each.column, it, period) for each, it in zip(parts, used, strict=True)]
+    codes, value_of = numbered(np.concatenate(own_codes))
+    counts = np.bincount(value_of, uses, len(codes)) - _repeats(parts, codes, period)
+
+    is_best = np.zeros(len(codes), bool)
+    is_best[best(counts, MAX_FACET_VALUES)] = True
+    rows = is_best.take(value_of).nonzero()[0]
+    rows = rows[uses.take(rows).argsort(kind="stable")]
+    commonest = dict(zip(value_of.take(rows).tolist(), rows.tolist(), strict=True))
+    owners, ordinals = np.arange(len(parts)).repeat(list(map(len, used))), np.concatenate(used)
+    return {
+        _label(parts[owners.item(row)].column, ordinals.item(row), period): int(counts.item(value))
+        for value, row in commonest.items()
+    }
+
+
+def _repeats(parts: list[_Values], codes: Array, period: int) -> Array | int:
+    """By value: how often it was counted again for a result that had it already."""
+    pairs = []
+    for column, results, ordinals in parts:
+        if len(shared := (results >= 0).nonzero()[0]):
+            values = codes.searchsorted(_codes(column, ordinals.take(shared), period))
+            pairs.append(results.take(shared) * len(codes) + values)
+    if not pairs:
+        return 0
+    ordered = np.sort(np.concatenate(pairs))
+    return np.bincount(ordered[1:][ordered[1:] == ordered[:-1]] % len(codes), None, len(codes))
+
+
+def _codes(column: FieldColumn, ordinals: Array, period: int) -> Array:
+    codes: Array = column.codes.take(ordinals)
+    return codes // np.uint64(period) if column.kind == "date" else codes
+
+
+def _label(column: FieldColumn, ordinal: int, period: int) -> str:
+    value = column.value(ordinal)
+    if column.kind == "date":
+        return str(value[: len("2024" if period == _YEAR else "2024-03")])
+    return str(plain_number(value) if column.kind == "number" else value)

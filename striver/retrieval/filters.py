@@ -1,0 +1,127 @@
+"""Which documents pass the filters on fields."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from striver.core.arrays import Array
+from striver.core.fields import FieldKind
+from striver.core.selection import RANGE, Filter
+from striver.indexing.field_columns import FieldColumn
+from striver.indexing.postings import Lookup
+from striver.indexing.reader import IndexReader
+from striver.indexing.schema import Field
+from striver.retrieval.joining import marked_names
+from striver.retrieval.known_fields import columns_of, has_live, kinds_of
+from striver.retrieval.terms import MAX_PHRASE_WORDS, MAX_PREFIX_TERMS
+from striver.text.synonyms import Form, Prefix, as_written
+from striver.text.words import lower
+
+_FIRST_DAY = "0000-01-01"
+_EXAMPLES = {
+    "number": "a number or a range, such as 2015, 2015..2020 or 2015..",
+    "date": "a date or a range, such as 2024, 2024-03-14 or 2024-01..2024-06",
+}
+
+
+def passing(reader: IndexReader, group: Sequence[Filter]) -> Array:
+    """By document: whether it passes one of a group of `Selection.by_field`."""
+    passes = np.zeros(reader.size, bool)
+    for each in group:
+        for docs, base in _holders(reader, each):
+            passes[base:][docs] = True
+    return ~passes if group[0].negated else passes
+
+
+def misfit(reader: IndexReader, filter: Filter) -> str | None:
+    """Why the filter's value is none that its field could have, if so."""
+    field, kinds = filter.field, kinds_of(reader, filter.field)
+    if any(_bounds(kind, filter) for kind in kinds & _EXAMPLES.keys()):
+        return None
+    if kinds and kinds <= _EXAMPLES.keys():
+        return f"`{field}` takes {_EXAMPLES[min(kinds)]}; “{filter.value}” is none."
+    is_range = RANGE in filter.value and any(_bounds(kind, filter) for kind in ("number", "date"))
+    if kinds and is_range and not _is_a_value(reader, filter):
+        return f"`{field}` holds words, not numbers or dates, so it has no range “{filter.value}”."
+    return None
+
+
+def _is_a_value(reader: IndexReader, filter: Filter) -> bool:
+    columns = columns_of(reader, filter.field)
+    return any(has_live(segment, it, _ordinals(it, filter)) for segment, _, it in columns)
+
+
+def _holders(reader: IndexReader, filter: Filter) -> Iterator[tuple[Array | slice, int]]:
+    """Documents that have what the filter names, each lot with the number that it counts from."""
+    if filter.field == "collection":
+        for name, segment, base in zip(
+            reader.collections, reader.segments, reader.bases, strict=False
+        ):
+            if lower(name) == lower(filter.value):
+                yield slice(segment.size), base
+    columns = list(columns_of(reader, filter.field))
+    for _, base, column in columns:
+        yield column.holders(_ordinals(column, filter)), base
+    worded = ("text", "keyword") if filter.by_words else ("text",)
+    columns = [each for each in columns if each[2].kind in worded]
+    if columns and (sought := _sought(reader, filter.value)):
+        form, length = sought
+        lookup = Lookup(reader, [(form,)])
+        for segment, base, column in columns:
+            for _, starts in lookup.positions(reader.segments.index(segment)):
+                docs, fields = np.divmod(
+                    segment.arrays["fences"].searchsorted(starts) - 1, len(Field)
+                )
+                docs, starts = (each[fields == Field.METADATA] for each in (docs, starts))
+                spans = segment.arrays["value_span_starts"]
+                first, last = (spans.searchsorted(starts + it, "right") for it in (0, length - 1))
+                is_own = segment.arrays["value_span_columns"].take(first - 1) == column.number
+                yield docs[is_own & (first == last)], base
+
+
+def _sought(reader: IndexReader, value: str) -> tuple[Form, int] | None:
+    """The words as they are written, or a lone prefix; and how many they are."""
+    words = reader.analyzer.query_words(value)[:MAX_PHRASE_WORDS]
+    if len(words) == 1 and value.endswith("*"):
+        terms = reader.terms_starting(words[0].folded, MAX_PREFIX_TERMS)
+        return Prefix(words[0].folded, tuple(terms)), 1
+    # The marks keep `3.1` from matching `3.1.4`.
+    marks = marked_names(value).get(range(len(words)), ()) if value[0].isdigit() else ()
+    return (as_written(words, marks), len(words)) if words else None
+
+
+def _ordinals(column: FieldColumn, filter: Filter) -> range:
+    bounds = _bounds(column.kind, filter)
+    return column.between(*bounds) if bounds else range(0)
+
+
+def _bounds(kind: FieldKind, filter: Filter) -> tuple[Any, Any] | None:
+    """The filter's ends as values of a kind; None if they are not."""
+    if kind == "keyword":
+        return filter.value, filter.value
+    if kind != "text" and any(filter.bounds):
+        with suppress(ValueError):
+            low, high = (_READERS[kind](each) if each else None for each in filter.bounds)
+            return low, high
+    return None
+
+
+def _number(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+def _date(text: str) -> str:
+    """A year, a month or a day, in ISO 8601."""
+    day = date.fromisoformat(text + _FIRST_DAY[len(text) :])
+    if len(text) not in (4, 7, 10) or not day.isoformat().startswith(text):
+        raise ValueError(text)
+    return text
+
+
+_READERS = {"number": _number, "date": _date}
