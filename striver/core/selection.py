@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, Self
 
 from striver.core.errors import StriverError
-from striver.core.fields import FieldKind, field_name
+from striver.core.fields import FieldKind, field_name, plain_number
 
 RANGE = ".."
 MAX_FACET_VALUES = 100
@@ -102,7 +102,7 @@ class Selection:
 
 def number_label(number: float) -> str:
     """A number as a facet names it: 2015, not 2015.0."""
-    return repr(float(number) + 0.0).removesuffix(".0")
+    return str(plain_number(number))
 
 
 def _number(text: str) -> float:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from striver.core.arrays import Array, best, distinct, locate, numbered
-from striver.core.fields import FieldKind, plain_number
+from striver.core.fields import FieldKind
+from striver.core.selection import MAX_FACET_VALUES, number_label
 from striver.indexing.field_columns import FieldColumn
 from striver.indexing.reader import IndexReader
 from striver.text.words import lower
-
-MAX_FACET_VALUES = 100
 
 _YEAR, _MONTH = 10_000, 100
 """What divides a date's code, to leave that much of it."""
@@ -139,4 +138,4 @@ def _label(column: FieldColumn, ordinal: int, period: int) -> str:
     value = column.value(ordinal)
     if column.kind == "date":
         return str(value[: len("2024" if period == _YEAR else "2024-03")])
-    return str(plain_number(value) if column.kind == "number" else value)
+    return str(number_label(value) if column.kind == "number" else value)

@@ -1,15 +1,10 @@
 """Which documents pass the filters on fields."""
 
-import math
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import date
-from typing import Any
 
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.core.fields import FieldKind
 from striver.core.selection import RANGE, Filter
 from striver.indexing.field_columns import FieldColumn
 from striver.indexing.postings import Lookup
@@ -21,7 +16,6 @@ from striver.retrieval.terms import MAX_PHRASE_WORDS, MAX_PREFIX_TERMS
 from striver.text.synonyms import Form, Prefix, as_written
 from striver.text.words import lower
 
-_FIRST_DAY = "0000-01-01"
 _EXAMPLES = {
     "number": "a number or a range, such as 2015, 2015..2020 or 2015..",
     "date": "a date or a range, such as 2024, 2024-03-14 or 2024-01..2024-06",
@@ -40,11 +34,11 @@ def passing(reader: IndexReader, group: Sequence[Filter]) -> Array:
 def misfit(reader: IndexReader, filter: Filter) -> str | None:
     """Why the filter's value is none that its field could have, if so."""
     field, kinds = filter.field, kinds_of(reader, filter.field)
-    if any(_bounds(kind, filter) for kind in kinds & _EXAMPLES.keys()):
+    if any(filter.bounds_as(kind) for kind in kinds & _EXAMPLES.keys()):
         return None
     if kinds and kinds <= _EXAMPLES.keys():
         return f"`{field}` takes {_EXAMPLES[min(kinds)]}; “{filter.value}” is none."
-    is_range = RANGE in filter.value and any(_bounds(kind, filter) for kind in ("number", "date"))
+    is_range = RANGE in filter.value and any(filter.bounds_as(kind) for kind in ("number", "date"))
     if kinds and is_range and not _is_a_value(reader, filter):
         return f"`{field}` holds words, not numbers or dates, so it has no range “{filter.value}”."
     return None
@@ -95,33 +89,5 @@ def _sought(reader: IndexReader, value: str) -> tuple[Form, int] | None:
 
 
 def _ordinals(column: FieldColumn, filter: Filter) -> range:
-    bounds = _bounds(column.kind, filter)
+    bounds = filter.bounds_as(column.kind)
     return column.between(*bounds) if bounds else range(0)
-
-
-def _bounds(kind: FieldKind, filter: Filter) -> tuple[Any, Any] | None:
-    """The filter's ends as values of a kind; None if they are not."""
-    if kind == "keyword":
-        return filter.value, filter.value
-    if kind != "text" and any(filter.bounds):
-        with suppress(ValueError):
-            low, high = (_READERS[kind](each) if each else None for each in filter.bounds)
-            return low, high
-    return None
-
-
-def _number(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(text)
-    return number
-
-
-def _date(text: str) -> str:
-    """A year, a month or a day, in ISO 8601."""
-    day = date.fromisoformat(text + _FIRST_DAY[len(text) :])
-    if len(text) not in (4, 7, 10) or not day.isoformat().startswith(text):
-        raise ValueError(text)
-    return text
-
-
-_READERS = {"number": _number, "date": _date}

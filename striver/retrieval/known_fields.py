@@ -1,7 +1,8 @@
 """The fields that a search may name. One that only hidden documents have does not exist."""
 
 import difflib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
 
 from striver.core.errors import StriverError
 from striver.core.fields import BUILT_IN_FIELDS, FieldKind
@@ -11,6 +12,28 @@ from striver.indexing.segment import Segment
 
 _LISTED_FIELDS = 30
 _QUICK_LOOK = 64
+
+
+class KnownFields:
+    """The local fields, and the engines'. These are asked only about a name that is not local."""
+
+    def __init__(self, reader: IndexReader, remote: Callable[[], Collection[str]]) -> None:
+        self._local = _local_fields(reader)
+        self._remote = cache(remote)
+
+    def __contains__(self, field: object) -> bool:
+        return field in self._local or field in self._remote()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(self._local.union(self._remote())))
+
+    def require(self, field: str, use: str) -> None:
+        """`use` is what the search would do with it, such as "filter by"."""
+        if field not in self:
+            close = difflib.get_close_matches(field, known := list(self), 1)
+            listed = ", ".join(known[:_LISTED_FIELDS])
+            fix = f"Write `{close[0]}`." if close else f"The fields are: {listed}."
+            raise StriverError(f"There is no field `{field}` to {use}. {fix}")
 
 
 def kinds_of(reader: IndexReader, field: str) -> frozenset[FieldKind]:
@@ -40,7 +63,7 @@ def has_live(segment: Segment, column: FieldColumn, ordinals: range) -> bool:
     return bool(segment.live.take(docs[:_QUICK_LOOK]).any() or segment.live.take(docs).any())
 
 
-def known_fields(reader: IndexReader) -> frozenset[str]:
+def _local_fields(reader: IndexReader) -> frozenset[str]:
     """The built-in fields, the declared ones and those of the visible documents."""
 
     def find() -> frozenset[str]:
@@ -49,16 +72,7 @@ def known_fields(reader: IndexReader) -> frozenset[str]:
         names = {*BUILT_IN_FIELDS, *declared, *(it for it in stored if kinds_of(reader, it))}
         return frozenset(it for it in names if it not in declared or declared[it].published)
 
-    return reader.words_memo.get(known_fields, find, len)
-
-
-def require_field(field: str, known: Collection[str], use: str) -> None:
-    """`use` is what the search would do with it, such as "filter by"."""
-    if field not in known:
-        close = difflib.get_close_matches(field, known, 1)
-        listed = ", ".join(sorted(known)[:_LISTED_FIELDS])
-        fix = f"Write `{close[0]}`." if close else f"The fields are: {listed}."
-        raise StriverError(f"There is no field `{field}` to {use}. {fix}")
+    return reader.words_memo.get(_local_fields, find, len)
 
 
 def require_values(reader: IndexReader, field: str, use: str) -> None:

@@ -94,8 +94,7 @@ class Searcher:
         reader, selected = self._index.reader(), Selected(TypedFilters(search.text))
         if request.names_fields:
             visible = self._masks.over(reader, deployment.rules.always, request.principals).reader
-            remote = self.engines.fields(request.principals) if self._asks_engines(request) else ()
-            selected = select(request, search.text, visible, remote)
+            selected = select(request, search.text, visible, partial(self._remote_fields, request))
         if selected.selection.filters or selected.selection.sort:
             query = parse(selected.typed.rest, request.plain, may_browse=True)
             search = replace(search, query=query, query_key=query_key(query, self._analyzer))
@@ -301,6 +300,9 @@ class Searcher:
 
     def _asks_engines(self, request: SearchRequest) -> bool:
         return bool(self._settings.engines) and not request.local_only
+
+    def _remote_fields(self, request: SearchRequest) -> set[str]:
+        return self.engines.fields(request.principals) if self._asks_engines(request) else set()
 
     def _rules(
         self,

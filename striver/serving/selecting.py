@@ -1,6 +1,6 @@
 """What a request asks of fields: read, checked against the site, and counted."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
@@ -14,7 +14,7 @@ from striver.indexing.reader import IndexReader
 from striver.retrieval.candidates import Candidates
 from striver.retrieval.facets import FacetCounter, merge_counts
 from striver.retrieval.filters import misfit, passing
-from striver.retrieval.known_fields import known_fields, require_field, require_values
+from striver.retrieval.known_fields import KnownFields, require_values
 from striver.retrieval.sorting import TITLE
 from striver.serving.request import MAX_FILTERS, SearchRequest
 from striver.text.typed_filters import TypedFilters, split_filters
@@ -45,10 +45,13 @@ class Selected:
 
 
 def select(
-    request: SearchRequest, text: str, reader: IndexReader, remote_fields: Collection[str]
+    request: SearchRequest,
+    text: str,
+    reader: IndexReader,
+    remote_fields: Callable[[], Collection[str]],
 ) -> Selected:
     """A mistake in a parameter is an error. One in the box gets a note, as any text is a query."""
-    known = known_fields(reader).union(remote_fields)
+    known = KnownFields(reader, remote_fields)
     typed = TypedFilters(text) if request.plain else split_filters(text, known)
     if len(typed.filters) > MAX_FILTERS:
         raise StriverError(f"A search takes at most {MAX_FILTERS} filters.")
@@ -56,15 +59,18 @@ def select(
     typed = typed._replace(notes=tuple(dict.fromkeys((*typed.notes, *notes))))
     filters = tuple(map(Filter.parse, request.filters))
     for each in filters:
-        require_field(each.field, known, "filter by")
+        known.require(each.field, "filter by")
         if problem := misfit(reader, each):
             raise StriverError(problem)
-    if sort := Sort.parse(request.sort) if request.sort else None:
-        require_field(sort.field, (known | {TITLE}) - {"collection"}, "sort by")
+    sort = Sort.parse(request.sort) if request.sort else None
+    if sort and sort.field == "collection":
+        raise StriverError("A list cannot be sorted by `collection`. Filter by it instead.")
+    if sort and sort.field != TITLE:
+        known.require(sort.field, "sort by")
         require_values(reader, sort.field, "sort by")
     facets = tuple(dict.fromkeys(map(field_name, request.facets)))
     for name in () if request.drill_sideways else facets:
-        require_field(name, known, "count")
+        known.require(name, "count")
         require_values(reader, name, "count")
     selection = Selection(tuple(dict.fromkeys((*filters, *typed.filters))), sort, facets)
     return Selected(typed, selection, {tuple(it): passing(reader, it) for it in selection.by_field})

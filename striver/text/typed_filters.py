@@ -69,7 +69,7 @@ def as_typed(filter: Filter) -> str:
 
 def _filter(token: re.Match[str], fields: Container[str]) -> Filter | None:
     field, value = field_name(token["field"] or ""), (token["bare"] or token["quoted"]).strip()
-    if field in FIELD_NAMES or field not in fields or not value or value[0] == ":":
+    if not field or field in FIELD_NAMES or value[:1] in ("", ":", "/") or field not in fields:
         return None
     return Filter(field, value, True, token["sign"] == "-", token["sign"] == "+")
 
