@@ -15,6 +15,7 @@ from striver.cli.sources import (
     print_summary,
     total,
 )
+from striver.ingest.formats.file_types import USUAL_GROUPS, FormatGroup
 from striver.ingest.options import (
     AUTHORIZATION_ENV,
     DEFAULT_COLLECTION,
@@ -29,6 +30,15 @@ def _mapping(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[
     if wrong := [pair for pair in pairs if "=" not in pair]:
         raise click.BadParameter(f"write {wrong[0]!r} as FIELD=COLUMN, such as text=body.")
     return {pair.partition("=")[0].strip().lower(): pair.partition("=")[2] for pair in pairs}
+
+
+def _formats(_context: object, _option: object, lists: tuple[str, ...]) -> list[str] | None:
+    names = {name.strip().lower() for each in lists for name in each.split(",")}
+    names.update(USUAL_GROUPS if "usual" in names else ())
+    known = get_args(FormatGroup)
+    if wrong := names - {*known, "usual", "none"}:
+        raise click.BadParameter(f"{min(wrong)!r} is none of {', '.join(known)}, usual and none.")
+    return [name for name in known if name in names] if lists else None
 
 
 def _crawl_limit(flag: str, kind: Any, meaning: str) -> Callable[[Command], Command]:
@@ -83,6 +93,14 @@ def _target(collection: str | None, engine: str | None) -> tuple[str, str] | Non
     help="Leave out paths such as 'drafts' or '*.pdf', as .gitignore does.",
 )
 @click.option(
+    "--formats",
+    metavar="NAME,...",
+    multiple=True,
+    callback=_formats,
+    help=f"What to read beside web pages, text, PDF and DOCX: {', '.join(get_args(FormatGroup))};"
+    " or none. A new source gets usual, which is all but old-office.",
+)
+@click.option(
     "--sections/--no-sections", default=None, help="Take categories from the top-level folders."
 )
 @click.option("--scope", metavar="URL", help="Crawls: stay below this. Default: the URL's folder.")
@@ -107,13 +125,15 @@ def index(
 ) -> None:
     """Add or update documents from JSON Lines or CSV files, folders or web sites.
 
-    Folders and sites may hold HTML, Markdown, reStructuredText, text, PDF and DOCX. Each source is
-    recorded in striver.toml with its options, which hold whenever it is named again. If anything
-    fails, nothing changes. Exits with 3 if a file or page was skipped.
+    Folders and sites may hold web pages, text, PDF, office files, books, notebooks, mail and man
+    pages. Each source is recorded in striver.toml with its options, which hold whenever it is
+    named again. If anything fails, nothing changes. Exits with 3 if a file or page was skipped.
     """
     from striver.admin.sources.planning import IndexRequest
 
     given = {key: value for key, value in options.items() if value not in (None, (), {})}
+    if "formats" in given:
+        given["formats"] = tuple(given["formats"])
     request = IndexRequest(given, _target(collection, engine), name, reset_options)
     with progress("Indexing") as advance:
         indexer = open_indexer(engine, advance)

@@ -9,6 +9,7 @@ import click
 from striver.cli.output import json_option, print_json, print_table, printable, progress
 from striver.cli.sites import open_site
 from striver.core.errors import StoreUnavailable, StriverError
+from striver.ingest.sources.gaps import unread_line
 from striver.ingest.sync import SyncSummary
 
 if TYPE_CHECKING:
@@ -151,6 +152,8 @@ def print_summary(name: str, summary: SyncSummary) -> None:
         click.echo(f"Skipped {more:,} more; --json lists them all.", err=True)
     for note in summary.notes:
         click.echo(printable(note), err=True)
+    if summary.unread:
+        click.echo(unread_line(summary.unread), err=True)
     click.echo(
         f"{printable(name)}: {summary.indexed:,} indexed, {summary.unchanged:,} unchanged,"
         f" {summary.removed:,} removed, {len(summary.skipped):,} skipped."

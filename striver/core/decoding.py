@@ -17,6 +17,7 @@ MAX_EXPANSION = 200
 SAVE_AS_UTF8 = "Save it as UTF-8."
 
 _BLOCK = 1 << 18
+_GZIP = b"\x1f\x8b"
 
 _logger = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ def read_lines(
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     unfinished = ""
     number = 1
-    for text in _decoded(_blocks(path), path, encoding, advice):
+    for text in _decoded(stream_bytes(path), path, encoding, advice):
         if lines := io.StringIO(newlines.decode(text, final=not text)).readlines():
             lines[0] = unfinished + lines[0]
             if len(lines[0]) > MAX_BYTES:
@@ -50,7 +51,7 @@ def read_text(path: Path | str, encoding: str | None = None) -> str:
 
 def read_bytes(path: Path | str) -> bytes:
     """A whole file, unpacked if it is gzipped."""
-    return join_blocks(_blocks(path), path)
+    return join_blocks(stream_bytes(path), path)
 
 
 def join_blocks(blocks: Iterable[bytes], name: Path | str, limit: int = MAX_BYTES) -> bytes:
@@ -61,6 +62,17 @@ def join_blocks(blocks: Iterable[bytes], name: Path | str, limit: int = MAX_BYTE
         if len(whole) > limit:
             raise StriverError(f"{name}: over the size limit of {megabytes(limit)}. Split it up.")
     return bytes(whole)
+
+
+def gunzipped(content: bytes, name: str) -> bytes:
+    """The bytes, unpacked if they are gzipped."""
+    if not content.startswith(_GZIP):
+        return content
+    stream = gzip.GzipFile(fileobj=io.BytesIO(content))
+    try:
+        return join_blocks(iter(lambda: stream.read(_BLOCK), b""), name)
+    except (OSError, EOFError, zlib.error) as error:
+        raise StriverError(f"{name}: the gzip file is cut short or damaged.") from error
 
 
 def decode(
@@ -75,10 +87,11 @@ def megabytes(size: int) -> str:
     return f"{size / 1e6:g} MB"
 
 
-def _blocks(path: Path | str) -> Iterator[bytes]:
+def stream_bytes(path: Path | str) -> Iterator[bytes]:
+    """A file in blocks, unpacked if it is gzipped. Each ends with a line, unless that is huge."""
     try:
         with Path(path).open("rb") as file:
-            packed = file.peek(2).startswith(b"\x1f\x8b")
+            packed = file.peek(2).startswith(_GZIP)
             stream = gzip.GzipFile(fileobj=file) if packed else file
             size = 0
             # Ending a block with its line keeps half a character from misleading the detector.

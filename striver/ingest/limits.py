@@ -10,3 +10,8 @@ MAX_NESTING = 20
 PARSER_BYTES = 2_000_000_000
 PARSER_SECONDS = 10
 """The time allowed for any file, and again for each megabyte of it."""
+PROGRAM_SECONDS = 60
+"""The further time for each call of another program: one scanned page, or one man page."""
+MAX_SCANNED_PAGES = 1000
+MAX_ATTACHMENTS = 200
+"""Of one message, with those of the messages that are attached to it."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from striver.ingest.formats.dates import DateOrder
+from striver.ingest.formats.file_types import FormatGroup
 
 DEFAULT_COLLECTION = "documents"
 AUTHORIZATION_ENV = "STRIVER_CRAWL_AUTHORIZATION"
@@ -31,6 +32,8 @@ class SourceSettings(BaseModel):
     base_url: str | None = None
     generator: GeneratorName | None = None
     exclude: tuple[str, ...] = ()
+    formats: tuple[FormatGroup, ...] = ()
+    """Beyond web pages, text, PDF and DOCX. Each is named, so that no upgrade publishes more."""
     sections: bool = True
     scope: str | None = None
     max_pages: Annotated[int, Field(ge=1)] = 50_000

@@ -41,7 +41,8 @@ def in_order(
 class Parsers:
     """Worker processes that any thread may use. Each starts when it is first needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, language: str = DEFAULT_READING.language) -> None:
+        self.language = language
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: LifoQueue[Connection | None] = LifoQueue(min(os.cpu_count() or 1, 4))
         while not self._idle.full():
@@ -49,6 +50,12 @@ class Parsers:
 
     def __len__(self) -> int:
         return self._idle.maxsize
+
+    def scan_reading(self) -> str:
+        """Changes when scans would be read otherwise, as after Tesseract is installed."""
+        from striver.ingest.formats.ocr import data_for
+
+        return data_for(self.language)
 
     def read(
         self,
@@ -60,6 +67,7 @@ class Parsers:
     ) -> Page:
         """As `read_page`, within the limits on time and memory."""
         seconds = round(limits.PARSER_SECONDS * (1 + len(content) / 1e6))
+        options = options._replace(language=self.language)
         worker = self._idle.get()
         try:
             worker = worker or self._start()

@@ -9,7 +9,7 @@ from typing import Any
 
 from striver.core.errors import StriverError
 from striver.core.keys import safe_url
-from striver.ingest.formats.registry import BY_SUFFIX
+from striver.ingest.formats.file_types import BY_SUFFIX, USUAL_GROUPS
 from striver.ingest.formats.tables import RECORD_SUFFIXES, suffix_of
 from striver.ingest.options import SourceSettings, is_url
 from striver.ingest.parsers import Parsers
@@ -19,11 +19,12 @@ from striver.ingest.sources.locations import FILES, absolute, kind_of, location_
 from striver.ingest.sources.record_file import RecordSource
 from striver.ingest.sync import DocumentSink, Source, Sync, SyncSummary
 
-_OTHER_OFFICE_FILES = (".xlsx", ".xls", ".ods", ".doc", ".odt", ".pptx", ".zip", ".parquet")
+_OTHER_OFFICE_FILES = (".msg", ".pst", ".pages", ".numbers", ".key", ".odg", ".zip", ".parquet")
 
 
 def update(sink: DocumentSink, locations: Sequence[str | Path], **options: Any) -> SyncSummary:
     """Bring these files, folders and web sites into a collection, and record nothing."""
+    options.setdefault("formats", USUAL_GROUPS)
     runs = [SourceRun(SourceSettings(location=absolute(it), **options)) for it in locations]
     return Pipeline(sink).run(runs)
 
@@ -33,7 +34,7 @@ class Pipeline:
 
     `cache` is a folder where crawls remember pages, and `advance` is called for each document.
     `known_as` gives the user's name for a source's name in the index. With `confirmed`, a source
-    that has all but vanished is believed.
+    that has all but vanished is believed. Scans are read in the `language`.
     """
 
     def __init__(
@@ -43,10 +44,11 @@ class Pipeline:
         advance: Callable[[], None] = lambda: None,
         known_as: Callable[[str], str] = lambda name: location_of(name) or name,
         confirmed: bool = False,
+        language: str = "english",
     ):
         self.summary = SyncSummary()
         self._sink, self._cache, self._advance = sink, cache, advance
-        self._known_as, self._confirmed = known_as, confirmed
+        self._known_as, self._confirmed, self._language = known_as, confirmed, language
         self._done: list[Sync] = []
         self._removed: set[str] = set()
 
@@ -57,7 +59,7 @@ class Pipeline:
         for run in runs:
             if run.former:
                 self.remove(run.former, but=name_in_index(run.source))
-        with closing(Parsers()) as parsers:
+        with closing(Parsers(self._language)) as parsers:
             for source, its in self._sources(runs, parsers):
                 replace = any(run.source.replace for run in its)
                 above = {name_in_index(it) for run in its for it in run.related if it.replace}
@@ -153,6 +155,12 @@ def check_run(run: SourceRun) -> None:
     if suffix_of(location) in _OTHER_OFFICE_FILES and Path(location).is_file():
         formats = ", ".join([*BY_SUFFIX, *sorted(RECORD_SUFFIXES)])
         raise StriverError(f"{location}: Striver cannot read this format. It reads {formats}.")
+    kind = BY_SUFFIX.get(suffix_of(location))
+    if source.fields and kind and kind.group and Path(location).is_file():
+        raise StriverError(
+            f"{location} is read as one document, so --field does not apply."
+            " For a record from each row, save the sheet as CSV."
+        )
     try:
         " ".encode(source.encoding or "ascii")
     except LookupError:

@@ -1,5 +1,6 @@
 """What a source must do, and the record that it keeps of one run."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,6 +35,8 @@ class SyncSummary:
     removed: int = 0
     skipped: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unread: Counter[str] = field(default_factory=Counter)
+    """How many files of each ending are of no format that their source reads."""
 
 
 @dataclass

@@ -57,7 +57,11 @@ def test_a_docx_is_cut_at_headings_with_each_note_beside_its_paragraph():
         ("", None, "Form QX7731\nInternal use"),
     ]
     assert (page.title, page.links) == ("Staff handbook", (("https://example.org/hotels", "list"),))
-    assert fields(page) == {"description": ("Rules for staff",), "keywords": ("leave per diem",)}
+    assert fields(page) == {
+        "description": ("Rules for staff",),
+        "keywords": ("leave per diem",),
+        "language": ("en-US",),
+    }
 
 
 def test_a_strict_docx_reads_like_a_transitional_one():

@@ -313,7 +313,11 @@ class TestReplacingAndRemoving:
         listed = json.loads(striver("source", "list", "--json").stdout)["sources"]
         assert [(it["name"], it["documents"], it["options"]) for it in listed] == [
             ("faq", 3, {}),
-            ("docs", 2, {"exclude": ["private"]}),
+            (
+                "docs",
+                2,
+                {"exclude": ["private"], "formats": ["office", "epub", "notebook", "mail", "man"]},
+            ),
         ]
         assert "Name one of: faq, docs" in refused("source", "remove", "fa")
         shutil.rmtree(docs)

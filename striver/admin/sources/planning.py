@@ -9,6 +9,7 @@ from typing import Any
 from striver.admin.sources.catalogue import Catalogue, Target, new_source
 from striver.admin.sources.matching import NamedSource, SourceFinder, overlap
 from striver.core.errors import StriverError
+from striver.ingest.formats.file_types import USUAL_GROUPS
 from striver.ingest.options import AUTHORIZATION_ENV, DEFAULT_COLLECTION, SourceSettings, is_url
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.exclusions import Exclusions, portable_patterns, rescoped_patterns
@@ -21,7 +22,7 @@ from striver.ingest.sources.locations import (
 )
 
 _TABLE_OPTIONS = {"fields", "dates", "encoding", "replace"}
-_PAGE_OPTIONS = {"exclude", "sections", "encoding", "replace"}
+_PAGE_OPTIONS = {"exclude", "formats", "sections", "encoding", "replace"}
 _CRAWL_LIMITS = {"max_pages", "max_depth", "max_megabytes", "connections"}
 OPTIONS_BY_KIND = {
     "records": {*_TABLE_OPTIONS, "prune"},
@@ -93,7 +94,8 @@ class SourcePlanner:
         if probe.scope and source.location == old.location and root_of(probe) != root_of(old):
             source = source.model_copy(update={"exclude": rescoped_patterns(old, root_of(probe))})
         if request.reset:
-            known = {} if is_recorded else {"base_url": old.base_url}  # The index had it.
+            known: dict[str, object] = {"formats": old.formats}  # A reset must not publish more.
+            known |= {} if is_recorded else {"base_url": old.base_url}  # The index had it.
             source = self._retarget(new_source(source.location, known), old.target)
         fresh = {"paused": is_stream(source.location), "indexed_as": None}
         source = self._with_options(source.model_copy(update=fresh))
@@ -138,7 +140,9 @@ class SourcePlanner:
     ) -> SourcePlan:
         """A new source."""
         if self._request.reset and not is_stream(probe.location):
-            inherited = {key: it for key, it in inherited.items() if key in _TARGET}
+            inherited = {key: it for key, it in inherited.items() if key in (*_TARGET, "formats")}
+        if is_url(probe.location) or Path(probe.location).is_dir():
+            inherited = {"formats": USUAL_GROUPS, **inherited}
         source = self._with_options(self._retarget(new_source(probe.location, inherited)))
         name = name_in_index(source)
         if any(it.indexed_as == name for it in self._catalogue.recorded.values()):
@@ -184,7 +188,10 @@ class SourcePlanner:
         return tuple(
             name
             for name, inner in self._finder.inside(source.location, source.target)
-            if not inner.model_dump(exclude_defaults=True, exclude={"location", *_TARGET})
+            if not inner.model_dump(
+                exclude_defaults=True, exclude={"location", "formats", *_TARGET}
+            )
+            if inner.formats == source.formats or Path(inner.location).is_file()
         )
 
     def _is_recorded(self, named: NamedSource) -> bool:

@@ -223,7 +223,8 @@ class Indexer:
 
     def _pipeline(self, sink: DocumentSink, target: Target, confirmed: bool = False) -> Pipeline:
         cache = self.catalogue.folder / "crawls"
-        return Pipeline(sink, cache, self.advance, partial(self._known_as, target), confirmed)
+        known_as, language = partial(self._known_as, target), self.catalogue.settings.language
+        return Pipeline(sink, cache, self.advance, known_as, confirmed, language)
 
     def _known_as(self, target: Target, name_there: str) -> str:
         if name_there in (FILES, ""):

@@ -28,7 +28,7 @@ AnchorStyle = Literal[
 
 
 class ReadOptions(NamedTuple):
-    """What the readers of HTML, Markdown and reStructuredText need beside the text."""
+    """What the readers need beside the content."""
 
     name: str = ""
     """The path or URL."""
@@ -37,6 +37,8 @@ class ReadOptions(NamedTuple):
     """Whether `{#id}` after a heading gives its anchor."""
     is_mdx: bool = False
     keeps_markup: bool = False
+    language: str = "english"
+    """The site's, in which scans are read."""
 
 
 DEFAULT_READING = ReadOptions()
@@ -70,6 +72,12 @@ class Page:
     redirect: str = ""
     is_source_listing: bool = False
     markup: str = ""
+    omissions: tuple[str, ...] = ()
+    """A message for each part that could not be read, such as a damaged attachment."""
+    unread: tuple[str, ...] = ()
+    """The endings of the attachments that no reader knows."""
+    notes: tuple[str, ...] = ()
+    """What to install, so that more of it is read."""
 
 
 def one_line(text: str) -> str:

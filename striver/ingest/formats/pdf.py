@@ -13,9 +13,18 @@ from striver.core.errors import StriverError
 from striver.ingest.formats.dates import iso_date_or_none
 from striver.ingest.formats.hyphenation import mend
 from striver.ingest.formats.outline import TERM_LEVEL, Line, cut
-from striver.ingest.formats.page import Page, one_line, summary_fields, tidy
+from striver.ingest.formats.page import (
+    DEFAULT_READING,
+    Page,
+    ReadOptions,
+    one_line,
+    property_fields,
+    summary_fields,
+    tidy,
+)
 from striver.ingest.formats.pdf_annotations import annotation_texts
 from striver.ingest.formats.pdf_bidi import RIGHT_TO_LEFT, reading_order
+from striver.ingest.formats.pdf_scans import ScanReader
 
 _DAY = re.compile(r"[0-9]{8}")
 # What programs put in the title or the subject when the author gave none.
@@ -34,18 +43,19 @@ class _Bookmark(NamedTuple):
     level: int
 
 
-def read(content: bytes) -> Page:
+def read(content: bytes, options: ReadOptions = DEFAULT_READING) -> Page:
     """A passage for each page, and within it for each bookmark. Bookmarks are the headings."""
+    scans = ScanReader(options.language)
     try:
         with pypdfium2.PdfDocument(content) as pdf:
             pdf.init_forms()
-            texts, other_readings = mend([_text(page) for page in pdf])
+            texts, other_readings = mend([_text(page, scans) for page in pdf])
             bookmarks = _bookmarks(pdf)
             meta = {key: one_line(value) for key, value in pdf.get_metadata_dict().items()}
     except pypdfium2.PdfiumError as error:
         raise StriverError(f"damaged or locked by a password. {error}") from error
     if not any(map(str.strip, texts)):
-        raise StriverError("no text, as in a scan. Run it through OCR first.")
+        raise StriverError(" ".join(["no text, as in a scan.", *scans.notes, *scans.omissions]))
     text, passages = cut(
         line
         for index, page in enumerate(texts)
@@ -54,6 +64,7 @@ def read(content: bytes) -> Page:
     meta = {key: "" if _PLACEHOLDER.fullmatch(value) else value for key, value in meta.items()}
     day = _DAY.search(meta["ModDate"] or meta["CreationDate"])
     fields = summary_fields([meta["Subject"]], [meta["Keywords"]])
+    fields += property_fields(author=[meta["Author"]])
     if other_readings:
         fields += (TypedField("_hyphenation", "text", tuple(other_readings)),)
     return Page(
@@ -63,16 +74,19 @@ def read(content: bytes) -> Page:
         passages=passages,
         date=iso_date_or_none(day[0]) if day else None,
         fields=fields,
+        notes=scans.notes,
+        omissions=tuple(scans.omissions),
     )
 
 
-def _text(page: pypdfium2.PdfPage) -> str:
+def _text(page: pypdfium2.PdfPage, scans: ScanReader) -> str:
     with closing(page):
         characters = page.get_textpage()
         text: str = characters.get_text_bounded()
         if not text.isascii() and RIGHT_TO_LEFT.search(text):
             text = reading_order(characters)
-        return "\n".join([text.replace("\r\n", "\n"), *annotation_texts(page)])
+        text = scans.text(page, text.replace("\r\n", "\n"))
+        return "\n".join([text, *annotation_texts(page)])
 
 
 def _bookmarks(pdf: pypdfium2.PdfDocument) -> defaultdict[int | None, list[_Bookmark]]:

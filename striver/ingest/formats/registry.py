@@ -1,4 +1,4 @@
-"""The formats by suffix and media type. Each is a module here with `read(content) -> Page`."""
+"""Calling a reader: a module here with `read(content) -> Page`, imported when it is needed."""
 
 import io
 from contextlib import suppress
@@ -15,27 +15,13 @@ from striver.ingest.formats.page import DEFAULT_READING, Page, ReadOptions
 from striver.ingest.formats.rows import ENCODING_ADVICE
 from striver.ingest.limits import MAX_TEXT
 
-# module: (suffixes, media types)
-_FORMATS = {
-    "html": ((".html", ".htm", ".xhtml"), ("text/html", "application/xhtml+xml")),
-    "markdown": ((".md", ".markdown", ".mdx"), ("text/markdown",)),
-    "rst": ((".rst",), ("text/x-rst", "text/prs.fallenstein.rst")),
-    "plain": ((".txt", ".text"), ("text/plain",)),
-    "pdf": ((".pdf",), ("application/pdf",)),
-    "word": (
-        (".docx",),
-        ("application/vnd.openxmlformats-officedocument.wordprocessingml.document",),
-    ),
-}
-_BINARY = ("pdf", "word")
-_MARKED_UP = ("html", "markdown", "rst")
+_TEXT = ("html", "markdown", "rst", "plain", "notebook", "man", "sphinx")
+_WITHOUT_OPTIONS = ("plain", "sphinx", "word", "powerpoint", "excel", "opendocument", "old_office")
 _STRAY_NULS = 8
 
-READERS_VERSION = 4
+READERS_VERSION = 5
 """Count it up when the same bytes give another `Page`: files and sites are then read again."""
 SPHINX_INDEX = "searchindex.js"
-BY_SUFFIX = {suffix: name for name, (suffixes, _) in _FORMATS.items() for suffix in suffixes}
-BY_MEDIA_TYPE = {media: name for name, (_, types) in _FORMATS.items() for media in types}
 
 
 def read_page(
@@ -43,17 +29,19 @@ def read_page(
 ) -> Page:
     """The page at the path or URL `name`. `charset` is the server's or the operator's."""
     read = import_module(f"striver.ingest.formats.{kind}").read
-    source = content if kind in _BINARY else _source(name, kind, content, charset)
+    source = _source(name, kind, content, charset) if kind in _TEXT else content
     if isinstance(source, str) and source.count("\0") > max(_STRAY_NULS, len(source) / 100):
         raise StriverError(f"{name}: holds binary data, not text.")
     try:
         page: Page = (
-            read(source, options._replace(name=name)) if kind in _MARKED_UP else read(source)
+            read(source) if kind in _WITHOUT_OPTIONS else read(source, options._replace(name=name))
         )
     except StriverError as error:
         raise StriverError(f"{name}: {error}") from error
     except RecursionError as error:
         raise StriverError(f"{name}: nested too deeply to read. Flatten it.") from error
+    if page.markup and not options.keeps_markup:
+        page = replace(page, markup="")
     try:
         orjson.dumps(page)  # An escape in the source can name half a character.
     except orjson.JSONEncodeError as error:  # Another name for TypeError.

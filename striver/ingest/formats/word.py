@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from striver.core.errors import StriverError
-from striver.ingest.formats.dates import iso_date_or_none
 from striver.ingest.formats.office_package import (
-    DAMAGED,
+    OFF,
     Element,
     OfficePackage,
     attribute,
     local_name,
 )
+from striver.ingest.formats.office_properties import titled_by_heading, with_core_properties
 from striver.ingest.formats.outline import TERM_LEVEL, Line, cut
-from striver.ingest.formats.page import Page, one_line, summary_fields
+from striver.ingest.formats.page import Page, one_line
 
 _NOTES = ("footnote", "endnote", "comment")
 _NOTE_REFERENCES = tuple(f"{{*}}{kind}Reference" for kind in _NOTES)
@@ -25,43 +25,28 @@ _DESCRIPTIONS = {"docPr": ("title", "descr"), "shape": ("alt",), "textpath": ("s
 _HEADING_STYLE = re.compile(r"heading ?([1-9])|title")
 _CONTENTS_STYLE = re.compile(r"toc ?[1-9]")
 _OUTLINE_LEVELS = {str(level): level + 1 for level in range(9)}
-_OFF = ("0", "false", "off")
 
 
 def read(content: bytes) -> Page:
     """What a reader sees. Notes and comments follow their paragraph; headers and footers end it."""
     package = OfficePackage(content)
-    parts = {each.kind: each.target for each in package.relationships().values()}
-    document = _WordDocument(package, parts.get("officeDocument", ""))
+    document = _WordDocument(package)
     lines = list(document.lines())
     if not lines:
-        raise StriverError("no text. If it holds scans, run them through OCR first.")
+        raise StriverError("no text. If it holds scans, save it as a PDF.")
     text, passages = cut(lines)
     headings = tuple(line.heading for line in lines if line.heading)
-    core = package.part(parts.get("core-properties", ""))
-    about = {local_name(each): each.text or "" for each in (() if core is None else core)}
-    return Page(
-        title=one_line(about.get("title", "")) or next(iter(headings), ""),
-        text=text,
-        headings=headings,
-        passages=passages,
-        date=iso_date_or_none(about.get("modified")),
-        fields=summary_fields(
-            [about.get("subject", ""), about.get("description", "")], [about.get("keywords", "")]
-        ),
-        links=tuple(document.links),
-    )
+    page = Page(text=text, headings=headings, passages=passages, links=tuple(document.links))
+    return with_core_properties(titled_by_heading(page), package)
 
 
 class _WordDocument:
     """The main part and those that it refers to, as lines. Reading them fills `links`."""
 
-    def __init__(self, package: OfficePackage, name: str) -> None:
-        body = package.part(name)
-        if body is None or local_name(body) != "document":
-            raise StriverError(DAMAGED)
+    def __init__(self, package: OfficePackage) -> None:
+        name, body = package.main_part("document")
         self.links: list[tuple[str, str]] = []
-        self._package, self._body = package, body
+        self._body, self._parts = body, partial(package.related, name)
         self._related = package.relationships(name)
         self._styles = {
             attribute(style, "styleId"): style
@@ -84,11 +69,6 @@ class _WordDocument:
         texts = dict.fromkeys(line.text for part in rest for line in self._block(part))
         # They belong to no section, so the first of them ends all that are open.
         yield from (Line(text, level=0 if place else 1) for place, text in enumerate(texts))
-
-    def _parts(self, *kinds: str) -> Iterator[Element]:
-        for kind, target in dict.fromkeys(self._related.values()):
-            if kind in kinds and (part := self._package.part(target)) is not None:
-                yield part
 
     def _block(self, element: Element) -> Iterator[Line]:
         """The lines of a paragraph, or of all the paragraphs in a table, a note or a part."""
@@ -142,13 +122,13 @@ class _WordDocument:
         if not len(run) or local_name(run[0]) != "rPr":
             return False
         if (vanish := _child(run[0], "vanish")) is not None:
-            return attribute(vanish, "val") not in _OFF
+            return attribute(vanish, "val") not in OFF
         return self._style_hides(attribute(_child(run[0], "rStyle"), "val"))
 
     def _is_hidden_style(self, style_id: str) -> bool:
         for style in self._lineage(style_id):
             if (vanish := style.find("{*}rPr/{*}vanish")) is not None:
-                return attribute(vanish, "val") not in _OFF
+                return attribute(vanish, "val") not in OFF
         return False
 
     def _level(self, paragraph: Element) -> int | None:

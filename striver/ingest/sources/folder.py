@@ -14,14 +14,17 @@ from striver.core.decoding import read_bytes
 from striver.core.documents import Document
 from striver.core.errors import StriverError
 from striver.core.keys import safe_url
-from striver.ingest.formats.registry import BY_SUFFIX, READERS_VERSION
+from striver.ingest.formats.file_types import BY_SUFFIX, FileType, type_by_name
+from striver.ingest.formats.registry import READERS_VERSION
 from striver.ingest.formats.tables import read_documents, suffix_of
 from striver.ingest.options import SourceSettings
 from striver.ingest.parsers import Parsers, in_order
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.file_ids import FileIds, FileRoot, FileStamp, is_within, readable
 from striver.ingest.sources.folder_contents import list_folder
+from striver.ingest.sources.gaps import Gaps, unread_line
 from striver.ingest.sources.locations import FILES
+from striver.ingest.sources.mailboxes import mailbox_digest, read_mailbox
 from striver.ingest.sources.page_documents import (
     LINK_ENDINGS,
     Sections,
@@ -31,7 +34,9 @@ from striver.ingest.sources.page_documents import (
 )
 from striver.ingest.sources.publishing import Publishing, is_generated
 from striver.ingest.sources.unrecorded import doubtful_files, refuse_doubtful
-from striver.ingest.sync import DocumentSink, Extent, Sync, digest_of
+from striver.ingest.sync import DocumentSink, Extent, Sync, SyncSummary, digest_of
+
+_MAY_HOLD_SCANS = ("pdf", "mail", "mbox")
 
 
 class _PlannedFile(NamedTuple):
@@ -68,6 +73,8 @@ class FileSource:
         self._counts: dict[str, int] = {}  # By path: how many documents it gives now.
         self._publishing: dict[FileRoot, Publishing] = {}
         self._listings: list[str] = []
+        self._unread: dict[str, tuple[FileType | None, tuple[str, ...]]] = {}
+        self._gaps = Gaps()
 
     def scan(self, sync: Sync) -> Iterator[Extent]:
         known = FileIds(sync.stamps)
@@ -96,8 +103,11 @@ class FileSource:
                 sync.summary.skipped.append(readable(str(result)))
             self._keep(stamp, known, sync)
         sync.summary.notes += listings_note(map(readable, self._listings))
+        for path in self._unread.keys() - self._files.keys():
+            self._gaps.add_file(readable(path), *self._unread[path])
+        self._gaps.report(sync.summary)
         if not sync.found and not any(survey.before or survey.excluded for survey in surveys):
-            raise self._nothing(sync.summary.skipped)
+            raise self._nothing(sync.summary)
         for run, top, before, excluded in surveys:
             if run.unrecorded:
                 refuse_doubtful(readable(top), doubtful_files(run, self._giving(run, top), before))
@@ -112,7 +122,13 @@ class FileSource:
         """Plan the files at the run's location."""
         # A link such as `current` keeps its name when it is pointed at the next release.
         top, whole = known.spelling(run.location), known.spelling(run.source.location)
-        contents, root = list_folder(top, run.exclusions), FileRoot(whole, "", run.source.base_url)
+        # A file that is a source by itself is meant, whatever its format.
+        formats = run.source.formats if Path(whole).is_dir() else None
+        contents = list_folder(top, run.exclusions, formats)
+        for path, kind in contents.unread.items():
+            self._unread[path] = kind, run.source.formats
+            self._files.pop(path, None)  # An outer folder's formats do not hold here.
+        root = FileRoot(whole, "", run.source.base_url)
         former = known.spelling(run.former.location) if run.former else None
         if not former and (moved := known.former_root(root, contents.files)):
             former = moved.path
@@ -122,7 +138,9 @@ class FileSource:
         for place in {top, former or top}:
             for stamp in known.within(place):
                 now = real + stamp.path.removeprefix(place)
-                is_excluded = stamp.path not in contents.files and run.exclusions.excludes(now)
+                is_excluded = stamp.path in contents.unread or (
+                    stamp.path not in contents.files and run.exclusions.excludes(now)
+                )
                 (survey.excluded if is_excluded else survey.before).append(stamp)
         for path, reason in contents.unreadable.items():
             sync.summary.skipped.append(f"{readable(path)}: {reason}.")
@@ -149,7 +167,10 @@ class FileSource:
         mapping = f"{sorted(options.fields.items())}{options.dates}"
         for path, status in statuses.items():
             section = readable(self._sections[outer].of(path)) if options.sections else ""
-            reading = section + (f"/{READERS_VERSION}" if suffix_of(path) in BY_SUFFIX else mapping)
+            kind = type_by_name(path)
+            reading = section + (f"/{READERS_VERSION}" if kind else mapping)
+            if kind and kind.reader in _MAY_HOLD_SCANS:
+                reading += f"/{self._parsers.scan_reading()}"
             if is_generated(path):
                 reading += f"/{self._published(self._roots[path], options).signature(path)}"
             reading += f"/{options.encoding}" if options.encoding else ""
@@ -179,22 +200,27 @@ class FileSource:
     ) -> tuple[FileStamp, list[Document] | StriverError | None]:
         """The new stamp with its digest, and the documents: None if the file was only touched."""
         (stamp, _, options), old = pair
-        path, identifier = stamp.path, stamp.identifier
+        path, identifier, kind = stamp.path, stamp.identifier, type_by_name(stamp.path)
         try:
-            content = read_bytes(path)
-            stamp = stamp._replace(digest=digest_of(content))
+            is_mailbox = kind is not None and kind.reader == "mbox"
+            content = b"" if is_mailbox else read_bytes(path)
+            digest = mailbox_digest(path) if is_mailbox else digest_of(content)
+            stamp = stamp._replace(digest=digest)
             if old and old.status and old._replace(status=stamp.status) == stamp:
                 return stamp, None
-            if not (kind := BY_SUFFIX.get(suffix_of(path))):
+            if is_mailbox:
+                return stamp, self._messages(stamp)
+            if not kind:
                 records = read_documents(path, options.fields, options.dates, options.encoding)
                 return stamp, [replace(it, id=f"{identifier}#{it.id}") for it in records]
             publishing, url = self._published(stamp.root), self._url(stamp.root, path)
             if not publishing.publishes(path):
                 return stamp, []
             reading = publishing.reading._replace(keeps_markup=url is None)
-            page = self._parsers.read(path, kind, content, options.encoding or "", reading)
+            page = self._parsers.read(path, kind.reader, content, options.encoding or "", reading)
         except StriverError as error:
             return stamp, error
+        self._gaps.add_page(readable(path), page)
         if page.is_source_listing:
             self._listings.append(path)
         if page.noindex or not (page.text or page.title):
@@ -202,6 +228,15 @@ class FileSource:
         if page.expires:
             stamp = stamp._replace(status="")
         return stamp, [page_document(page, identifier, url, partial(self._target, stamp))]
+
+    def _messages(self, file: FileStamp) -> list[Document]:
+        """They have no URLs, as no link can lead to one message of a file."""
+        report = partial(self._gaps.add_page, readable(file.path))
+        name, target = file.identifier, partial(self._target, file)
+        return [
+            replace(page_document(page, name, None, target), id=f"{name}#{key}")
+            for key, page in read_mailbox(file.path, self._parsers, report)
+        ]
 
     def _target(self, file: FileStamp, link: str) -> str | None:
         """The URL or id of what a link leads to."""
@@ -229,14 +264,16 @@ class FileSource:
         for document in documents:
             sync.keep(document)
 
-    def _nothing(self, skipped: list[str]) -> StriverError:
-        if self._files and skipped:
-            return StriverError(skipped[-1])
-        return StriverError(
-            f"{readable(self._runs[0].location)}: nothing to index. Striver reads"
-            f" {', '.join(BY_SUFFIX)}, JSON Lines and CSV, and leaves out files that are hidden,"
-            " excluded, empty or marked noindex."
+    def _nothing(self, summary: SyncSummary) -> StriverError:
+        if self._files and summary.skipped:
+            return StriverError(summary.skipped[-1])
+        nothing = (
+            f"{readable(self._runs[0].location)}: nothing to index. Striver reads web pages, text,"
+            " PDF, office files, books, notebooks, mail, man pages, JSON Lines and CSV, and leaves"
+            " out files that are hidden, excluded, empty or marked noindex."
         )
+        why = [unread_line(summary.unread), *summary.notes] if summary.unread else []
+        return StriverError(" ".join([nothing, *why]))
 
 
 def documents_within(locations: Sequence[str], stamps: Mapping[str, str]) -> set[str]:

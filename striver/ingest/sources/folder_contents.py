@@ -1,10 +1,11 @@
 """The files below a folder that are worth reading."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from striver.ingest.formats.registry import BY_SUFFIX
+from striver.ingest.formats.file_types import FileType, file_type, is_among, type_by_name
 from striver.ingest.formats.tables import RECORD_SUFFIXES, suffix_of
 from striver.ingest.sources.exclusions import Exclusions
 
@@ -19,6 +20,15 @@ class FolderContents:
     files: dict[str, str] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
     outward_links: list[str] = field(default_factory=list)
+    unread: dict[str, FileType | None] = field(default_factory=dict)
+    """The files that no reader knows, or whose type is not among the formats."""
+
+    def add(self, file: Path | os.DirEntry[str], formats: Collection[str] | None) -> None:
+        kind = file_type(path := os.fspath(file))
+        if (formats is None or is_among(kind, formats)) if kind else _holds_records(path):
+            self.files[path] = _status(file.stat())
+        else:
+            self.unread[path] = kind
 
 
 def _status(status: os.stat_result) -> str:
@@ -26,12 +36,14 @@ def _status(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def list_folder(root: str, exclusions: Exclusions | None = None) -> FolderContents:
+def list_folder(
+    root: str, exclusions: Exclusions | None = None, formats: Collection[str] | None = None
+) -> FolderContents:
     """Walk a folder, or list a file. A link's target is outside, hidden, or listed anyway."""
     contents, real = FolderContents(), os.path.realpath(root)
     if not Path(root).is_dir():
         if not (exclusions and exclusions.excludes(real)):
-            contents.files[root] = _status(Path(root).stat())
+            contents.add(Path(root), formats)
         return contents
     folders = [root]
     while folders:
@@ -43,7 +55,7 @@ def list_folder(root: str, exclusions: Exclusions | None = None) -> FolderConten
             contents.unreadable[folder] = str(error.strerror)
             continue
         for entry in entries:
-            # Word's lock files start with ~$.
+            # Office's lock files start with ~$.
             if entry.name.startswith((".", "~$")) or entry.name in GENERATED_FOLDERS:
                 continue
             try:
@@ -51,18 +63,19 @@ def list_folder(root: str, exclusions: Exclusions | None = None) -> FolderConten
                 if exclusions and exclusions.excludes(real + entry.path[len(root) :] + ending):
                     continue
                 if entry.is_symlink():
-                    wanted = entry.is_dir() or _is_readable_kind(entry.name)
+                    wanted = (
+                        entry.is_dir() or type_by_name(entry.name) or _holds_records(entry.name)
+                    )
                     if wanted and not os.path.realpath(entry.path).startswith(f"{real}/"):
                         contents.outward_links.append(entry.path)
                 elif entry.is_dir():
                     folders.append(entry.path)
-                elif entry.is_file() and _is_readable_kind(entry.name):
-                    contents.files[entry.path] = _status(entry.stat())
+                elif entry.is_file():
+                    contents.add(entry, formats)
             except OSError as error:
                 contents.unreadable[entry.path] = str(error.strerror)
     return contents
 
 
-def _is_readable_kind(name: str) -> bool:
-    suffix = suffix_of(name)
-    return suffix in BY_SUFFIX or suffix in RECORD_SUFFIXES
+def _holds_records(name: str) -> bool:
+    return suffix_of(name) in RECORD_SUFFIXES

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
-from striver.ingest.formats.registry import BY_SUFFIX
-from striver.ingest.formats.tables import suffix_of
+from striver.ingest.formats.file_types import file_type
 from striver.ingest.options import SourceSettings, is_url
 
 FILES = "files"
@@ -18,7 +17,7 @@ def kind_of(source: SourceSettings) -> Literal["site", "files", "records"]:
     """A spreadsheet's "Unicode text" ends in .txt too; a field mapping tells it from a page."""
     if is_url(source.location):
         return "site"
-    is_page = suffix_of(source.location) in BY_SUFFIX and not source.fields
+    is_page = not source.fields and file_type(source.location)
     return "files" if is_page or Path(source.location).is_dir() else "records"
 
 

@@ -8,8 +8,8 @@ from itertools import takewhile
 from urllib.parse import unquote, urlsplit
 
 from striver.core.documents import Document, Link, TypedField
+from striver.ingest.formats.file_types import BY_SUFFIX
 from striver.ingest.formats.page import Page
-from striver.ingest.formats.registry import BY_SUFFIX
 
 LINK_ENDINGS = ("", "/index.html", ".html", ".md", "/index.md", ".mdx", ".rst", "/README.md")
 """What a link to a file may leave off its path."""

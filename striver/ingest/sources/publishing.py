@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from striver.core.decoding import read_text
 from striver.core.errors import StriverError
+from striver.ingest.formats.file_types import BY_SUFFIX
 from striver.ingest.formats.front_matter import FrontMatter
-from striver.ingest.formats.registry import BY_SUFFIX
 from striver.ingest.formats.tables import suffix_of
 from striver.ingest.options import GeneratorName
 from striver.ingest.sources.file_ids import FileRoot, is_within, quoted_path
@@ -21,7 +21,8 @@ _FOLDERS_ABOVE = 4
 
 def is_generated(path: str) -> bool:
     """Whether it is of a format that generators make pages from."""
-    return BY_SUFFIX.get(suffix_of(path)) in ("markdown", "rst")
+    kind = BY_SUFFIX.get(suffix_of(path))
+    return kind is not None and kind.reader in ("markdown", "rst")
 
 
 class Publishing:

@@ -21,6 +21,7 @@ from striver.ingest.sources.crawl.scope import Scope
 from striver.ingest.sources.crawl.site_files import read_robots, sitemap_urls
 from striver.ingest.sources.crawl.traps import Traps, repeats_itself
 from striver.ingest.sources.folder_contents import GENERATED_FOLDERS
+from striver.ingest.sources.gaps import Gaps
 from striver.ingest.sources.locations import name_in_index
 from striver.ingest.sources.page_documents import listings_note
 from striver.ingest.sources.unrecorded import doubtful_pages, refuse_doubtful
@@ -54,7 +55,8 @@ class CrawlSource:
         run, scope, options = self._run, _scope(self._run), self._run.source
         key = digest_of(f"{scope.prefix}{options.encoding or ''}".encode())
         file = self._cache and self._cache / f"{key}.json"
-        earlier = read_cache(file) if file else {}
+        reading = ",".join([*options.formats, self._parsers.scan_reading()])
+        earlier = read_cache(file, reading) if file else {}
         with closing(_fetcher(scope, options)) as fetcher:
             pages = _Crawl(scope, sync, run, fetcher, self._parsers, earlier).run()
         if run.unrecorded:
@@ -74,7 +76,7 @@ class CrawlSource:
                 f"Only one page was found below {scope.prefix}. --scope URL widens the crawl."
             )
         if file and pages != earlier:
-            write_cache(file, pages)
+            write_cache(file, pages, reading)
 
 
 class _Crawl:
@@ -90,7 +92,8 @@ class _Crawl:
         self._scope, self._sync, self._run, self._fetcher = scope, sync, run, fetcher
         self._options = options = run.source
         self._indexed = IndexedPages(scope, sync, options)
-        self._downloader = Downloader(fetcher, scope, parsers, options.encoding or "")
+        self._gaps = Gaps()
+        self._downloader = Downloader(fetcher, scope, parsers, options, self._gaps)
         self._traps = Traps()
         self._earlier = earlier
         self._pages: dict[str, CachedPage] = {}
@@ -130,6 +133,7 @@ class _Crawl:
         self._indexed.mend_sections()
         summary.notes += [f"{why} It first did at {url}" for why, url in self._cut.items()]
         summary.notes += listings_note(self._listings)
+        self._gaps.report(summary)
         if dead := self._dead:
             summary.notes.append(
                 f"Some linked pages are missing or closed ({len(dead):,}, such as {dead[0]})."
@@ -149,6 +153,9 @@ class _Crawl:
             if url in self._considered:
                 continue
             wanted = self._is_wanted(url)
+            if wanted and not may_be_page(url):
+                self._gaps.add_file(url)
+                wanted = False
             if wanted and way.depth > self._options.max_depth and not known:
                 self._cut.setdefault(f"The crawl met --max-depth {self._options.max_depth}.", url)
                 continue
@@ -165,7 +172,6 @@ class _Crawl:
         path = self._scope.path(url)
         return (
             url in self._scope
-            and may_be_page(url)
             and GENERATED_FOLDERS.isdisjoint(path.split("/"))
             and not repeats_itself(path)
             and not _is_excluded(self._run, url)

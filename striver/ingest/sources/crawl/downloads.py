@@ -5,15 +5,27 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from striver.core.decoding import gunzipped
 from striver.core.documents import Document
 from striver.core.errors import StriverError
 from striver.ingest.formats.directives import first_refresh, robot_rules
-from striver.ingest.formats.registry import BY_MEDIA_TYPE, BY_SUFFIX, SPHINX_INDEX
-from striver.ingest.formats.tables import suffix_of
+from striver.ingest.formats.file_types import (
+    BY_MEDIA_TYPE,
+    BY_SUFFIX,
+    MAN_PAGE,
+    FileType,
+    is_among,
+    is_man_page,
+    may_be_man_page,
+)
+from striver.ingest.formats.registry import SPHINX_INDEX
+from striver.ingest.formats.tables import RECORD_SUFFIXES, suffix_of
+from striver.ingest.options import SourceSettings
 from striver.ingest.parsers import Parsers
 from striver.ingest.sources.crawl.fetching import Fetcher, Reply
 from striver.ingest.sources.crawl.page_cache import CachedPage
 from striver.ingest.sources.crawl.scope import Scope, resolve
+from striver.ingest.sources.gaps import MEDIA, Gaps
 from striver.ingest.sources.page_documents import page_document
 from striver.ingest.sync import digest_of
 
@@ -21,8 +33,10 @@ _GONE = (404, 410)
 _CLOSED = (401, 403)
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _VAGUE_TYPES = ("", "text/plain", "application/octet-stream")
-_NEVER_PAGES = ("image/", "audio/", "video/", "font/", "text/css")
-_ARCHIVES = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".exe", ".dmg", ".iso", ".whl", ".epub")
+# What servers call the newer formats, by what those are built on.
+_CONTAINERS = ("application/zip", "application/x-zip-compressed", "application/json")
+_GZIP = ("application/gzip", "application/x-gzip")
+_ARCHIVES = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".exe", ".dmg", ".iso", ".whl")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,21 +66,23 @@ def may_be_page(url: str) -> bool:
     """Pictures and archives are not worth a request. A query makes any address a possible page."""
     suffix = "" if "?" in url else suffix_of(url)
     media_type = mimetypes.types_map.get(suffix, "")
-    return suffix not in _ARCHIVES and not media_type.startswith(_NEVER_PAGES)
+    return suffix not in _ARCHIVES and not media_type.startswith(MEDIA)
 
 
 class Downloader:
     """Requests and reads pages; any thread may use it."""
 
-    def __init__(self, fetcher: Fetcher, scope: Scope, parsers: Parsers, encoding: str):
+    def __init__(
+        self, fetcher: Fetcher, scope: Scope, parsers: Parsers, options: SourceSettings, gaps: Gaps
+    ):
         self._fetcher, self._scope, self._parsers = fetcher, scope, parsers
-        self._encoding = encoding
+        self._encoding, self._formats, self._gaps = options.encoding or "", options.formats, gaps
 
     def download(self, url: str, earlier: CachedPage | None) -> Download:
         """With `earlier`, a page that is still the same is neither downloaded nor parsed."""
         try:
             conditions = earlier.conditions if earlier else None
-            reply = self._fetcher.get(url, conditions, lambda media: bool(_kind(url, media)))
+            reply = self._fetcher.get(url, conditions, lambda media: self._reads(_kind(url, media)))
             directives = self._directives(reply)
             if earlier and reply.status == 304:
                 if "noindex" in directives.rules:
@@ -84,6 +100,9 @@ class Downloader:
         except StriverError as error:
             return Download(problem=str(error))
 
+    def _reads(self, kind: FileType | None) -> bool:
+        return kind is not None and is_among(kind, self._formats)
+
     def _directives(self, reply: Reply) -> _Directives:
         url = reply.url
         rules = tuple(sorted(robot_rules(reply.headers.getlist("X-Robots-Tag"))))
@@ -99,17 +118,22 @@ class Downloader:
     def _read(self, reply: Reply, directives: _Directives, earlier: CachedPage | None) -> Download:
         url, rules = reply.url, directives.rules
         kind = _kind(url, reply.media_type)
-        if reply.content is None or kind is None:
+        content = reply.content and gunzipped(reply.content, url)
+        if kind == MAN_PAGE and content is not None and not is_man_page(content):
+            kind = None
+        if content is None or kind is None:
+            self._gaps.add_file(url, kind, self._formats)
             return Download()
         headers = reply.headers
         conditions = {ask: headers[name] for name, ask in _VALIDATORS.items() if name in headers}
         if any(directives):  # A 304 need not repeat them, so it would not show that they have gone.
             conditions = {}
         said = "".join([*rules, directives.canonical, directives.refresh, self._encoding])
-        digest = digest_of(reply.content + said.encode())
+        digest = digest_of(content + said.encode())
         if earlier and earlier.digest == digest:
             return Download(earlier._replace(conditions=conditions))
-        page = self._parsers.read(url, kind, reply.content, self._encoding or reply.charset)
+        page = self._parsers.read(url, kind.reader, content, self._encoding or reply.charset)
+        self._gaps.add_page(url, page)
         target = partial(self._target, (page.base and resolve(url, page.base)) or url)
         document = page_document(page, url, url, target)
         indexable = (page.text or page.title) and not page.noindex and "noindex" not in rules
@@ -142,10 +166,18 @@ class Downloader:
         return None if is_home and self._scope.path(url) not in ("", "index.html") else canonical
 
 
-def _kind(url: str, media_type: str) -> str | None:
+def _kind(url: str, media_type: str) -> FileType | None:
     """The page's format. Servers call much plain text, from Markdown to logs and source code."""
     if url.endswith(f"/{SPHINX_INDEX}"):
-        return "sphinx"
-    if media_type in _VAGUE_TYPES and (suffix := suffix_of(url.partition("?")[0])):
-        return BY_SUFFIX.get(suffix)
-    return BY_MEDIA_TYPE.get(media_type)
+        return FileType("sphinx")
+    suffix = suffix_of(path := url.partition("?")[0])
+    named, declared = BY_SUFFIX.get(suffix), BY_MEDIA_TYPE.get(media_type)
+    if may_be_man_page(path) and media_type in (*_VAGUE_TYPES, *_GZIP):
+        # A download such as `release-1.2` is not fetched to find out.
+        return MAN_PAGE if media_type.startswith("text/") or "/man" in path else None
+    if media_type in _VAGUE_TYPES and suffix:
+        return named
+    if named and named.group and (media_type in _CONTAINERS or (declared and declared.group)):
+        return named
+    # Windows calls CSV a workbook.
+    return None if declared and declared.group and suffix in RECORD_SUFFIXES else declared

@@ -27,8 +27,11 @@ class CachedPage(NamedTuple):
     leads: list[str]
 
 
-def read_cache(file: Path) -> dict[str, CachedPage]:
-    """The pages by address; none if the file is absent or damaged."""
+def read_cache(file: Path, reading: str = "") -> dict[str, CachedPage]:
+    """The pages by address; none if the file is absent or damaged.
+
+    `reading` stands for all else that decides what a page gives, such as the formats.
+    """
     try:
         stored = orjson.loads(file.read_bytes())
         urls = stored["urls"]
@@ -36,7 +39,7 @@ def read_cache(file: Path) -> dict[str, CachedPage]:
             url: CachedPage._make([*page, [urls[number] for number in leads]])
             for url, (*page, leads) in stored["pages"].items()
         }
-        if stored["format"] == READERS_VERSION:
+        if (stored["format"], stored.get("reading", "")) == (READERS_VERSION, reading):
             return pages
         # Pages were read by other rules, but their links still tell what a crawl left out.
         return {url: page._replace(conditions={}, digest="") for url, page in pages.items()}
@@ -44,11 +47,12 @@ def read_cache(file: Path) -> dict[str, CachedPage]:
         return {}
 
 
-def write_cache(file: Path, pages: Mapping[str, CachedPage]) -> None:
+def write_cache(file: Path, pages: Mapping[str, CachedPage], reading: str = "") -> None:
     """Replace the file in one step. Pages share most of their links, so each is stored once."""
     urls = dict.fromkeys(chain.from_iterable(page.leads for page in pages.values()))
     numbers = {url: number for number, url in enumerate(urls)}
     rows = {url: [*page[:-1], [numbers[it] for it in page.leads]] for url, page in pages.items()}
     file.parent.mkdir(parents=True, exist_ok=True)
     with replacing(file) as draft:
-        draft.write(orjson.dumps({"format": READERS_VERSION, "urls": list(urls), "pages": rows}))
+        rules = {"format": READERS_VERSION, "reading": reading}
+        draft.write(orjson.dumps({**rules, "urls": list(urls), "pages": rows}))

@@ -1,7 +1,5 @@
 """What a site tells crawlers: robots.txt and sitemaps."""
 
-import gzip
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from io import BytesIO
@@ -9,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from protego import Protego
 
-from striver.core.decoding import MAX_BYTES, decode, join_blocks
+from striver.core.decoding import MAX_BYTES, decode, gunzipped
 from striver.core.errors import StriverError
 from striver.core.http import AGENT
 from striver.ingest.sources.crawl.fetching import Fetcher, Reply
@@ -71,10 +69,8 @@ def parse_sitemap(url: str, content: bytes) -> tuple[bool, list[str]]:
     """Whether it lists sitemaps, and its addresses: of XML, RSS, Atom or text, gzipped or not."""
     from lxml import etree
 
+    content = gunzipped(content, url)
     try:
-        if content.startswith(b"\x1f\x8b"):
-            stream = gzip.GzipFile(fileobj=BytesIO(content))
-            content = join_blocks(iter(lambda: stream.read(1 << 20), b""), url)
         if b"<" not in content:
             return False, [link for link in decode(content, url).split("\n") if "://" in link]
         entries = etree.iterparse(BytesIO(content.lstrip()), tag=_ENTRIES, resolve_entities=False)
@@ -82,7 +78,7 @@ def parse_sitemap(url: str, content: bytes) -> tuple[bool, list[str]]:
         for _, entry in entries:
             links += _addresses(entry)
             entry.clear()  # The whole tree would take ten times the file's size.
-    except (etree.XMLSyntaxError, OSError, EOFError, zlib.error) as error:
+    except etree.XMLSyntaxError as error:
         raise StriverError(f"{url}: not a sitemap ({error}).") from error
     root = etree.QName(entries.root).localname
     if root not in _ROOTS:
