@@ -7,7 +7,6 @@ from pathlib import Path
 
 from striver.core.assets import DEMO_COLLECTION
 from striver.core.errors import StriverError
-from striver.core.records import DEFAULT_MODEL
 from striver.settings import FILE_NAME, read_settings
 from striver.site import Site
 
@@ -61,6 +60,7 @@ def _simulate(site: Site, progress: Progress) -> None:
     from striver.evaluation.judgments import read_qrels, read_queries
     from striver.evaluation.users import make_user
     from striver.experiments.simulate import Simulation
+    from striver.experiments.status import ranking_status
 
     queries = judged_queries(
         read_queries(DEMO_COLLECTION / "queries.jsonl"),
@@ -72,6 +72,7 @@ def _simulate(site: Site, progress: Progress) -> None:
         for done, _ in enumerate(simulation, 1):
             advance()
             if done % RETRAIN_EVERY == 0:
-                if done >= FEWEST_SEARCHES and site.searcher.deployment().live != DEFAULT_MODEL:
+                gain = ranking_status(site.store, "simulated").gain
+                if done >= FEWEST_SEARCHES and gain and gain.verdict == "better":
                     return
                 site.retrain("simulated", now=simulation.now)

@@ -36,12 +36,12 @@ def start(rankers: tuple[str, ...], method: str, share: float, origin: Origin | 
 
 
 @experiment.command()
-def stop() -> None:
-    """Stop comparing: every visitor gets the live ranker."""
+@click.argument("only", metavar="[ID]", type=int, required=False)
+def stop(only: int | None) -> None:
+    """Stop comparing: every visitor gets the live ranker. With ID, stop only that experiment."""
     with open_site().store.change() as state:
-        stopped = lifecycle.stop_experiments(state, time.time())
-    lines = [f"Stopped experiment {each.id}: {each.sides}." for each in stopped]
-    click.echo("\n".join(lines) or "No experiment is running.")
+        done = lifecycle.stop_by_hand(state, time.time(), only)
+    click.echo(done)
 
 
 @experiment.command(name="list")

@@ -16,7 +16,7 @@ from striver.core.errors import StriverError
 from striver.core.records import Origin
 from striver.core.times import DAY
 from striver.site import DATABASE_FILE, Site
-from striver.store.erasing import Erased, erase_before, erase_visitor
+from striver.store.erasing import Erased, erase_visitor
 
 
 @click.group()
@@ -78,8 +78,10 @@ def export(file: str, bulk: bool, origin: Origin | None) -> None:
 @click.option("--keep-days", type=click.FloatRange(0), required=True, help="How many to keep.")
 def prune(keep_days: float) -> None:
     """Delete older searches with their clicks, and free their space."""
+    from striver.experiments import verdicts
+
     site = open_site()
-    _report(site, erase_before(site.store.database, time.time() - keep_days * DAY))
+    _report(site, verdicts.prune(site.store, time.time() - keep_days * DAY))
 
 
 @log.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})

@@ -77,6 +77,8 @@ def show(name: str, origin: Origin | None, as_json: bool) -> None:
     click.echo(f"{version}, from {summary.origin} clicks" if summary else "The untrained default")
     for event in history:
         click.echo(f"  {moment(event.time)}  {event.action}: {event.reason}")
+    if summary and summary.refreshed:
+        click.echo(f"  {moment(summary.refreshed)}  memory of {summary.remembered:,} queries")
     print_weights(ranker.weights, 20)
     if summary:
         click.echo(_support_caption(summary))
@@ -117,11 +119,15 @@ def promote(name: str, origin: Origin | None) -> None:
 
 
 @model.command()
+@click.argument("name", default="live")
 @origin_option
-def rollback(origin: Origin | None) -> None:
-    """Withdraw the live model, and bring back the one before it."""
+def rollback(name: str, origin: Origin | None) -> None:
+    """Withdraw the live model, and bring back the one before it.
+
+    With NAME, only if that version is the live one.
+    """
     site = open_site()
     origin = site.origin(origin)
     with site.store.change() as state:
-        withdrawn, restored = lifecycle.roll_back(state, origin, time.time())
-    click.echo(f"Rolled back {withdrawn}. {restored} is live for {origin} visitors.")
+        done = lifecycle.roll_back_by_hand(state, site.rankers, name, origin, time.time())
+    click.echo(done)

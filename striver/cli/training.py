@@ -34,6 +34,7 @@ def train(learner: str, strategy: str, origin: Origin | None, as_json: bool) -> 
 
     site = open_site()
     origin = site.origin(origin)
+    site.rankers.require_served(origin)
     with progress("Training", STAGES) as advance:
         parts = (site.store, site.settings, site.rankers.default)
         trained = train_model(*parts, origin, learner, strategy, advance=advance)
@@ -58,7 +59,7 @@ def train(learner: str, strategy: str, origin: Origin | None, as_json: bool) -> 
 @origin_option
 @json_option
 def retrain(dry_run: bool, origin: Origin | None, as_json: bool) -> None:
-    """Do what is due: promote or retire the model on trial, train the next, start its trial."""
+    """Do what is due: settle the trial, refresh the click memory, train and try new weights."""
     site = open_site()
     origin = site.origin(origin)
     steps = site.retrain(origin, dry_run=dry_run)

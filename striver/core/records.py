@@ -117,6 +117,9 @@ class Outcome:
     flag: str | None
 
 
+TRIAL_NAMES, HOLDBACK_NAMES = ("learned", "live"), ("live", DEFAULT_MODEL)
+
+
 @dataclass(frozen=True, slots=True)
 class Experiment:
     """Which rankers visitors compare: `names` as they were asked for, `rankers` as frozen."""
@@ -133,6 +136,16 @@ class Experiment:
     started: float
     stopped: float | None = None
     outcome: str | None = None
+
+    @property
+    def is_trial(self) -> bool:
+        """Whether it decides if a new model goes live."""
+        return self.automatic and self.names == TRIAL_NAMES
+
+    @property
+    def is_holdback(self) -> bool:
+        """Whether it is the standing comparison of the live model with the untrained ranking."""
+        return self.automatic and self.names == HOLDBACK_NAMES
 
     @property
     def sides(self) -> str:

@@ -54,6 +54,12 @@ class TrainingSummary:
     notes: list[str] = field(default_factory=list)
     offline_curve: LearningCurve = field(default_factory=LearningCurve)
     support: Support | None = None
+    counted_searches: int = 0
+    """The sum of the searches' weights."""
+    checked_until: int = 0
+    """The newest impression when it was trained, those held back included."""
+    refreshed: float | None = None
+    """When its memory was last learned anew, up to `last_impression`."""
 
     @property
     def volume(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from striver.clicks.attraction import Attraction
 from striver.clicks.click_data import ClickData, NothingToLearn, read_clicks
 from striver.clicks.curve import offline_curve
 from striver.clicks.examples import Examples, make_examples
@@ -37,6 +38,8 @@ class Trained:
     model: Model
     summary: TrainingSummary
     erasure_mark: bytes | None
+    rival: Model | None = None
+    """Another model's weights, with a memory of the same searches."""
 
 
 def train_model(
@@ -48,6 +51,7 @@ def train_model(
     strategy: str = DEFAULT_STRATEGY,
     *,
     until: int | None = None,
+    rival: Model | None = None,
     advance: Callable[[], object] = lambda: None,
 ) -> Trained:
     """Learn from the log up to the impression numbered `until`. Nothing is stored.
@@ -76,36 +80,56 @@ def train_model(
         curve = offline_curve(svm, c or USUAL_C)
     advance()
 
-    model = replace(learned or default, propensities=data.examination.by_rank)
-    if attraction.informative:
-        model = replace(model, memory=data.memory(attraction))
-        if learned:
-            # The memory's prior is on the scale of the scores, which have just changed.
-            model = replace(model, memory=data.memory(data.attraction(data.scores(model))))
+    model = with_memory(default, data, attraction)
+    if learned:
+        # It starts from the default's memory, since its scores draw on other queries' clicks.
+        model = with_memory(replace(learned, memory=model.memory), data)
     advance()
-    pages = data.pages
-    summary = TrainingSummary(
-        origin=origin,
+    summary = replace(
+        summarise(model, data, origin, last),
         learner=learner,
         strategy=strategy,
-        impressions=len(data.used),
-        clicks=int(np.isin(pages.clicks()[0], data.used).sum()),
-        queries=len(np.unique(pages.queries[data.used])),
         pairs=len(examples.pairs.weights),
         C=c,
-        dropped=data.dropped,
-        propensities=list(model.propensities),
-        last_impression=last,
-        last_time=float(pages.times.max()),
-        weights=dict(model.weights),
         weights_learned=learned is not None,
-        remembered=len(model.memory.queries) if model.memory else 0,
         changed=learned is not None or attraction.informative,
         notes=_notes(attraction.informative, learned is not None),
         offline_curve=curve,
         support=support,
     )
-    return Trained(model, summary, mark)
+    return Trained(model, summary, mark, rival and with_memory(rival, data))
+
+
+def with_memory(model: Model, data: ClickData, attraction: Attraction | None = None) -> Model:
+    """These weights, with all else that a model learns from the clicks.
+
+    The memory's prior is on the scale of the scores, so `attraction`, if given, is this model's.
+    """
+    attraction = attraction or data.attraction(data.scores(model))
+    memory = data.memory(attraction) if attraction.informative else None
+    return replace(model, memory=memory, propensities=data.examination.by_rank)
+
+
+def summarise(model: Model, data: ClickData, origin: Origin, last: int) -> TrainingSummary:
+    """Of a model whose weights were not learned."""
+    pages = data.pages
+    return TrainingSummary(
+        origin=origin,
+        learner=DEFAULT_LEARNER,
+        strategy=DEFAULT_STRATEGY,
+        impressions=len(data.used),
+        counted_searches=round(float(data.weights[data.used].sum())),
+        clicks=int(np.isin(pages.clicks()[0], data.used).sum()),
+        queries=len(np.unique(pages.queries[data.used])),
+        dropped=data.dropped,
+        propensities=list(model.propensities),
+        last_impression=last,
+        checked_until=last,
+        last_time=float(pages.times.max()),
+        weights=dict(model.weights),
+        remembered=len(model.memory.queries) if model.memory else 0,
+        changed=model.memory is not None,
+    )
 
 
 def publish(state: State, trained: Trained, origin: Origin, now: float) -> str:
@@ -113,6 +137,7 @@ def publish(state: State, trained: Trained, origin: Origin, now: float) -> str:
     require_mark(state.curation, trained.erasure_mark)
     version = state.models.add(now, origin, trained.summary, trained.model.to_data())
     state.models.note(Event(now, origin, version, "trained", f"on {trained.summary.volume}"))
+    state.models.drop_old_memories(origin)
     return version
 
 
@@ -125,15 +150,12 @@ def relearn_memory(store: Store, settings: Settings, version: str, model: Model)
         data = read_log(store, settings, entry.origin, entry.summary.last_impression)
     except NothingToLearn:
         return
-    attraction = data.attraction(data.scores(model))
-    if attraction.informative:
-        memory = data.memory(attraction)
+    model = with_memory(model, data)
+    if model.memory:
         with store.change() as state:
             require_mark(state.curation, mark)
-            summary = replace(entry.summary, remembered=len(memory.queries))
-            state.models.rewrite(
-                version, summary, replace(state.models.model(version), memory=memory)
-            )
+            summary = replace(entry.summary, remembered=len(model.memory.queries))
+            state.models.rewrite(version, summary, model)
 
 
 def read_log(

@@ -2,19 +2,23 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from striver.core.records import Experiment, Integers, Origin
 from striver.core.times import DAY
 from striver.evaluation import significance, votes
 from striver.evaluation.votes import Tally, Verdict
-from striver.store.outcomes import Outcomes, read_outcomes, read_times
+from striver.store.erasing import Erased, erase_before
+from striver.store.outcomes import Outcomes, experiments_before, read_outcomes, read_times
 from striver.store.store import Store
 
 BUSY = "busy visitor"
 _POINTS = 80
+_adapter = cache(TypeAdapter)
 _SHORTEST_PACE = 1 / 24  # Days. A few searches in one minute say nothing of the daily traffic.
 
 
@@ -100,7 +104,7 @@ class Standing:
     origin: Origin
     searches: int
     visitors: int
-    """Those who voted."""
+    """Those who voted: networks, where an interleaving counts by them."""
     left_out: dict[str, int]
     last_impression: int
     """This and the times are of the searches that can vote."""
@@ -135,16 +139,55 @@ class _Votes:
 
 
 def compare(store: Store, experiment: Experiment, origin: Origin) -> Standing:
-    """Judge all of the experiment's searches as they are now, late clicks included."""
+    """Judge the experiment's searches, late clicks included; or as it stood before a pruning."""
+    logged = _from_log(store, experiment, origin)
+    with store.read() as state:
+        data = state.curation.artefact(_kept_name(experiment.id, origin))
+    try:
+        kept: Standing = _adapter(Standing).validate_json(data) if data else logged
+    except ValidationError:
+        return logged
+    # A running experiment follows the log, unless that has lost a verdict which was reached.
+    is_over = experiment.stopped is not None and kept.searches > logged.searches
+    return replace(kept, experiment=experiment) if is_over or _won(kept) > _won(logged) else logged
+
+
+def prune(store: Store, before: float, *, routine: bool = False) -> Erased:
+    """Delete the searches older than this, and keep the sums that they gave their experiments."""
+    with store.read() as state:
+        experiments = {each.id: each for each in state.experiments.all()}
+    standings = [
+        compare(store, experiments[number], origin)
+        for number, origin in experiments_before(store.database, before)
+        if number in experiments
+    ]
+    if standings:
+        with store.change() as state:
+            for each in standings:
+                name = _kept_name(each.experiment.id, each.origin)
+                state.curation.set_artefact(name, _adapter(Standing).dump_json(each))
+    return erase_before(store.database, before, routine=routine)
+
+
+def _kept_name(experiment_id: int, origin: Origin) -> str:
+    return f"standing {experiment_id} {origin}"
+
+
+def _won(standing: Standing) -> int:
+    return sum(each.winner is not None for each in standing.comparisons)
+
+
+def _from_log(store: Store, experiment: Experiment, origin: Origin) -> Standing:
     outcomes = read_outcomes(store.database, experiment, origin)
     pairs = list(combinations(range(len(experiment.rankers)), 2))
     left_out = dict(outcomes.flagged)
     arms: list[Arm] = []
     if experiment.method == "split":
+        outcomes, busy = _within_network_caps(outcomes)
         arms, by_pair = _split(outcomes, experiment, pairs)
     else:
         busy, by_pair = _interleaved(outcomes, pairs)
-        left_out |= {BUSY: busy} if busy else {}
+    left_out |= {BUSY: busy} if busy else {}
     dated = [int(n) for cast in by_pair for n in cast.numbers[cast.checkpoints()]]
     span = [*outcomes.numbers[:1].tolist(), *outcomes.numbers[-1:].tolist()]
     times = read_times(store.database, span + dated)
@@ -204,13 +247,27 @@ def compare(store: Store, experiment: Experiment, origin: Origin) -> Standing:
 
 def _interleaved(outcomes: Outcomes, pairs: list[tuple[int, int]]) -> tuple[int, list[_Votes]]:
     """How many clicked searches the cap left out, and each pair's votes."""
-    kept = votes.counted(outcomes.visitors)
-    credits, visitors = outcomes.credits[:, kept], outcomes.visitors[kept]
+    kept = votes.counted(outcomes.voters)
+    credits, visitors = outcomes.credits[:, kept], outcomes.voters[kept]
     numbers = outcomes.numbers[kept]
     no_clicks = outcomes.searches - sum(outcomes.flagged.values()) - len(kept)
     signs = (np.sign(credits[a] - credits[b]) for a, b in pairs)
     by_pair = [_Votes(each, numbers, votes.tally(each, visitors), no_clicks) for each in signs]
     return len(kept) - len(visitors), by_pair
+
+
+def _within_network_caps(outcomes: Outcomes) -> tuple[Outcomes, int]:
+    """A split without the visitors beyond their network's cap, and how many searches they made."""
+    if outcomes.voters is outcomes.visitors:
+        return outcomes, 0
+    arrivals = np.sort(np.unique(outcomes.visitors, return_index=True)[1])
+    admitted = arrivals[votes.counted(outcomes.voters[arrivals])]
+    kept = np.isin(outcomes.visitors, outcomes.visitors[admitted])
+    arrays = ("numbers", "voters", "arms", "top_clicks", "click_counts")
+    visitors = np.unique(outcomes.visitors[kept], return_inverse=True)[1]
+    rest = {name: getattr(outcomes, name)[kept] for name in arrays}
+    within = replace(outcomes, visitors=visitors, credits=outcomes.credits[:, kept], **rest)
+    return within, int(np.count_nonzero(~kept))
 
 
 def _split(

@@ -1,19 +1,19 @@
 """Small, logged changes to a page, made to learn from it.
 
-For each result that visitors have passed over for a query, one more slot at the foot of its first
-page is drawn by lot, from a pool that reaches one result deeper. So rare queries are left alone,
-and frequent ones are searched through. A slot is kept for every likely result. Which slots are
-drawn never depends on the teams, so no ranker gains by it.
+They are made only to pages that cast no vote, so they decide no comparison.
 
-Where no interleaving shuffles the page, a light FairPairs does, to measure position bias.
+For each result that visitors have passed over for a query, one more slot of its first page, up to
+three, is drawn by lot, from a pool that reaches one result deeper. So rare queries are left alone,
+and frequent ones are searched through. The top three, and every likely result, keep their slots.
+
+A light FairPairs measures position bias.
 """
 
 import random
-from collections.abc import Sequence
 
 import numpy as np
 
-from striver.core.records import DEPTH, EXPLORED, PAGE_SIZE, SHARED
+from striver.core.records import DEPTH, EXPLORED, PAGE_SIZE
 from striver.ranking.click_memory import Beliefs
 from striver.ranking.interleaving import Slot
 from striver.ranking.rankers import Ranking
@@ -22,20 +22,19 @@ LIKELY = 0.35
 """A slot is kept for each result whose chance of being relevant is above this."""
 PASSED_OVER = -0.4
 """The evidence below which visitors have passed a result over."""
+SPARED, MOST_DRAWN = 3, 3
 FAIR_PAIRS_SHARE = 0.1
 
 
 def explore(
-    slots: list[Slot], rankings: Sequence[Ranking], rng: random.Random
+    slots: list[Slot], ranking: Ranking, rng: random.Random
 ) -> tuple[list[Slot], dict[str, list[int]]]:
     """The slots after exploration, and the draws to log. Untrained models explore nothing."""
     draws: dict[str, list[int]] = {}
-    trained = any(each.trained for each in rankings)
-    if trained and all(team == SHARED for _, team in slots) and rng.random() < FAIR_PAIRS_SHARE:
+    if ranking.trained and rng.random() < FAIR_PAIRS_SHARE:
         slots, draws = fair_pairs(slots, rng)
-    beliefs = next((each.beliefs for each in rankings if each.beliefs), None)
-    if beliefs and len(slots) > PAGE_SIZE:
-        slots, ranks = _try_others(slots, beliefs, rng)
+    if ranking.beliefs and len(slots) > PAGE_SIZE:
+        slots, ranks = _try_others(slots, ranking.beliefs, rng)
         draws |= {"explored": ranks} if ranks else {}
     return slots, draws
 
@@ -59,7 +58,7 @@ def _try_others(
     """Insert results drawn by their chance of being relevant; returns their ranks too."""
     likely = int(np.count_nonzero(beliefs.relevance > LIKELY))
     passed = int(np.count_nonzero(beliefs.evidence < PASSED_OVER))
-    start = max(likely, PAGE_SIZE - passed)
+    start = max(likely, SPARED, PAGE_SIZE - min(passed, MOST_DRAWN))
     if start >= PAGE_SIZE:
         return slots, []
     chances = beliefs.relevance + 1e-12

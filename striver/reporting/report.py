@@ -56,15 +56,22 @@ def build_report(
     """The report on one experiment: by default the running one, or else the newest."""
     store, settings = site.store, site.settings
     with store.read() as state:
-        named = _named(state.experiments.all(), experiment_id, origin)
-    origin = site.origin(origin or (named.origin if named else None))
+        named = _named(
+            state.experiments.all(), experiment_id, origin and site.rankers.served(origin)
+        )
+    chosen, origin = origin, site.origin(origin or (named.origin if named else None))
+    served = site.rankers.served(origin)
     with store.read() as state:
-        experiments = state.experiments.all(origin)
-        lineage = state.models.lineage(origin)
-        entries = state.models.entries(origin)
-        history = state.models.history(origin)
+        experiments = state.experiments.all(served)
+        lineage = state.models.lineage(served)
+        entries = state.models.entries(served)
+        history = state.models.history(served)
+        running = state.experiments.running(served) or state.experiments.holdback(served)
+        shown = named or running or next(reversed(experiments), None)
+        # In the demo, an experiment started by hand has only those who are trying the demo.
+        if settings.demo and shown and not (chosen or shown.automatic):
+            origin = origin if state.experiments.has_searches(shown.id, origin) else "real"
     standing_of = cache(partial(compare, store, origin=origin))
-    shown = named or next(reversed(experiments), None)
     standing = standing_of(shown) if shown else None
     recent = [each for each in reversed(experiments) if each != shown][:_OTHER_EXPERIMENTS]
     others = [each for each in map(standing_of, recent) if each.searches]
@@ -159,7 +166,14 @@ def _notices(
     if origin == "simulated":
         notices.append("Simulated traffic: no search or click in this report is a real visitor's.")
     other: Origin = "real" if origin == "simulated" else "simulated"
-    if not site.settings.demo and site.store.log.has(other):
+    if site.settings.demo and origin == "real":
+        notices.append("Real visitors' clicks, on the models that simulated clicks trained.")
+    elif site.settings.demo and (real := site.store.log.volume("real")).impressions:
+        notices.append(
+            f"Real visitors have made {sentences.searches(real.impressions)} and "
+            f"{sentences.counted(real.clicks, 'click')} here: see `striver report --origin real`."
+        )
+    elif site.store.log.has(other):
         notices.append(
             f"The log's {other} searches are kept apart: see `striver report --origin {other}`."
         )

@@ -70,8 +70,7 @@ def _outlook(c: Comparison, standing: Standing) -> str:
         return ""
     days = counted(_rounded(c.days_needed), "day") if c.days_needed >= 1 else "under a day"
     more = counted(_rounded(c.searches_needed), "more search", "more searches")
-    is_trial = standing.experiment.automatic and version_number(c.a_version)
-    ending = " Retraining may replace it sooner." if is_trial else ""
+    ending = " Retraining may replace it sooner." if standing.experiment.is_trial else ""
     return f"A verdict needs about {more}: {days} at this pace.{ending}"
 
 
@@ -82,7 +81,8 @@ def _rounded(estimate: float) -> int:
 
 def experiment_caption(standing: Standing) -> str:
     experiment = standing.experiment
-    share = f", on {experiment.share:.0%} of visitors" if experiment.share < 1 else ""
+    whom = "searches" if experiment.automatic else "visitors"
+    share = f", on {experiment.share:.0%} of {whom}" if experiment.share < 1 else ""
     state = f"Ended ({experiment.outcome})" if experiment.stopped is not None else "Running"
     span = _span(standing.first_time, standing.last_time)
     return f"{state}: {experiment.method}{share}; {searches(standing.searches)}{span}."

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
 from striver.core.errors import BlocksUnknown, StoreUnavailable, StriverError
+from striver.core.keys import stable_number
 from striver.core.records import DEFAULT_MODEL, Experiment, Origin
 from striver.ranking.defaults import default_model
+from striver.ranking.listings import takes_part
 from striver.ranking.model import Model
 from striver.ranking.rankers import BackendOrder, Ranker, ReciprocalRankFusion, Toprank
 from striver.serving.block_file import BlockFile
@@ -27,6 +29,7 @@ class Rankers:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings
         self._store = store
+        self.is_demo = settings.demo
         weights = {name: engine.weight for name, engine in settings.engines.items()}
         self.default = default_model(settings.backends, weights)
         self._fixed: dict[str, Ranker] = {
@@ -37,8 +40,18 @@ class Rankers:
         }
         self._stored = lru_cache(maxsize=8)(self._load)
 
+    def served(self, origin: Origin) -> Origin:
+        """Whose models and experiments these visitors get: in the demo, the simulated users'."""
+        return "simulated" if self.is_demo else origin
+
+    def require_served(self, origin: Origin) -> None:
+        """No model is trained that nobody could get."""
+        if self.served(origin) != origin:
+            raise StriverError("The demo learns from simulated clicks only. Leave out --origin.")
+
     def freeze(self, state: State, name: str, origin: Origin) -> str:
         """What the name stands for now: `live` and `learned` become versions."""
+        origin = self.served(origin)
         if name in self._fixed:
             return name
         if name == "live":
@@ -81,9 +94,24 @@ class Deployment:
     revision: int
     live: str
     rankers: Mapping[str, Ranker]
-    """By frozen name: the live ranker and those of the experiment."""
+    """By frozen name: the live ranker and those of the experiments."""
     experiment: Experiment | None = None
     rules: Rules = field(default_factory=Rules)
+    holdback: Experiment | None = None
+
+    def experiment_for(self, visitor: str, search: int) -> Experiment | None:
+        """The one that a search with this random number takes part in.
+
+        The operator's experiment takes a share of the visitors. Striver's own take a share of the
+        searches, so that a site with ten visitors has them too.
+        """
+        if self.experiment and not self.experiment.automatic:
+            return self.experiment if takes_part(self.experiment, visitor) else None
+        lot = stable_number("lot", search) / 2**63
+        for each in filter(None, (self.holdback, self.experiment)):
+            if (lot := lot - each.share) < 0:
+                return each
+        return None
 
 
 class Deployments:
@@ -123,16 +151,19 @@ class Deployments:
     def _read(self, origin: Origin, revision: int) -> Deployment:
         with self._store.read() as state:
             lineage = state.models.lineage(origin)
-            experiment = state.experiments.running(origin)
+            running = [state.experiments.running(origin), state.experiments.holdback(origin)]
             rules = state.curation.overrides()
         self._block_file.update(rules)
         self._rankers.forget_models()
         live = next(name for name in reversed(lineage) if self._usable(name))
-        if experiment and not all(map(self._usable, experiment.rankers)):
-            experiment = None
-        names = [live, *(experiment.rankers if experiment else ())]
+        experiment, holdback = (
+            each if each and all(map(self._usable, each.rankers)) else None for each in running
+        )
+        names = [live, *(name for each in (experiment, holdback) if each for name in each.rankers)]
         rankers = {name: self._rankers.get(name) for name in names}
-        return Deployment(revision, live, rankers, experiment, self._by_query(tuple(rules)))
+        return Deployment(
+            revision, live, rankers, experiment, self._by_query(tuple(rules)), holdback
+        )
 
     def _usable(self, name: str) -> bool:
         try:

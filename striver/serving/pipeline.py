@@ -67,6 +67,7 @@ class Searcher:
         self._settings = settings
         self._index = index
         self._store = store
+        self._rankers = rankers
         self._analyzer = Analyzer(settings.language)
         self._masks = Masks()
         self.breaker = Breaker()
@@ -165,14 +166,14 @@ class Searcher:
 
     def rank(self, search: Retrieved) -> Ranked:
         """Each ranker's order: of the experiment's rankers if the visitor takes part, else one."""
-        request, experiment = search.request, search.deployment.experiment
+        request, experiment = search.request, None
         if (keys := search.candidates.sorted) is not None:
             rows = {key: row for row, key in enumerate(search.candidates.keys)}
             order = np.array([rows[key] for key in keys], np.intp)
             return Ranked(**vars(search), experiment=None, arm=None, orders=[order])
-        eligible = request.visitor and search.flag != "filtered"
-        if not (eligible and experiment and listings.takes_part(experiment, request.visitor)):
-            experiment = None
+        if request.visitor and search.flag != "filtered":
+            lot = request.seed or search.dedup_key
+            experiment = search.deployment.experiment_for(request.visitor, lot)
         is_split = experiment and experiment.method == "split"
         arm = listings.arm_of(experiment, request.visitor) if experiment and is_split else None
         pinned = [row for _, row in listings.pinned_rows(search.pins, search.candidates.keys)]
@@ -189,9 +190,8 @@ class Searcher:
         seed = request.seed or stable_number(search.dedup_key, request.time // REPEAT_SECONDS)
         rng, draws = random.Random(seed), dict[str, list[int]]()
         slots = listings.merge(search.orders, search.experiment, search.arm, rng)
-        if request.visitor and search.arm is None and not search.flag:
-            competing = search.competing(search.experiment)
-            slots, draws = explore(slots, list(map(search.rankings.by, competing)), rng)
+        if request.visitor and search.experiment is None and not search.flag:
+            slots, draws = explore(slots, search.rankings.by(search.ranker), rng)
         slots = listings.with_pins(slots, listings.pinned_rows(search.pins, keys))
         panels = self.panels(search) if request.is_narrowed else None
         if panels:
@@ -255,7 +255,7 @@ class Searcher:
 
     def deployment(self, origin: Origin = "real") -> Deployment:
         """What these visitors get. Only in the demo do real ones get simulated models."""
-        return self._deployments.current("simulated" if self._settings.demo else origin)
+        return self._deployments.current(self._rankers.served(origin))
 
     def visible(self) -> Mask:
         """The mask of a request that has no query."""

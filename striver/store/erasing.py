@@ -79,7 +79,7 @@ def _erase(database: Database, deleted: _Condition, *, personal: bool, routine: 
         connection.execute(database.upsert(artefacts, name=_MARK, data=secrets.token_bytes(8)))
     changed += scrubber.scrub_new_versions()
     compact(database, routine)
-    return Erased(erased, changed)
+    return Erased(erased, list(dict.fromkeys(changed)))
 
 
 def _numbers(database: Database, wanted: _Condition) -> list[int]:
@@ -98,7 +98,7 @@ class _ModelScrubber:
 
     def __init__(self, database: Database, deleted: _Condition, personal: bool) -> None:
         self._database, self._deleted, self._personal = database, deleted, personal
-        self._seen: set[str] = set()
+        self._seen: set[tuple[str, int]] = set()
         column = impressions.c
         by_query = sql.select(
             *(column.origin, column.query_key),
@@ -112,12 +112,13 @@ class _ModelScrubber:
             self._queries = {(origin, key): rest for origin, key, *rest in rows}
 
     def scrub_new_versions(self) -> list[str]:
-        """Those of the versions not met before that lost something."""
+        """Those of the versions not met before, or refreshed since, that lost something."""
         with self._database.reading() as connection:
-            entries = [
-                each for each in Models(connection).entries() if each.version not in self._seen
-            ]
-        self._seen.update(each.version for each in entries)
+            stored = {
+                (e.version, e.summary.last_impression): e for e in Models(connection).entries()
+            }
+        entries = [entry for state, entry in stored.items() if state not in self._seen]
+        self._seen.update(stored)
         return [
             each.version for each in entries if not _is_blank(each) and self._scrub(each.version)
         ]

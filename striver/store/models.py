@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from typing import Any, Literal, get_args
 
@@ -18,7 +19,8 @@ from striver.store import packing
 from striver.store.experiments import Experiments
 from striver.store.schema import history, models
 
-Action = Literal["trained", "tested", "promoted", "rejected", "rolled back"]
+Action = Literal["trained", "tested", "promoted", "rejected", "rolled back", "kept"]
+NEWEST_WHOLE, FORMERLY_LIVE_WHOLE = 10, 5
 _adapter = cache(TypeAdapter)
 
 
@@ -97,6 +99,16 @@ class Models:
         update = models.update().filter_by(number=version_number(version))
         self._connection.execute(update.values(values))
 
+    def drop_old_memories(self, origin: Origin) -> None:
+        """Leave only their weights to the versions that are neither recent nor recently live."""
+        whole = {*self.lineage(origin)[-FORMERLY_LIVE_WHOLE - 1 :], *self.in_use()}
+        for entry in self.entries(origin)[:-NEWEST_WHOLE]:
+            if entry.summary.remembered and entry.version not in whole:
+                support = entry.summary.support and replace(entry.summary.support, heaviest=[])
+                summary = replace(entry.summary, remembered=0, support=support)
+                with suppress(DamagedModel):
+                    self.rewrite(entry.version, summary, self.model(entry.version).keeping(()))
+
     def damaged(self) -> dict[str, str]:
         """Load every version. For each that fails, the cause and the fix."""
         found = {}
@@ -144,6 +156,13 @@ class Models:
 
     def live(self, origin: Origin) -> str:
         return self.lineage(origin)[-1]
+
+    def is_held(self, origin: Origin) -> bool:
+        """Whether the live model must stay as it is, since it was preferred to a later one."""
+        changes = [
+            e for e in self.history(origin) if e.action in ("promoted", "rolled back", "kept")
+        ]
+        return any(e.action != "promoted" or e.model == DEFAULT_MODEL for e in changes[-1:])
 
     def _one(self, query: sql.Select[Any], version: str) -> sql.Row[Any]:
         row = self._connection.execute(query.filter_by(number=version_number(version))).first()

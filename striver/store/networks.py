@@ -8,6 +8,8 @@ from striver.store.database import Database
 from striver.store.schema import impressions
 
 _COLUMN = impressions.c
+_LABEL = sql.func.nullif(_COLUMN.network, "")
+NETWORK_OR_VISITOR = sql.func.coalesce(_LABEL, _COLUMN.visitor)
 _ENOUGH_LABELS = 2000
 _BATCH = 1000  # Small enough that searches never wait long for the write lock.
 
@@ -23,9 +25,8 @@ def least_networks() -> sql.ColumnElement[int]:
 
     A visitor whose name counts in full is a network.
     """
-    label = sql.func.nullif(_COLUMN.network, "")
-    labels = sql.func.count(sql.func.coalesce(label, _COLUMN.visitor).distinct())
-    periods = sql.func.count(sql.func.substr(label, 1, len(period_at(0))).distinct())
+    labels = sql.func.count(NETWORK_OR_VISITOR.distinct())
+    periods = sql.func.count(sql.func.substr(_LABEL, 1, len(period_at(0))).distinct())
     return labels - sql.case((periods > 1, periods - 1), else_=0)
 
 

@@ -30,7 +30,7 @@ def report() -> str:
         "operator/report.html",
         report=value,
         body=render_body(value),
-        origin=_origin(),
+        origin=value.origin,
         both_origins=log.has("real") and log.has("simulated"),
     )
 
@@ -47,7 +47,8 @@ def download(kind: str) -> Response:
 
 @blueprint.get("/models")
 def models() -> str:
-    site, origin = current_site(), _origin()
+    site = current_site()
+    origin = site.rankers.served(_origin())
     with site.store.read() as state:
         return render_template(
             "operator/models.html",
@@ -55,7 +56,7 @@ def models() -> str:
             live=state.models.live(origin),
             entries=state.models.entries()[::-1],
             states=state.models.states(),
-            running=state.experiments.running(origin),
+            running=state.experiments.running(origin) or state.experiments.holdback(origin),
             experiments=state.experiments.all()[::-1],
             rankers=site.rankers.names(state),
             methods=METHODS,
@@ -69,9 +70,8 @@ def change_model() -> ResponseReturnValue:
         if version:
             done = lifecycle.promote_by_hand(state, site.rankers, version, origin, time.time())
         else:
-            done = "Rolled back {}; {} is live.".format(
-                *lifecycle.roll_back(state, origin, time.time())
-            )
+            name = text_argument("rollback") or "live"
+            done = lifecycle.roll_back_by_hand(state, site.rankers, name, origin, time.time())
     return _say(done)
 
 
@@ -88,15 +88,20 @@ def start_experiment() -> ResponseReturnValue:
 
 @blueprint.post("/experiments/stop")
 def stop_experiments() -> ResponseReturnValue:
+    only = number_argument("experiment", 0) or None
     with current_site().store.change() as state:
-        lifecycle.stop_experiments(state, time.time())
-    return _say("Every visitor now gets the live ranker.")
+        done = lifecycle.stop_by_hand(state, time.time(), only)
+    return _say(done)
 
 
 def _origin() -> Origin:
+    return current_site().origin(_chosen_origin())
+
+
+def _chosen_origin() -> Origin | None:
     match text_argument("origin"):
         case "":
-            return current_site().origin()
+            return None
         case "real" | "simulated" as chosen:
             return chosen
     raise StriverError("`origin` must be real or simulated.")
@@ -105,7 +110,7 @@ def _origin() -> Origin:
 def _report() -> "Report":
     from striver.reporting.report import build_report
 
-    return build_report(current_site(), _origin(), number_argument("experiment", 0) or None)
+    return build_report(current_site(), _chosen_origin(), number_argument("experiment", 0) or None)
 
 
 def _say(message: str) -> ResponseReturnValue:

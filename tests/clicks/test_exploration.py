@@ -1,22 +1,28 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from striver.core.records import EXPLORED, SHARED
+from striver.ranking import exploration
+from striver.ranking.click_memory import Beliefs
 from striver.ranking.exploration import explore, fair_pairs
-from striver.ranking.interleaving import team_draft
-from striver.ranking.rankers import rank
+from striver.ranking.listings import alone
+from striver.ranking.rankers import Ranking, rank
 
 
 def pages(world, model, query, count):
-    """Explored pages that interleave the model with the default."""
-    features, rng = world.case(query)[0], random.Random(0)
-    rankings = [rank(each, f"q{query}", features) for each in (model, world.default)]
-    lists = [each.rows.tolist() for each in rankings]
+    """The model's page before and after exploration, and the draws."""
+    ranking, rng = rank(model, f"q{query}", world.case(query)[0]), random.Random(0)
+    slots = alone(ranking.rows)
     for _ in range(count):
-        slots = team_draft(lists, 100, rng)
-        yield slots, *explore(slots, rankings, rng)
+        yield slots, *explore(slots, ranking, rng)
+
+
+@pytest.fixture(autouse=True)
+def without_fair_pairs(monkeypatch):
+    monkeypatch.setattr(exploration, "FAIR_PAIRS_SHARE", 0)
 
 
 def test_untrained_models_and_unknown_queries_leave_the_page_alone(busy_world, trained):
@@ -36,16 +42,12 @@ def test_exploring_loses_no_result_logs_its_slots_and_spares_the_best(busy_world
     assert len(risen) >= 5
 
 
-@pytest.mark.parametrize("query", range(4))
-def test_exploring_favours_neither_team_at_any_rank(busy_world, trained, query):
-    shown = Counter(
-        (rank, team)
-        for _, after, _ in pages(busy_world, trained.model, query, 600)
-        for rank, (_, team) in enumerate(after[:10])
-    )
-    for place in range(10):
-        first, second = shown[place, 0], shown[place, 1]
-        assert abs(first - second) <= 4 * (first + second) ** 0.5
+def test_at_most_three_slots_are_drawn_however_much_was_passed_over():
+    beliefs = Beliefs(np.full(30, 0.01), np.full(30, -5.0), np.zeros(30))
+    ranking = Ranking(np.arange(30), beliefs.scores, beliefs, trained=True)
+    slots, draws = explore(alone(ranking.rows), ranking, random.Random(0))
+    assert len(draws["explored"]) == 3
+    assert slots[:3] == alone(ranking.rows)[:3]
 
 
 def test_fair_pairs_moves_nothing_by_more_than_one_place_and_logs_each_swap():

@@ -10,15 +10,10 @@ from tests.support import JUDGED, simulate
 
 
 @pytest.fixture
-def site(handbook_site):
-    return handbook_site
-
-
-@pytest.fixture
-def on_trial(site):
+def on_trial(site, striver):
     """The site, with v1 on trial among simulated users."""
     simulate(site, 250, "perfect")
-    assert "Started experiment 2: v1 against default." in site.retrain()
+    assert "v1 now meets default" in striver("train").stdout
     return site
 
 
@@ -59,6 +54,8 @@ def test_a_loser_is_retired(on_trial):
     changed_minds = [replace(each, grades={f"{each.id}-0": 1}) for each in JUDGED]
     simulate(on_trial, 200, judged=changed_minds)
     assert on_trial.retrain()[0].startswith("Retired v1: against default")
+    simulate(on_trial, 40, judged=changed_minds)
+    on_trial.retrain()
     assert live(on_trial) == "default"
 
 
@@ -81,12 +78,6 @@ def test_the_operators_experiment_is_left_alone_and_a_waiting_model_tried_after_
     assert "v1 against default" in striver("retrain").stdout
 
 
-def test_a_candidate_is_checked_on_clicks_later_than_its_own(on_trial):
-    with on_trial.store.read() as state:
-        learned_to = state.models.entry("v1").summary.last_impression
-    assert learned_to == 250 - round(250 * retrain.HELD_BACK_SHARE)
-
-
 def test_of_two_runs_at_once_one_does_nothing(site):
     simulate(site, 250, "perfect")
     with site.store.database.job_lock():
@@ -100,7 +91,8 @@ def test_a_failure_while_publishing_leaves_no_half_model(site, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         site.retrain()
     with site.store.read() as state:
-        assert (state.models.entries(), state.models.history()) == ([], [])
+        assert [each.version for each in state.models.entries()] == ["v1"]
+    assert history(site) == [("v1", "trained"), ("v1", "promoted")]
 
 
 def test_real_visitors_never_get_a_simulated_model(on_trial, striver):
