@@ -8,6 +8,7 @@ import pytest
 
 from striver import Site
 from striver.core.records import EXPLORED
+from striver.evaluation.votes import Tally
 from striver.experiments import gate, holdback, retrain
 from striver.experiments.status import ranking_status
 from striver.serving.request import SearchRequest
@@ -46,8 +47,8 @@ def test_random_clicks_put_nothing_live(site):
     assert status(site).live is None
 
 
-def test_an_undecided_trial_keeps_both_weights_and_refreshes_both_memories(learning, striver):
-    striver("experiment", "stop", 3)
+def test_an_undecided_trial_keeps_both_weights_and_refreshes_both_memories(learning, monkeypatch):
+    monkeypatch.setattr(Tally, "verdict", lambda *_: "undecided")
     server, before = Site.open(learning.folder), [stored(learning, v) for v in ("v1", "v2")]
     [second] = JUDGED[0].grades.keys() - {first_result(server)}
     simulate(learning, 45, "perfect", [replace(JUDGED[0], grades={second: 1})])
