@@ -56,7 +56,7 @@ class Site:
         self.index = LocalIndex(folder / "index", settings)
         url = os.environ.get("STRIVER_DATABASE") or settings.database
         file = folder / DATABASE_FILE
-        self.store = Store(Database(url or file, patience, former=file), judge)
+        self.store = Store(Database(url or file, patience, file, settings.language), judge)
         self.rankers = Rankers(settings, self.store)
         self._blocks = BlockFile(folder, self.store)
         self.searcher = Searcher(settings, self.index, self.store, self.rankers, self._blocks)

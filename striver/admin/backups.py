@@ -175,7 +175,8 @@ def _unpack(file: Path, folder: Path) -> Path:
     for private in (signing.FILE_NAME, DATABASE_FILE):
         with suppress(FileNotFoundError):
             (folder / private).chmod(0o600)
-    with closing(Database(folder / DATABASE_FILE)) as database:
+    language = settings.read_settings(folder).language
+    with closing(Database(folder / DATABASE_FILE, language=language)) as database:
         store = Store(database, judge)
         store.verify()
         with store.change() as state:

@@ -70,7 +70,7 @@ def move(url: str | None) -> None:
     if not url and site.store.database.file:
         raise StriverError("Name the database, as in postgresql://USER@HOST/NAME.")
     with (
-        closing(Database(file)) as source,
+        closing(Database(file, language=site.settings.language)) as source,
         closing(Database(url) if url else site.store.database) as target,
     ):
         copied = copy_database(source, target)

@@ -41,7 +41,8 @@ from striver.settings import Settings
 from striver.store.breaker import Breaker
 from striver.store.store import Store
 from striver.text.analysis import Analyzer
-from striver.text.syntax import parse, query_key
+from striver.text.query_keys import query_key
+from striver.text.syntax import parse
 from striver.text.typed_filters import TypedFilters
 
 if TYPE_CHECKING:

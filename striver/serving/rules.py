@@ -9,7 +9,8 @@ from striver.core.keys import same_page
 from striver.core.records import Override
 from striver.indexing.reader import IndexReader
 from striver.text.analysis import Analyzer
-from striver.text.syntax import parse, query_key
+from striver.text.query_keys import query_key
+from striver.text.syntax import parse
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,14 +21,19 @@ class Database:
 
     One that is missing or empty counts as damaged: `creating` makes a new one. `patience` is how
     many seconds to wait for a lock, a connection or an answer. `former` is the SQLite file that
-    the site would use if it had no URL.
+    the site would use if it had no URL. Migrating an older log needs the site's `language`.
     """
 
     def __init__(
-        self, location: Path | str, patience: float = PATIENCE, former: Path | None = None
+        self,
+        location: Path | str,
+        patience: float = PATIENCE,
+        former: Path | None = None,
+        language: str | None = None,
     ) -> None:
         self.file = location if isinstance(location, Path) else None
         self.driver = _driver(location, patience, former)
+        self._language = language
         self._migrated = False
 
     @contextmanager
@@ -70,7 +75,9 @@ class Database:
             if _revision(connection) != schema.REVISION:
                 from alembic import command, config
 
-                options = config.Config(attributes={"connection": connection})
+                options = config.Config(
+                    attributes={"connection": connection, "language": self._language}
+                )
                 options.set_main_option("script_location", "striver.store:migrations")
                 command.upgrade(options, "head")
             yield connection

@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0005"
+REVISION = "0006"
 """The newest migration; a database at this revision needs no Alembic to open."""
 
 metadata = MetaData()

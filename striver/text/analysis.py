@@ -50,15 +50,13 @@ class Analyzer:
         self._cached_stem = cache(self._plain_stem)
 
     def terms(self, text: str) -> list[str]:
-        """The text's folded stems, without stop words unless nothing else is left.
-
-        Query keys are made of these and stored, so they do not follow `normalisation`.
-        """
-        found = [
-            self.word(each) if each.isascii() else self.analyse(each, words.fold_accents)
-            for each in _typed(words.spaced(text))
-        ]
+        """The text's folded stems, without stop words unless nothing else is left."""
+        found = self._lasting_words(text)
         return [word.terms[0] for word in [word for word in found if not word.is_stop] or found]
+
+    def key_terms(self, text: str) -> list[str]:
+        """As `terms`, with the stop words."""
+        return [word.terms[0] for word in self._lasting_words(text)]
 
     def query_words(self, text: str) -> list[Word]:
         """Each word of a typed text, in order."""
@@ -97,6 +95,13 @@ class Analyzer:
             for part in map(fold, parts)
         )
         return Word(folded, terms, tuple(stem for stem in stems if stem not in terms))
+
+    def _lasting_words(self, text: str) -> list[Word]:
+        """Query keys are made of these and stored, so they do not follow `normalisation`."""
+        return [
+            self.word(each) if each.isascii() else self.analyse(each, words.fold_accents)
+            for each in _typed(words.spaced(text))
+        ]
 
     def _plain_stem(self, written: str) -> str:
         folded = words.fold_accents(written)

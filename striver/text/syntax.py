@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from striver.core.errors import StriverError
-from striver.text.analysis import Analyzer
 
 MAX_QUERY_CHARACTERS = 16_000
 MAX_SEARCHED_CHARACTERS = 4_096
@@ -33,7 +32,6 @@ _CLAUSE = re.compile(
 )
 _MAY_HAVE_OPERATOR = re.compile(r'["“„*:+-]|AND|OR|NOT')
 _ONE_LETTER_OPTION = re.compile(r"-[a-zA-Z0-9]")
-_EXCLUSION = re.compile(r"-\w")
 _OPERATORS = ("AND", "OR", "NOT")
 _WORD_CHARACTER = re.compile(r"\w")
 # Databases and JSON refuse NUL and lone surrogates.
@@ -151,19 +149,6 @@ def parse(
     return Query(
         text, clauses, tuple(conditions), tuple(free), plain, reversed_at, tuple(notes), may_browse
     )
-
-
-def query_key(query: Query, analyzer: Analyzer) -> str:
-    """What spellings of a query share: its stems, whatever their case, accents and order.
-
-    Logs and models store these keys, so a change here needs a migration.
-    """
-    text, terms = query.text, set[str]()
-    for clause in reversed(query.clauses):
-        if clause.written != query.text and _EXCLUSION.match(clause.written):
-            text = text[: clause.start] + text[clause.start + len(clause.written) :]
-            terms.update(f"-{term}" for term in analyzer.terms(clause.written))
-    return " ".join(sorted(terms.union(analyzer.terms(text)))) or query.text.casefold()
 
 
 def _chains(text: str, reversed_at: frozenset[int]) -> list[list[Clause]]:

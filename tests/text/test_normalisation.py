@@ -3,8 +3,6 @@ import unicodedata
 import pytest
 
 from striver.text import normalisation, words
-from striver.text.analysis import Analyzer
-from striver.text.syntax import parse, query_key
 from tests.text.test_word_stream import assert_agrees_with_split
 
 VARIANTS = [
@@ -72,8 +70,3 @@ def test_cleaning_keeps_what_shapes_the_text():
 
 def test_long_texts_split_alike_at_joiners():
     assert_agrees_with_split([text for _, text, _ in VARIANTS] + ["\u200c \u200da\u200c+ 日\u200d"])
-
-
-def test_query_keys_are_those_that_logs_and_models_hold():
-    key = query_key(parse("کتاب\u200cها المبنى ٢٥ हिन्दी"), Analyzer("none"))
-    assert key.split() == sorted(["کتاب", "ها", "المبنى", "٢٥", "हिन्दी"])

@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from striver.engines.question import Question
-from striver.text.analysis import Analyzer
-from striver.text.syntax import parse, query_key
+from striver.text.syntax import parse
 
 
 def tree(text, plain=False):
@@ -31,19 +30,6 @@ def tree(text, plain=False):
 def test_the_tree(text, free, conditions):
     assert tree(text) == (free, conditions)
     assert tree(text, plain=True) == ([text], [])
-
-
-@pytest.mark.parametrize(
-    ("text", "key"),
-    [
-        ("The Setups  of VPN", "setup vpn"),
-        ("vpn -Windows e-mail", "-window e mail vpn"),
-        ("-title:old* vpn", "-old -titl vpn"),
-        ("?!", "?!"),
-    ],
-)
-def test_keys_are_those_that_logs_and_models_have_stored(text, key):
-    assert query_key(parse(text), Analyzer()) == key
 
 
 _PIECES = st.sampled_from(["a", "b*", " ", " ", "-", "+", '"', "OR", "AND", "NOT", "title:", "é"])

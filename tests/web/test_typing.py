@@ -154,7 +154,7 @@ def test_the_results_page_continues_the_list_of_the_dialog(typed, settle, visit,
     ("text", "meant"),
     [
         ("firew", "firewall"),
-        ("office FIREW", "firewall office"),
+        ("office FIREW", "office firewall"),
         ("pay", "pay"),  # Both payslip and payment are common.
         ("port", "port"),
         ("fi", "fi"),
