@@ -1,6 +1,7 @@
 """`striver index`, `striver delete` and `striver collection`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, get_args
 
 import click
@@ -12,9 +13,13 @@ from striver.cli.sources import (
     bind_rules,
     finish,
     open_indexer,
+    print_fields,
     print_summary,
+    summary_json,
     total,
 )
+from striver.ingest.access import access_list
+from striver.ingest.fields.report import FieldReport
 from striver.ingest.formats.file_types import USUAL_GROUPS, FormatGroup
 from striver.ingest.options import (
     AUTHORIZATION_ENV,
@@ -22,6 +27,7 @@ from striver.ingest.options import (
     GeneratorName,
     SourceSettings,
 )
+from striver.ingest.sync import rebuilt
 
 Command = Callable[..., None]
 
@@ -39,6 +45,13 @@ def _formats(_context: object, _option: object, lists: tuple[str, ...]) -> list[
     if wrong := names - {*known, "usual", "none"}:
         raise click.BadParameter(f"{min(wrong)!r} is none of {', '.join(known)}, usual and none.")
     return [name for name in known if name in names] if lists else None
+
+
+def _principals(_context: object, _option: object, given: tuple[str, ...]) -> tuple[str, ...]:
+    # An unset variable in `--access "$GROUP"` must not mean everyone.
+    if not all(map(str.strip, given)):
+        raise click.BadParameter("name a group or a user.")
+    return access_list(given) or ()
 
 
 def _crawl_limit(flag: str, kind: Any, meaning: str) -> Callable[[Command], Command]:
@@ -72,12 +85,20 @@ def _target(collection: str | None, engine: str | None) -> tuple[str, str] | Non
     metavar="FIELD=COLUMN",
     multiple=True,
     callback=_mapping,
-    help="Records: fill id, title, text, url, categories, headings or date from this column.",
+    help="Records: fill id, title, text, url, categories, headings, date or access from this"
+    " column. Other columns then stay out until they are declared.",
 )
 @click.option(
     "--dates",
     type=click.Choice(["day-first", "month-first"]),
     help="Records: how to read 01/02/2024.",
+)
+@click.option(
+    "--access",
+    metavar="NAME",
+    multiple=True,
+    callback=_principals,
+    help="Show these documents only to this group or user. Repeatable.",
 )
 @click.option("--encoding", metavar="NAME", help="How the text is saved, such as cp1251.")
 @click.option("--base-url", metavar="URL", help="Folders: where the files are published.")
@@ -140,7 +161,7 @@ def index(
         bind_rules(indexer)
         summaries = indexer.index(locations, request)
     if as_json:
-        print_json(total(summaries.values()))
+        print_json(summary_json(total(summaries.values())))
     else:
         for target, summary in summaries.items():
             print_summary(target, summary)
@@ -210,11 +231,15 @@ def remove(name: str) -> None:
 def rebuild(names: tuple[str, ...]) -> None:
     """Build collections again from their stored documents; all of them unless some are named.
 
-    This mends damaged files and applies a change of language.
+    This mends damaged files, and applies a change of language or of the declared fields.
     """
     site = open_site()
     for name in names or sorted({*site.index.collections(), *site.index.reader().problems}):
+        report = FieldReport()
         with progress(f"Rebuilding {name}"):
-            kept = site.index.rebuild(name)
+            kept = site.index.rebuild(name, partial(rebuilt, report=report))
+        for note in report.notes.values():
+            click.echo(printable(note), err=True)
+        print_fields(report)
         click.echo(f"Rebuilt {name}: {kept:,} documents.")
     site.after_indexing()

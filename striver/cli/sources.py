@@ -9,6 +9,7 @@ import click
 from striver.cli.output import json_option, print_json, print_table, printable, progress
 from striver.cli.sites import open_site
 from striver.core.errors import StoreUnavailable, StriverError
+from striver.ingest.fields.report import FieldReport
 from striver.ingest.sources.gaps import unread_line
 from striver.ingest.sync import SyncSummary
 
@@ -35,7 +36,7 @@ def sync(names: tuple[str, ...], as_json: bool) -> None:
     failed = {label: str(it) for label, it in results if isinstance(it, StriverError)}
     summary = total(summaries.values())
     if as_json:
-        print_json({**{key: getattr(summary, key) for key in summary.__slots__}, "failed": failed})
+        print_json(summary_json(summary) | {"failed": failed})
     else:
         for label, each in summaries.items():
             print_summary(label, each)
@@ -144,6 +145,23 @@ def total(summaries: Iterable[SyncSummary]) -> SyncSummary:
     return whole
 
 
+def summary_json(summary: SyncSummary) -> dict[str, object]:
+    """What `--json` prints of a run."""
+    fields = {"published": summary.fields.published, "left_out": summary.fields.left_out}
+    return {key: getattr(summary, key) for key in summary.__slots__} | {"fields": fields}
+
+
+def print_fields(report: FieldReport) -> None:
+    """Name the fields that were published and left out, on standard error."""
+    if published := [f"{name} ({kind})" for name, kind in sorted(report.published.items())]:
+        click.echo(printable(f"Fields published: {', '.join(published)}."), err=True)
+    for why in dict.fromkeys(report.left_out.values()):
+        names = sorted(name for name, its in report.left_out.items() if its == why)
+        more = f" and {len(names) - _SHOWN_MESSAGES:,} more" * (len(names) > _SHOWN_MESSAGES)
+        listed = ", ".join(names[:_SHOWN_MESSAGES]) + more
+        click.echo(printable(f"Fields left out: {listed}; {why}."), err=True)
+
+
 def print_summary(name: str, summary: SyncSummary) -> None:
     """The counts go to standard output, and the messages to standard error."""
     for message in summary.skipped[:_SHOWN_MESSAGES]:
@@ -154,6 +172,7 @@ def print_summary(name: str, summary: SyncSummary) -> None:
         click.echo(printable(note), err=True)
     if summary.unread:
         click.echo(unread_line(summary.unread), err=True)
+    print_fields(summary.fields)
     click.echo(
         f"{printable(name)}: {summary.indexed:,} indexed, {summary.unchanged:,} unchanged,"
         f" {summary.removed:,} removed, {len(summary.skipped):,} skipped."

@@ -21,6 +21,12 @@ class FieldRegistry:
     kinds: Kinds | None = None
     """None where the collection was filled on the understanding that other fields stay out."""
 
+    def release(self, origin: str) -> None:
+        """Forget the types that a file, or the files in a folder, decided."""
+        for name, (_, by) in list((kinds := self.kinds or {}).items()):
+            if by == origin or by.startswith(f"{origin}/"):
+                kinds.pop(name, None)
+
     @cached_property
     def signature(self) -> str:
         """Changes when the declarations would make other documents; empty without any."""

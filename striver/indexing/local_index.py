@@ -24,6 +24,7 @@ from striver.indexing.field_file import read_kinds, write_kinds
 from striver.indexing.merger import Mergers
 from striver.indexing.options import IndexOptions
 from striver.indexing.reader import IndexReader
+from striver.indexing.schema import Revision
 from striver.indexing.segment import stamps_by_source
 from striver.text.analysis import Analyzer
 
@@ -144,11 +145,11 @@ class LocalIndex:
         """Wait for the merges that this process has started."""
         self._mergers.finish()
 
-    def rebuild(self, name: str) -> int:
+    def rebuild(self, name: str, revise: Revision | None = None) -> int:
         """Write a collection afresh from whatever can be read; gives the documents kept."""
         self._require(name)
         with self._writing(name) as writer:
-            writer.salvage()
+            writer.salvage(revise)
         return self.collections()[name]
 
     def refresh(self) -> dict[str, str]:

@@ -1,12 +1,14 @@
 """The searchable fields of a document, and the text that goes into each."""
 
 import re
+from collections.abc import Callable
 from enum import IntEnum
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from striver.core.documents import NUMBERED_ANCHOR, Document, Passage, TypedField
+from striver.core.field_registry import FieldRegistry
 from striver.core.keys import key_host, url_key
 from striver.text.words import clean, fold
 
@@ -39,6 +41,9 @@ class Entry(NamedTuple):
     source: str = ""
     stamp: str = ""
 
+
+Revision = Callable[[Entry, FieldRegistry], Entry]
+"""What a rebuild makes of each entry of a collection that has these fields."""
 
 _GENERIC_LABELS = {"ac", "co", "com", "edu", "gov", "net", "org"}
 _FILE_NAME = re.compile(r"[^/]\.[a-zA-Z]{2,5}$")

@@ -17,7 +17,7 @@ SHINGLE_WORDS = 3
 _BIN_BITS = BINS.bit_length() - 1
 _EMPTY = np.iinfo(np.uint32).max
 _MIXER = np.uint32(0x9E3779B1)
-_MAY_DIFFER = ("description", "keywords", "version", "filetype")
+_MAY_DIFFER = ("description", "keywords", "tags", "version", "filetype")
 _BATCH = 1 << 20
 
 

@@ -15,7 +15,7 @@ from striver.indexing import merge_policy, whoosh_files
 from striver.indexing.collection import Collection
 from striver.indexing.commits import RECOVERED, Commit, SegmentInfo, write_commit
 from striver.indexing.embedding_arrays import Embedded, embedded_in
-from striver.indexing.schema import Entry
+from striver.indexing.schema import Entry, Revision
 from striver.indexing.segment import Segment, stamps_by_source
 
 MAX_DOCUMENT_CHARACTERS = 20_000_000
@@ -48,12 +48,12 @@ class IndexWriter:
             self._committed.append(segment := self._collection.segment(info))
             self._segments.append((info, Segment(segment.arrays, info.deleted)))
 
-    def salvage(self) -> None:
+    def salvage(self, revise: Revision | None = None) -> None:
         """Start from nothing, and add again every document that can still be read."""
         self._changed = True
         for info in self._commit.segments:
             for entry in self._collection.salvage(info):
-                self.add(*entry)
+                self.add(*(revise(entry, self.fields) if revise else entry))
 
     def add(self, document: Document, source: str = "", stamp: str = "") -> None:
         """Add a document, in place of any with its id. `stamps` gives back `stamp`."""

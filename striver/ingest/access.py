@@ -12,6 +12,8 @@ from striver.ingest.fields.cells import written_list
 Access = tuple[str, ...] | None
 """None is everyone, and no names is nobody."""
 
+NOBODY_SEES_IT = "Until then, nobody can see it."
+
 _SEPARATOR = re.compile(r"[;,|\n]")
 _NO_NAME = re.compile(r"""^$|[\x00-\x1f]|^[\[{"]|[\]}"]$""")
 _OWN, _OF_SOURCE = "_own_access", "_source_access"

@@ -3,8 +3,10 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from striver.core.errors import StriverError
+from striver.ingest.access import access_list
 from striver.ingest.formats.dates import DateOrder
 from striver.ingest.formats.file_types import FormatGroup
 
@@ -29,6 +31,8 @@ class SourceSettings(BaseModel):
     fields: dict[str, str] = Field(default_factory=dict)
     dates: DateOrder | None = None
     encoding: str | None = None
+    access: tuple[str, ...] | None = None
+    """The users and groups who may see its documents; without it, everyone."""
     base_url: str | None = None
     generator: GeneratorName | None = None
     exclude: tuple[str, ...] = ()
@@ -46,6 +50,16 @@ class SourceSettings(BaseModel):
     paused: bool = False
     indexed_as: str | None = None
     """The name that the index has for it, where that is not the one that its location gives."""
+
+    @field_validator("access", mode="before")
+    @classmethod
+    def _names(cls, access: object) -> object:
+        if access is not None and not isinstance(access, list | tuple):
+            raise ValueError('write a list of names, such as ["staff", "ann"]')
+        try:
+            return access_list(access)
+        except StriverError as error:
+            raise ValueError(str(error).partition(" Write ")[0].rstrip(".")) from None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

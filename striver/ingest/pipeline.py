@@ -14,10 +14,12 @@ from striver.ingest.formats.tables import RECORD_SUFFIXES, suffix_of
 from striver.ingest.options import SourceSettings, is_url
 from striver.ingest.parsers import Parsers
 from striver.ingest.source_run import SourceRun
+from striver.ingest.sources.file_ids import readable
 from striver.ingest.sources.folder import FileSource, documents_within
 from striver.ingest.sources.locations import FILES, absolute, kind_of, location_of, name_in_index
 from striver.ingest.sources.record_file import RecordSource
-from striver.ingest.sync import DocumentSink, Source, Sync, SyncSummary
+from striver.ingest.sources.unrecorded import refuse_doubtful
+from striver.ingest.sync import DocumentSink, Source, SourceRules, Sync, SyncSummary
 
 _OTHER_OFFICE_FILES = (".msg", ".pst", ".pages", ".numbers", ".key", ".odg", ".zip", ".parquet")
 
@@ -63,19 +65,34 @@ class Pipeline:
             for source, its in self._sources(runs, parsers):
                 replace = any(run.source.replace for run in its)
                 above = {name_in_index(it) for run in its for it in run.related if it.replace}
-                self.ingest(source, replace, () if replace else sorted(above - {source.name}))
+                self._ingest(source, its, () if replace else sorted(above - {source.name}))
         whole = [run for run in runs if not run.part]
         used = {pattern for run in whole for pattern in run.exclusions.used}
         for pattern in dict.fromkeys(it for run in whole for it in run.source.exclude):
             if pattern not in used:
                 self.summary.notes.append(f"--exclude {pattern!r} matches nothing.")
+        self.summary.notes += self.summary.fields.notes.values()
         return self.summary
 
-    def ingest(self, source: Source, replace: bool = False, above: Sequence[str] = ()) -> None:
+    def apply_rules(self, runs: Sequence[SourceRun]) -> SyncSummary:
+        """Give the sources' documents today's access lists and declarations, and read nothing."""
+        with closing(Parsers()) as parsers:
+            sources = list(self._sources(runs, parsers))
+            # A path that has gone no longer tells whether it held records or pages.
+            if gone := [it for it in runs if kind_of(it.source) == "records"]:
+                sources.append((FileSource(gone, parsers), gone))
+        for source, its in sources:
+            sync = Sync(self._sink, source.name, self.summary, self._advance)
+            sync.apply(self._held(source, its, sync))
+            self._count(sync)
+        return self.summary
+
+    def _ingest(self, source: Source, runs: Sequence[SourceRun], above: Sequence[str]) -> None:
         """Write what has changed and remove what has gone. The sources `above` keep their ids."""
         taken = {identifier for name in above for identifier in self._sink.stamps(name)}
         sync = Sync(self._sink, source.name, self.summary, self._advance, taken)
         gone: set[str] = set()
+        rules = self._held(source, runs, sync)
         for location, held, gives, fewest in source.scan(sync):
             if held and fewest and not self._confirmed and gives < max(fewest, len(held) / 10):
                 raise StriverError(
@@ -83,15 +100,44 @@ class Pipeline:
                     " was changed. If the rest are really gone, index again with --prune."
                 )
             gone.update(held)
-        self._guard_others(sync, replace)
+        self._guard_others(sync, any(run.source.replace for run in runs))
         self._remove(gone - sync.found)
+        sync.apply(rules)
         self._done.append(sync)
+        self._count(sync)
+
+    def _held(
+        self, source: Source, runs: Sequence[SourceRun], sync: Sync
+    ) -> dict[str, SourceRules]:
+        has_lists = any(run.source.access is not None or run.restricted for run in runs)
+        if not (has_lists or sync.had_rules or self._sink.fields.signature):
+            return {}
+        held = source.held(sync)
+        if doubting := next((run for run in runs if run.unrecorded), None):
+            opened = [id_ for id_, it in held.items() if it.access is None]
+            refuse_doubtful(doubting.location, list(filter(sync.was_restricted, opened)))
+        return held
+
+    def _count(self, sync: Sync) -> None:
         self.summary.indexed += len(sync.written)
-        self.summary.unchanged += len(sync.found) - len(sync.written)
+        self.summary.unchanged += len(sync.found) - sum(it in sync.found for it in sync.written)
+        hidden = [identifier for identifier, name in sync.restricted.items() if not name]
+        if count := len(sync.restricted) - len(hidden):
+            name = next(filter(None, sync.restricted.values()))
+            self.summary.notes.append(
+                f"{count:,} of the documents indexed can be found only by the users and groups"
+                f" that their access lists name, such as {name!r}."
+            )
+        if hidden:
+            self.summary.notes.append(
+                f"Nobody can find {len(hidden):,} of the documents indexed, such as {hidden[0]!r}."
+                " Their access lists are empty or malformed, or share no name with the source's."
+            )
 
     def remove(self, source: SourceSettings, inner: Sequence[str] = (), but: str = "") -> None:
         """Remove a source's documents, but for those at the `inner` paths or under one name."""
         # A path that has gone no longer tells whether it held records or pages.
+        self._sink.fields.release(readable(source.location))
         if (name := name_in_index(source)) not in (FILES, but):
             self._remove(set(self._sink.stamps(name)))
         if but != FILES:

@@ -11,7 +11,7 @@ import orjson
 from striver.core.documents import Document, decode_document
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
-from striver.ingest.access import MalformedAccess
+from striver.ingest.access import NOBODY_SEES_IT, MalformedAccess
 from striver.ingest.fields.cells import Cell
 from striver.ingest.fields.publisher import Cells, FieldPublisher
 from striver.ingest.fields.report import FieldReport
@@ -90,7 +90,7 @@ class RecordReader:
         except MalformedAccess as error:
             if not self._on_hidden:
                 raise
-            self._on_hidden(f"{self._place} {number}: {error} Until then, nobody can see it.")
+            self._on_hidden(f"{self._place} {number}: {error} {NOBODY_SEES_IT}")
             access = ()
         return document if access is None else replace(document, access=access)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import NamedTuple, Protocol
 
@@ -11,6 +11,15 @@ import orjson
 
 from striver.core.documents import Document, encode_document
 from striver.core.field_registry import FieldRegistry
+from striver.indexing.schema import Entry
+from striver.ingest.access import Access, under_source
+from striver.ingest.fields.publisher import FieldPublisher
+from striver.ingest.fields.redeclaring import redeclared
+from striver.ingest.fields.report import FieldReport
+from striver.ingest.options import SourceSettings
+
+_PARTS = "\t"
+_REBUILT = "rebuilt"
 
 
 class DocumentSink(Protocol):
@@ -37,11 +46,23 @@ class SyncSummary:
     notes: list[str] = field(default_factory=list)
     unread: Counter[str] = field(default_factory=Counter)
     """How many files of each ending are of no format that their source reads."""
+    fields: FieldReport = field(default_factory=FieldReport)
+
+
+class SourceRules(NamedTuple):
+    """What a source says of a document, whatever the document says."""
+
+    access: Access = None
+    only_declared: bool = False
 
 
 @dataclass
 class Sync:
-    """One source's documents in a collection, and which of them this run has found."""
+    """One source's documents in a collection, and which of them this run has found.
+
+    A stamp is stored with digests of the source's access list and of the declarations, if there
+    are any. These show which documents must change even though nothing has read them again.
+    """
 
     sink: DocumentSink
     source: str
@@ -52,22 +73,72 @@ class Sync:
     found: set[str] = field(default_factory=set)
     written: dict[str, str] = field(default_factory=dict)
     """The stamps of this run, by id."""
+    restricted: dict[str, str] = field(default_factory=dict)
+    """By id, for the documents written with an access list: a name on it, if it has any."""
+    _unread: set[str] = field(default_factory=set)
+
+    @cached_property
+    def _stored(self) -> Mapping[str, str]:
+        return self.sink.stamps(self.source)
+
+    @cached_property
+    def had_rules(self) -> bool:
+        """Whether any document was stored under a source's access list or under declarations."""
+        return any(_PARTS in stamp for stamp in self._stored.values())
 
     @cached_property
     def stamps(self) -> Mapping[str, str]:
         """The stamps of earlier runs, by id. A source without stamps never pays to read them."""
-        return self.sink.stamps(self.source)
+        stored = self._stored
+        return {id_: own_stamp(it) for id_, it in stored.items()} if self.had_rules else stored
 
-    def put(self, document: Document, stamp: str = "") -> None:
-        """Add a document or replace the one with its id, unless that has the same stamp."""
-        is_same = stamp and stamp == self.written.get(document.id, self.stamps.get(document.id))
+    def was_restricted(self, identifier: str) -> bool:
+        """Whether the document was stored under an access list of its source's."""
+        return bool(_parts(self._stored[identifier])[1])
+
+    def publisher(self, options: SourceSettings, origin: str = "") -> FieldPublisher:
+        """For one page, or for the table at `origin`."""
+        registry, report = self.sink.fields, self.summary.fields
+        return FieldPublisher(registry, report, origin, bool(options.fields), options.dates)
+
+    def put(self, document: Document, stamp: str = "", access: Access = None) -> None:
+        """Add a document or replace the one with its id, unless that has the same stamp.
+
+        `access` is the source's list.
+        """
+        old = self.written.get(document.id) or self._stored.get(document.id, "")
+        *digests, declared = _parts(old)
+        is_same = stamp and digests == [stamp, _access_digest(access)] and declared != _REBUILT
         if not is_same and document.id not in self.taken:
-            self.sink.add(document, source=self.source, stamp=stamp)
-            self.written[document.id] = stamp
-        self.keep(document.id)
+            self._write(document, stamp, access)
+        self._find(document.id)
 
     def keep(self, identifier: str) -> None:
         """Leave a document as it is."""
+        self._unread.add(identifier)
+        self._find(identifier)
+
+    def apply(self, held: Mapping[str, SourceRules]) -> None:
+        """Bring under today's rules those of these documents that this run has not read."""
+        registry, report = self.sink.fields, self.summary.fields
+        for identifier, (access, only_declared) in held.items():
+            was_read = identifier in self.found and identifier not in self._unread
+            if was_read or identifier in self.written:
+                continue
+            stamp, *digests = _parts(self._stored[identifier])
+            is_stale = digests != [_access_digest(access), registry.signature]
+            if is_stale and (document := self.sink.document(identifier)):
+                self._write(redeclared(document, registry, report, only_declared), stamp, access)
+
+    def _write(self, document: Document, stamp: str, access: Access) -> None:
+        document = under_source(document, access)
+        parts = (stamp, _access_digest(access), self.sink.fields.signature)
+        self.written[document.id] = stored = _PARTS.join(parts).rstrip(_PARTS)
+        self.sink.add(document, source=self.source, stamp=stored)
+        if document.access is not None:
+            self.restricted[document.id] = next(iter(document.access), "")
+
+    def _find(self, identifier: str) -> None:
         if identifier not in self.found:
             self.found.add(identifier)
             self.advance()
@@ -92,6 +163,32 @@ class Source(Protocol):
 
     def scan(self, sync: Sync) -> Iterator[Extent]:
         """Put or keep each document, and then name the places that were read in full."""
+
+    def held(self, sync: Sync) -> dict[str, SourceRules]:
+        """By id, the rules for each document that it has from earlier runs. It reads nothing."""
+
+
+def rebuilt(entry: Entry, registry: FieldRegistry, report: FieldReport) -> Entry:
+    """The entry under today's declarations. If a source gave it, its next run has the last word."""
+    document, source, stamp = entry
+    revised = redeclared(document, registry, report, None if stamp else False)
+    if stamp and revised != document:
+        stamp = _PARTS.join([*_parts(stamp)[:2], _REBUILT])
+    return Entry(revised, source, stamp)
+
+
+def own_stamp(stored: str) -> str:
+    """A stored stamp as its source gave it."""
+    return stored.partition(_PARTS)[0]
+
+
+def _parts(stored: str) -> list[str]:
+    return [*stored.split(_PARTS), "", ""][:3]
+
+
+@lru_cache
+def _access_digest(access: Access) -> str:
+    return "" if access is None else digest_of(orjson.dumps(sorted(access)))
 
 
 def digest_of(content: bytes) -> str:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from striver.admin.sources.catalogue import recorded_sources
 from striver.core.errors import StriverError
-from striver.ingest.formats.tables import read_documents
 from striver.ingest.options import SourceSettings
 from striver.ingest.pipeline import check_run
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.crawl.crawl import check_start_page
 from striver.ingest.sources.folder_contents import list_folder
 from striver.ingest.sources.locations import kind_of
+from striver.ingest.sources.table_reading import read_table
 from striver.settings import Settings
 
 
@@ -35,7 +35,7 @@ def _check(source: SourceSettings) -> None:
         case "site":
             check_start_page(run)
         case "records":
-            records = read_documents(location, source.fields, source.dates, source.encoding)
+            records = read_table(location, source)
             if next(records, None) is None:
                 raise StriverError(f"{location}: no documents. Check the export.")
         case "files":

@@ -21,8 +21,8 @@ from striver.ingest.sources.locations import (
     root_of,
 )
 
-_TABLE_OPTIONS = {"fields", "dates", "encoding", "replace"}
-_PAGE_OPTIONS = {"exclude", "formats", "sections", "encoding", "replace"}
+_TABLE_OPTIONS = {"fields", "dates", "encoding", "replace", "access"}
+_PAGE_OPTIONS = {"exclude", "formats", "sections", "encoding", "replace", "access"}
 _CRAWL_LIMITS = {"max_pages", "max_depth", "max_megabytes", "connections"}
 OPTIONS_BY_KIND = {
     "records": {*_TABLE_OPTIONS, "prune"},
@@ -158,7 +158,9 @@ class SourcePlanner:
         is_left_out = Exclusions(outer).excludes(root if is_file else f"{root}/")
         if kind_of(probe) == "records":
             alone = is_left_out or probe.fields
-            return self._start(probe, {} if alone else outer.model_dump(include=_TABLE_OPTIONS))
+            return self._start(
+                probe, outer.model_dump(include={"access"} if alone else _TABLE_OPTIONS)
+            )
         ignored = {"prune", "authorization_env"}
         same = self._with_options(outer).model_dump(exclude=ignored) == outer.model_dump(
             exclude=ignored

@@ -99,6 +99,11 @@ class Indexer:
                 yield from ((name, self._sync([name], names)) for name in group)
             else:
                 yield ", ".join(group[:3]) + ", ..." * (len(group) > 3), result
+        for name, source in recorded.items():
+            if source.paused and not chosen and (source.access is not None or not source.engine):
+                result = self._apply_rules([name], source.target)
+                if isinstance(result, StriverError) or result.indexed:
+                    yield name, result
 
     def remove(self, name: str, source: SourceSettings) -> int:
         """Remove the source and its documents; returns how many it had."""
@@ -173,6 +178,19 @@ class Indexer:
                 plans = [SourcePlan(SourceRun(source)) for source in its.values()]
                 return self._pipeline(sink, target).run(self._runs(plans, target))
         except (StriverError, OSError) as error:
+            applied = self._apply_rules(group, target)
+            count = applied.indexed if isinstance(applied, SyncSummary) else 0
+            more = f" Changed access lists and declarations were applied to {count:,} documents."
+            return StriverError(f"{error}{more if count else ''}")
+
+    def _apply_rules(self, names: list[str], target: Target) -> SyncSummary | StriverError:
+        """A narrower access list must not wait until its source can be read."""
+        recorded = self.catalogue.recorded
+        plans = [SourcePlan(SourceRun(recorded[it])) for it in names if it in recorded]
+        try:
+            with self._writer(target) as sink:
+                return self._pipeline(sink, target).apply_rules(self._runs(plans, target))
+        except (StriverError, OSError) as error:
             return StriverError(str(error))
 
     def _runs(self, plans: list[SourcePlan], target: Target) -> list[SourceRun]:
@@ -196,7 +214,11 @@ class Indexer:
             if source.replace or (source.exclude and is_url(source.location) in kinds)
             if source.replace or not Path(source.location).is_file()
         ]
-        return [replace(_related(run, others), mapped_tables=tables) for run in runs.values()]
+        restricted = [it for it in sources if it.target == target and it.access is not None]
+        return [
+            replace(_related(run, others, restricted), mapped_tables=tables)
+            for run in runs.values()
+        ]
 
     def _record(self, plans: list[SourcePlan], notes: list[str]) -> None:
         """Before the commit: a pattern must never be in force without being recorded."""
@@ -243,10 +265,13 @@ class Indexer:
         return self.catalogue.writer(target, partial(self.on_wait, target[1]))
 
 
-def _related(run: SourceRun, others: list[tuple[SourceSettings, str]]) -> SourceRun:
-    own = root_of(run.source) if others else ""
+def _related(
+    run: SourceRun, others: list[tuple[SourceSettings, str]], restricted: list[SourceSettings]
+) -> SourceRun:
+    own = root_of(run.source) if others or restricted else ""
     related = (it for it, root in others if root != own and (it.replace or overlap(root, own)))
-    return replace(run, related=tuple(related))
+    near = (it for it in restricted if (root := root_of(it)) != own and overlap(root, own))
+    return replace(run, related=tuple(related), restricted=tuple(near))
 
 
 def _unrecorded(source: SourceSettings) -> StriverError:

@@ -19,7 +19,7 @@ _UNKNOWN = frozenset(("na", "n.a.", "n/a", "none", "unknown", "?", "--", "tbd", 
 """No number and no date, though as a keyword each may be meant: NA is Namibia."""
 _CODE_NAME = re.compile(
     r"(^|_)(isbn\d*|issn|ean|upc|gtin|sku|doi|(tele)?phone|tel|mobile|fax|zip|version"
-    r"|id|(bar|post|zip)?code)s?(_(number|no|10|13))?$"
+    r"|id|(bar|post|zip)?code|tag|keyword|author)s?(_(number|no|10|13))?$"
 )
 _PROSE_NAME = re.compile(r"(^|_)(description|abstract|summary|body|contents?)$")
 _TAG_NAME = re.compile(r"(^|_)(tags|keywords|labels|topics|genres)$")

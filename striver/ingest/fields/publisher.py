@@ -1,6 +1,6 @@
 """Which of a document's further fields are published, under which names and with which types."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from striver.core.documents import TypedField
 from striver.core.errors import StriverError
@@ -8,18 +8,23 @@ from striver.core.field_registry import FieldRegistry
 from striver.core.fields import FieldKind, FieldSettings, field_name, is_internal
 from striver.ingest.fields.cells import Cell, flattened
 from striver.ingest.fields.columns import Column
-from striver.ingest.fields.report import FieldReport
+from striver.ingest.fields.report import NOT_DECLARED, WITHDRAWN, FieldReport
 from striver.ingest.formats.dates import AmbiguousDate, DateOrder
 from striver.ingest.limits import MAX_FIELD_NAME, MAX_FIELD_VALUES, MAX_FIELDS, MAX_TEXT
 
 Cells = dict[str, Cell]
 
-NOT_DECLARED = "not declared. To publish it, add [fields.NAME] to striver.toml"
+SEARCHED_ANYWAY = ("description", "tags")
+"""Where a page's are not declared and so not published, their words still find it."""
 UNSEARCHED = frozenset(("language", "version", "filetype"))
 """Most documents share their values, which would make `en`, `3` or `html` match them all."""
 
 _TAKEN = frozenset(
     ("id", "title", "text", "url", "headings", "categories", "category", "date", "collection")
+)
+_UNUSABLE = (
+    "not usable as a name. To publish one, add a table [fields.OTHER] with read_from = NAME to"
+    " striver.toml"
 )
 _UNDECLARED = FieldSettings()
 _VECTOR = 100
@@ -44,15 +49,15 @@ class FieldPublisher:
         self._declared, self._report, self._origin = registry.declared, report, origin
         self._known = {} if registry.kinds is None else registry.kinds
         self._only_declared = only_declared or registry.kinds is None
-        self._dates = dates
-        self._readers = readers_of(registry.declared)
+        self._registry, self._dates = registry, dates
+        self._readers = _readers_of(registry.declared)
         self._names: dict[str, tuple[str, ...]] = {}
         self._columns: dict[str, Column] = {}
         self._kinds: dict[str, FieldKind] = {}
         self._room = MAX_FIELDS - len(self._known)
 
     @property
-    def declared_names(self) -> Iterable[str]:
+    def declared_names(self) -> Collection[str]:
         """The names in the data that some declaration reads."""
         return self._readers
 
@@ -74,16 +79,15 @@ class FieldPublisher:
         for name, cell in cells.items():
             self._columns[name].observe(cell, place)
 
-    def settle(self, unit: str = "record") -> None:
-        """Decide the types. `unit` is what the records are numbered by."""
+    def settle(self, unit: str = "record", usual: Mapping[str, FieldKind] | None = None) -> None:
+        """Decide the types, but for the `usual` ones. `unit` is what records are numbered by."""
         marks = {mark for it in self._columns.values() for mark in it.decimal_marks if _numeric(it)}
-        for name, (_, origin) in list(self._known.items()):
-            if origin and origin == self._origin:
-                self._known.pop(name, None)
+        if self._origin:
+            self._registry.release(self._origin)
         for name, column in self._columns.items():
             settings = self._declared.get(name, _UNDECLARED)
             column.decimal_marks = column.decimal_marks or marks
-            own = column.kind(settings.facet)
+            own = (usual or {}).get(name) or column.kind(settings.facet)
             if own == "number" and column.most_values >= _VECTOR and name not in self._declared:
                 self._report.leave_out(name, f"a vector, and {NOT_DECLARED}")
                 continue
@@ -94,20 +98,41 @@ class FieldPublisher:
             if (kind == "number" or not settings.type) and kind == own:
                 self._note(name, column.doubt(kind, unit))
 
-    def typed(self, cells: Cells) -> tuple[TypedField, ...]:
-        """A record's fields. A value that cannot take its declared type is an error."""
-        fields = (self.field(name, cell) for name, cell in cells.items() if name in self._kinds)
+    def typed(self, cells: Cells, searched: bool = True) -> tuple[TypedField, ...]:
+        """A record's fields. A value that cannot take its declared type is an error.
+
+        `searched` holds unless a declaration says otherwise.
+        """
+        fields = (
+            self._field(name, it, searched) for name, it in cells.items() if name in self._kinds
+        )
         return tuple([field for field in fields if field.values])
 
-    def field(self, name: str, cell: Cell, searched: bool = True) -> TypedField:
-        """One field; `searched` holds unless a declaration says otherwise."""
+    def filetype(self, value: str) -> list[TypedField]:
+        """The field that every file has, in any collection, unless it is withdrawn."""
+        if not value or self.is_withdrawn("filetype"):
+            return []
+        self._report.published["filetype"] = "keyword"
+        searched = self._declared.get("filetype", _UNDECLARED).stated_searched
+        return [TypedField("filetype", "keyword", (value,), bool(searched))]
+
+    def is_withdrawn(self, name: str) -> bool:
+        """Whether it is declared not to be published."""
+        return not self._declared.get(name, _UNDECLARED).published
+
+    def pass_over(self, *names: str) -> None:
+        """Report a value that only a declaration of one of these names would publish."""
+        if not any(name in self._readers or name in _TAKEN or not name for name in names):
+            self._report.leave_out(names[-1][:MAX_FIELD_NAME], NOT_DECLARED)
+
+    def _field(self, name: str, cell: Cell, searched: bool) -> TypedField:
         settings, column, kind = self._declared.get(name), self._columns[name], self._kinds[name]
         is_declared = bool(settings and settings.type)
         try:
             values = column.values(cell, kind, is_declared)
         except StriverError as error:
             if is_declared:
-                raise _mistyped(name, kind, error) from error
+                raise mistyped(name, kind, error) from error
             self._note(
                 name,
                 f"is a {kind} in this collection, but {str(cell.values[0])[:60]!r} is none. Such"
@@ -128,9 +153,9 @@ class FieldPublisher:
         """The fields that the values at a path go to; an empty name if they are left out."""
         name = field_name(path)
         names = self._readers.get(name) or self._own_name(name)
-        kept = tuple(it for it in names if self._declared.get(it, _UNDECLARED).published)
+        kept = tuple(it for it in names if not self.is_withdrawn(it))
         for each in set(names).difference(kept):
-            self._report.leave_out(each, "declared with published = false")
+            self._report.leave_out(each, WITHDRAWN)
         for each in kept:
             if each in self._columns:
                 self._note(each, f"has the values of several columns, one of them {path!r}.")
@@ -145,7 +170,7 @@ class FieldPublisher:
         if name in self._readers:
             return self._readers[name]
         if not name or is_internal(name) or len(name) > MAX_FIELD_NAME or name in self._declared:
-            why = "not a name for it. To publish it, add [fields.NEW] with read_from = NAME"
+            why = _UNUSABLE
         elif self._only_declared:
             why = NOT_DECLARED
         elif is_new and self._room <= 0:
@@ -162,7 +187,7 @@ class FieldPublisher:
             self._report.notes.setdefault(name, f"{where} field {name} {note}")
 
 
-def readers_of(declared: Mapping[str, FieldSettings]) -> dict[str, tuple[str, ...]]:
+def _readers_of(declared: Mapping[str, FieldSettings]) -> dict[str, tuple[str, ...]]:
     """By a name in the data, the declared fields that read it."""
     readers: dict[str, tuple[str, ...]] = {}
     for name, settings in declared.items():
@@ -180,7 +205,8 @@ def _length(values: Iterable[object]) -> int:
     return sum(len(str(value)) for value in values)
 
 
-def _mistyped(name: str, kind: FieldKind, error: StriverError) -> StriverError:
+def mistyped(name: str, kind: FieldKind, error: StriverError) -> StriverError:
+    """Why a value cannot take the declared type."""
     if isinstance(error, AmbiguousDate):
         return StriverError(f"in {name}, {error}")
     problem = str(error).partition(" Write ")[0].removesuffix(".")

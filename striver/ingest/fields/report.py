@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from striver.core.fields import FieldKind
 
+NOT_DECLARED = "not declared. To publish one, add a table [fields.NAME] to striver.toml"
+WITHDRAWN = "declared with published = false"
+
 _MOST_NAMES = 1000
 
 

@@ -1,5 +1,6 @@
 """Which reader a file goes to, by its ending or its media type, and which sources read it."""
 
+import mimetypes
 import re
 from collections.abc import Collection
 from contextlib import suppress
@@ -93,6 +94,15 @@ def file_type(path: str) -> FileType | None:
 def type_by_name(name: str) -> FileType | None:
     """The type that a page of this name has, if it is one."""
     return BY_SUFFIX.get(suffix_of(name)) or (MAN_PAGE if may_be_man_page(name) else None)
+
+
+def filetype_of(name: str, kind: FileType, media_type: str = "") -> str:
+    """What the field `filetype` calls a page: its format's ending, whatever its address ends in."""
+    endings = _TYPES[kind][0].split() if kind in _TYPES else [""]
+    if kind.group is None:  # Each of these is one format, however it is spelled.
+        return endings[0][1:]
+    likely = (suffix_of(name), media_type and mimetypes.guess_extension(media_type))
+    return next((it for it in likely if it and it in endings), endings[0])[1:]
 
 
 def may_be_man_page(name: str) -> bool:

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from striver.core.documents import TypedField
 from striver.ingest.formats.dates import iso_date_or_none
 from striver.ingest.formats.directives import first_refresh, robot_rules
 from striver.ingest.formats.html_content import (
@@ -21,8 +23,10 @@ from striver.ingest.formats.page import (
     Page,
     ReadOptions,
     one_line,
+    property_fields,
     summary_fields,
     tidy,
+    with_access,
 )
 from striver.ingest.formats.registry import SPHINX_INDEX
 from striver.text.markup import separate_blocks
@@ -54,6 +58,11 @@ _DATES = (
     "dc.date",
     "date",
 )
+_DESCRIPTIONS = ("description", "og:description", "dc.description", "dcterms.description")
+_KEYWORDS = ("keywords", "tags", "article:tag", "dc.subject", "dcterms.subject", "docsearch:tags")
+_AUTHORS = ("citation_author", "dc.creator", "dcterms.creator", "author", "article:author")
+_LANGUAGES = ("dc.language", "dcterms.language", "language", "content-language", "og:locale")
+_VERSIONS = ("docsearch:version", "version", "readthedocs-version-slug")
 _SEPARATOR = r"\s+[-|–—·•»:]+\s+|: "
 _LINK_SIGNS = frozenset("¶§#◆⚓🔗")  # By which a heading links to itself.
 _LONGEST_ANCHOR = 200
@@ -83,6 +92,7 @@ def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
             for each in searches
             if each.endswith("search.html")
         )
+    lang = (tree.root and tree.root.attributes.get("lang")) or ""
     named = tree.css_first("title:not(svg *)")
     title = one_line(named.text()) if named else ""
     canonicals = _addresses(it for it in declared["link"] if "canonical" in _relations(it))
@@ -104,17 +114,15 @@ def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
     dates += (node.attrs.get("datetime") or "" for node in elements["time"][:1])
     lines = read_lines(content, elements)
     text, passages = cut(lines)
-    return Page(
+    page = Page(
         title=heading if not title or (marked and _adds_site_name(title, heading)) else title,
         headings=tuple(line.heading for line in lines if line.heading and line.level < TERM_LEVEL),
         text=text,
         passages=passages,
         categories=tidy(meta["article:section"][-1:]),
         date=next(filter(None, map(iso_date_or_none, dates)), None),
-        fields=summary_fields(
-            (meta["description"] or meta["og:description"] or meta["dc.description"])[:1],
-            meta["keywords"] + meta["article:tag"] + meta["dc.subject"],
-        ),
+        fields=_fields(meta, lang),
+        metadata={name: values for name, each in meta.items() if (values := tidy(each))},
         links=links,
         leads=tuple(dict.fromkeys(lead.partition("#")[0] for lead in leads)),
         base=next(iter(_addresses(declared["base"])), ""),
@@ -125,6 +133,23 @@ def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
         is_source_listing=is_listing,
         markup=markup,
     )
+    return with_access(page, ";".join(tidy(meta["access"])))
+
+
+def _fields(meta: defaultdict[str, list[str]], lang: str) -> tuple[TypedField, ...]:
+    def first_of(names: Iterable[str]) -> list[str]:
+        return next(filter(None, (list(tidy(meta[name])) for name in names)), [])
+
+    properties = property_fields(
+        author=(it for it in first_of(_AUTHORS) if "://" not in it),
+        language=(meta["docsearch:language"] or tidy([lang]) or first_of(_LANGUAGES))[:1],
+        version=(it for each in first_of(_VERSIONS) for it in each.split(",")),
+    )
+    summary = summary_fields(
+        first_of(_DESCRIPTIONS)[:1], (it for name in _KEYWORDS for it in meta[name])
+    )
+    # A template puts one author on every page, all of which that name's words would then find.
+    return (*summary, *(replace(each, searched=False) for each in properties))
 
 
 def _metadata(tags: list[_Attributes]) -> defaultdict[str, list[str]]:

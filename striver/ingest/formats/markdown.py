@@ -16,7 +16,7 @@ from striver.ingest.formats import html
 from striver.ingest.formats.dates import iso_date_or_none
 from striver.ingest.formats.front_matter import FrontMatter
 from striver.ingest.formats.markdown_syntax import generator_syntax
-from striver.ingest.formats.page import DEFAULT_READING, Page, ReadOptions, summary_fields
+from striver.ingest.formats.page import DEFAULT_READING, Page, ReadOptions
 from striver.ingest.formats.slugs import Slugger
 
 _DEEPEST = 100  # Each level of a list counts twice.
@@ -40,15 +40,14 @@ def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
     front = FrontMatter(source)
     page = html.read(f"<main>{_render(front.body, options)}", options._replace(name=""))
     dates = front.texts("lastmod", "updated", "last_update.date", "date")
-    fields = summary_fields(front.texts("description", "summary"), front.texts("keywords", "tags"))
-    return replace(
+    page = replace(
         page,
         title=front.text("title") or page.title or next(iter(page.headings), ""),
         categories=front.texts("categories", "category"),
         date=next(filter(None, map(iso_date_or_none, dates)), None),
-        fields=fields or page.fields,
         noindex=page.noindex or front.is_withheld,
     )
+    return front.described(page)
 
 
 @cache

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
+from striver.core.fields import field_name
 from striver.ingest.formats.dates import iso_date_or_none
 from striver.ingest.formats.office_package import Element, OfficePackage, attribute, local_name
-from striver.ingest.formats.page import Page, one_line, property_fields, summary_fields
+from striver.ingest.formats.page import Page, one_line, property_fields, summary_fields, with_access
 
 Properties = defaultdict[str, list[str]]
 
@@ -28,6 +29,8 @@ def properties_in(parent: Element | None) -> Properties:
 def described(page: Page, about: Properties, custom: dict[str, str] | None = None) -> Page:
     """The page with these properties, which have Dublin Core's names."""
     titles = [title for title in about["title"] if not _NO_TITLE.fullmatch(title)]
+    for name, value in (custom or {}).items():
+        page = with_access(page, value) if field_name(name) == "access" else page
     return replace(
         page,
         title=next(iter(titles), page.title),

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from striver.core.documents import Passage, TypedField
+from striver.ingest.access import NOBODY_SEES_IT, MalformedAccess, access_list, in_both
 
 _KEYWORD_GAP = re.compile("[,;،、，]")
 _PLACEHOLDERS = frozenset(
@@ -58,8 +59,8 @@ class Page:
     metadata: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """What else it says of itself, such as its meta tags. Each is published only if declared."""
     access: tuple[str, ...] | None = None
-    problem: str = ""
-    """Why nobody may see it, if its access list is malformed."""
+    problems: tuple[str, ...] = ()
+    """What in it was malformed, though it could be read."""
     links: tuple[tuple[str, str], ...] = ()
     """The address and anchor text of each link in the content."""
     leads: tuple[str, ...] = ()
@@ -90,14 +91,56 @@ def tidy(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(filter(None, map(one_line, texts)))
 
 
+def with_settings(page: Page, settings: Mapping[str, tuple[str, ...]]) -> Page:
+    """The page with what its front matter says, which counts for more than its meta tags."""
+
+    def texts(*names: str) -> list[str]:
+        return [text for name in names for text in settings.get(name, ())]
+
+    fields = (
+        *page.fields,
+        *summary_fields(texts("description", "summary"), texts("keywords", "tags")),
+        *property_fields(
+            author=texts("author", "authors"),
+            language=texts("lang", "language"),
+            version=texts("version"),
+        ),
+    )
+    return replace(
+        page,
+        fields=tuple({each.name: each for each in fields}.values()),
+        metadata={**page.metadata, **{name: it for name, it in settings.items() if it}},
+    )
+
+
+def with_access(page: Page, written: object) -> Page:
+    """The page, narrowed by an access list that it gives. If that is malformed, nobody sees it."""
+    try:
+        return replace(page, access=in_both(page.access, access_list(written)))
+    except MalformedAccess as error:
+        return hidden(page, str(error))
+
+
+def hidden(page: Page, problem: str) -> Page:
+    """The page for nobody's eyes."""
+    return replace(page, access=(), problems=(*page.problems, f"{problem} {NOBODY_SEES_IT}"))
+
+
 def property_fields(**properties: Iterable[str]) -> tuple[TypedField, ...]:
     """A file's `author`, `language` and `version`, less what its program put there unasked."""
     fields = []
     for name, texts in properties.items():
         values = tidy(value for text in texts for value in text.split(";"))
+        values = tuple(map(_language_tag, values)) if name == "language" else values
         meant = tuple(dict.fromkeys(it for it in values if it.lower() not in _PLACEHOLDERS))
         fields += [TypedField(name, "keyword", meant)] if meant else []
     return tuple(fields)
+
+
+def _language_tag(text: str) -> str:
+    """`en_us` and `EN-US` are `en-US`."""
+    found = re.fullmatch(r"([a-zA-Z]{2,3})(?:[-_]([a-zA-Z]{2}))?", text)
+    return "-".join(filter(None, (found[1].lower(), (found[2] or "").upper()))) if found else text
 
 
 def summary_fields(descriptions: Iterable[str], keywords: Iterable[str]) -> tuple[TypedField, ...]:

@@ -9,7 +9,14 @@ from docutils.writers import html5_polyglot
 
 from striver.ingest.formats import html
 from striver.ingest.formats.dates import iso_date_or_none
-from striver.ingest.formats.page import DEFAULT_READING, Page, ReadOptions
+from striver.ingest.formats.page import (
+    DEFAULT_READING,
+    Page,
+    ReadOptions,
+    tidy,
+    with_access,
+    with_settings,
+)
 from striver.ingest.formats.sphinx_markup import register_stand_ins
 
 _SETTINGS = {
@@ -41,7 +48,10 @@ def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
     writer.translator_class = _Translator
     parts = publish_parts(source, writer=writer, settings_overrides=_SETTINGS)
     page = html.read(f"{parts['meta']}<main>{parts['body']}", options._replace(name=""))
-    fields = cast("_Translator", writer.visitor).fields
+    translator = cast("_Translator", writer.visitor)
+    fields, settings = translator.fields, translator.file_fields
+    page = with_settings(page, {name: tidy([text]) for name, text in settings.items()})
+    page = with_access(page, settings.get("access"))
     return replace(
         page,
         title=next(iter(page.headings), ""),
@@ -56,10 +66,18 @@ class _Translator(html5_polyglot.HTMLTranslator):
     def __init__(self, document: nodes.document):
         super().__init__(document)
         self.fields: dict[str, str] = {}
+        self.file_fields: dict[str, str] = {}
+        """Those above the first title or just below it. Others describe functions and the like."""
 
     def visit_field(self, node: Any) -> None:
         self.fields.setdefault(node[0].astext().lower(), node[1].astext())
-        if node.parent.parent is self.document:  # Settings of the file, which Sphinx does not show.
+        holder = node.parent.parent
+        first_section = next(self.document.findall(nodes.section), None)
+        if holder is self.document or (
+            holder is first_section and node.parent.parent[1] is node.parent
+        ):
+            self.file_fields.setdefault(node[0].astext().lower(), node[1].astext())
+        if holder is self.document:  # Settings of the file, which Sphinx does not show.
             raise nodes.SkipNode
 
     def visit_section(self, node: Any) -> None:

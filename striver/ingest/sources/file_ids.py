@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from striver.core.decoding import read_bytes
 from striver.core.errors import StriverError
-from striver.ingest.sync import digest_of
+from striver.ingest.sync import digest_of, own_stamp
 
 _MANY = 20
 
@@ -75,7 +75,7 @@ class FileIds:
         self.documents: dict[str, list[str]] = defaultdict(list)
         """By the file's id: the ids of its documents. A table has many."""
         for document, text in stamps.items():
-            root, *rest = json.loads(text)
+            root, *rest = json.loads(own_stamp(text))
             stamp = FileStamp(FileRoot(*root), *rest)
             self.stamps[file := stamp.identifier] = stamp
             self.documents[file].append(document)

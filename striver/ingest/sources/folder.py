@@ -3,7 +3,7 @@
 import json
 import os
 import posixpath
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,16 +14,18 @@ from striver.core.decoding import read_bytes
 from striver.core.documents import Document
 from striver.core.errors import StriverError
 from striver.core.keys import safe_url
-from striver.ingest.formats.file_types import BY_SUFFIX, FileType, type_by_name
+from striver.ingest.access import Access
+from striver.ingest.fields.publisher import FieldPublisher
+from striver.ingest.formats.file_types import BY_SUFFIX, FileType, filetype_of, type_by_name
 from striver.ingest.formats.registry import READERS_VERSION
-from striver.ingest.formats.tables import read_documents, suffix_of
+from striver.ingest.formats.tables import suffix_of
 from striver.ingest.options import SourceSettings
 from striver.ingest.parsers import Parsers, in_order
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.file_ids import FileIds, FileRoot, FileStamp, is_within, readable
 from striver.ingest.sources.folder_contents import list_folder
 from striver.ingest.sources.gaps import Gaps, unread_line
-from striver.ingest.sources.locations import FILES
+from striver.ingest.sources.locations import FILES, root_of
 from striver.ingest.sources.mailboxes import mailbox_digest, read_mailbox
 from striver.ingest.sources.page_documents import (
     LINK_ENDINGS,
@@ -31,10 +33,20 @@ from striver.ingest.sources.page_documents import (
     in_section,
     listings_note,
     page_document,
+    published,
 )
 from striver.ingest.sources.publishing import Publishing, is_generated
+from striver.ingest.sources.table_reading import read_table
 from striver.ingest.sources.unrecorded import doubtful_files, refuse_doubtful
-from striver.ingest.sync import DocumentSink, Extent, Sync, SyncSummary, digest_of
+from striver.ingest.sync import (
+    DocumentSink,
+    Extent,
+    SourceRules,
+    Sync,
+    SyncSummary,
+    digest_of,
+    own_stamp,
+)
 
 _MAY_HOLD_SCANS = ("pdf", "mail", "mbox")
 
@@ -43,6 +55,7 @@ class _PlannedFile(NamedTuple):
     stamp: FileStamp
     section: str
     options: SourceSettings
+    access: Access
 
 
 class _Survey(NamedTuple):
@@ -75,6 +88,7 @@ class FileSource:
         self._listings: list[str] = []
         self._unread: dict[str, tuple[FileType | None, tuple[str, ...]]] = {}
         self._gaps = Gaps()
+        self._problems: list[str] = []
 
     def scan(self, sync: Sync) -> Iterator[Extent]:
         known = FileIds(sync.stamps)
@@ -88,11 +102,11 @@ class FileSource:
             else:
                 stale.append((file, old))
         served: dict[str, str] = {}  # By URL: the first file of this run that is served there.
-        for stamp, result in in_order(self._read, stale, 2 * len(self._parsers)):
+        for stamp, result in in_order(partial(self._read, sync), stale, 2 * len(self._parsers)):
             if isinstance(result, list):
-                text = json.dumps(stamp)
+                text, file = json.dumps(stamp), self._files[stamp.path]
                 for document in result:
-                    sync.put(in_section(document, self._files[stamp.path].section), text)
+                    sync.put(in_section(document, file.section), text, file.access)
                 self._counts[stamp.path] = len(result)
                 url = result and self._url(stamp.root, stamp.path)
                 if url and (first := served.setdefault(url, stamp.path)) != stamp.path:
@@ -102,6 +116,7 @@ class FileSource:
             if result:
                 sync.summary.skipped.append(readable(str(result)))
             self._keep(stamp, known, sync)
+        sync.summary.skipped += sorted(map(readable, self._problems))
         sync.summary.notes += listings_note(map(readable, self._listings))
         for path in self._unread.keys() - self._files.keys():
             self._gaps.add_file(readable(path), *self._unread[path])
@@ -118,6 +133,17 @@ class FileSource:
             else:
                 yield Extent(readable(top), known.documents_of(before), 0, fewest=0)
 
+    def held(self, sync: Sync) -> dict[str, SourceRules]:
+        known = FileIds(sync.stamps)
+        held: dict[str, SourceRules] = {}
+        for run in self._runs:
+            real = root_of(run.source)
+            for top in {known.spelling(it.location) for it in (run.source, run.former) if it}:
+                for stamp in known.within(top):
+                    rules = run.rules_at(real + stamp.path.removeprefix(top))
+                    held |= dict.fromkeys(known.documents_of([stamp]), rules)
+        return held
+
     def _survey(self, run: SourceRun, known: FileIds, sync: Sync) -> _Survey:
         """Plan the files at the run's location."""
         # A link such as `current` keeps its name when it is pointed at the next release.
@@ -133,7 +159,7 @@ class FileSource:
         if not former and (moved := known.former_root(root, contents.files)):
             former = moved.path
         known.adopt(root, former, self._apart)
-        self._plan(top, contents.files, run.source, known)
+        self._plan(top, contents.files, run, known, sync.sink.fields.signature)
         survey, real = _Survey(run, top, [], []), os.path.realpath(top)
         for place in {top, former or top}:
             for stamp in known.within(place):
@@ -155,9 +181,9 @@ class FileSource:
         return survey
 
     def _plan(
-        self, top: str, statuses: dict[str, str], options: SourceSettings, known: FileIds
+        self, top: str, statuses: dict[str, str], run: SourceRun, known: FileIds, declared: str
     ) -> None:
-        outer = known.root(top).path
+        options, outer, real = run.source, known.root(top).path, os.path.realpath(top)
         self._roots |= {path: known.root(path) for path in statuses}
         # Indexing a part of a folder again gives the same sections as indexing all of it.
         if outer == top:
@@ -168,14 +194,17 @@ class FileSource:
         for path, status in statuses.items():
             section = readable(self._sections[outer].of(path)) if options.sections else ""
             kind = type_by_name(path)
-            reading = section + (f"/{READERS_VERSION}" if kind else mapping)
+            # A page's fields depend on whether there is a mapping, and a table's on what it is.
+            fields = bool(options.fields) if kind else mapping
+            reading = f"{section}/{READERS_VERSION}/{fields}{declared}"
             if kind and kind.reader in _MAY_HOLD_SCANS:
                 reading += f"/{self._parsers.scan_reading()}"
             if is_generated(path):
                 reading += f"/{self._published(self._roots[path], options).signature(path)}"
             reading += f"/{options.encoding}" if options.encoding else ""
             stamp = FileStamp(self._roots[path], path, status, "", reading)
-            self._files[path] = _PlannedFile(stamp, section, options)
+            access = run.rules_at(real + path.removeprefix(top)).access
+            self._files[path] = _PlannedFile(stamp, section, options, access)
 
     def _published(self, root: FileRoot, options: SourceSettings | None = None) -> Publishing:
         if root not in self._publishing:
@@ -196,10 +225,10 @@ class FileSource:
         ]
 
     def _read(
-        self, pair: tuple[_PlannedFile, FileStamp | None]
+        self, sync: Sync, pair: tuple[_PlannedFile, FileStamp | None]
     ) -> tuple[FileStamp, list[Document] | StriverError | None]:
         """The new stamp with its digest, and the documents: None if the file was only touched."""
-        (stamp, _, options), old = pair
+        (stamp, _, options, _), old = pair
         path, identifier, kind = stamp.path, stamp.identifier, type_by_name(stamp.path)
         try:
             is_mailbox = kind is not None and kind.reader == "mbox"
@@ -209,10 +238,13 @@ class FileSource:
             if old and old.status and old._replace(status=stamp.status) == stamp:
                 return stamp, None
             if is_mailbox:
-                return stamp, self._messages(stamp)
+                return stamp, self._messages(stamp, partial(sync.publisher, options))
             if not kind:
-                records = read_documents(path, options.fields, options.dates, options.encoding)
-                return stamp, [replace(it, id=f"{identifier}#{it.id}") for it in records]
+                problems: list[str] = []
+                publisher = sync.publisher(options, readable(path))
+                records = read_table(path, options, publisher, problems.append)
+                rows = [replace(it, id=f"{identifier}#{it.id}") for it in records]
+                return self._noting(stamp, problems), rows
             publishing, url = self._published(stamp.root), self._url(stamp.root, path)
             if not publishing.publishes(path):
                 return stamp, []
@@ -225,18 +257,26 @@ class FileSource:
             self._listings.append(path)
         if page.noindex or not (page.text or page.title):
             return stamp, []
+        page = published(page, path, filetype_of(path, kind), sync.publisher(options))
+        stamp = self._noting(stamp, page.problems)
         if page.expires:
             stamp = stamp._replace(status="")
         return stamp, [page_document(page, identifier, url, partial(self._target, stamp))]
 
-    def _messages(self, file: FileStamp) -> list[Document]:
+    def _messages(self, file: FileStamp, publisher: Callable[[], FieldPublisher]) -> list[Document]:
         """They have no URLs, as no link can lead to one message of a file."""
         report = partial(self._gaps.add_page, readable(file.path))
-        name, target = file.identifier, partial(self._target, file)
-        return [
-            replace(page_document(page, name, None, target), id=f"{name}#{key}")
-            for key, page in read_mailbox(file.path, self._parsers, report)
-        ]
+        name, target, messages = file.identifier, partial(self._target, file), []
+        for key, message in read_mailbox(file.path, self._parsers, report):
+            page = published(message, f"{file.path}#{key}", "eml", publisher())
+            self._problems += page.problems
+            messages.append(replace(page_document(page, name, None, target), id=f"{name}#{key}"))
+        return messages
+
+    def _noting(self, stamp: FileStamp, problems: Sequence[str]) -> FileStamp:
+        """A file with a problem is read again, so that each run names it until it is mended."""
+        self._problems += problems
+        return stamp._replace(status="") if problems else stamp
 
     def _target(self, file: FileStamp, link: str) -> str | None:
         """The URL or id of what a link leads to."""
@@ -286,9 +326,11 @@ def documents_within(locations: Sequence[str], stamps: Mapping[str, str]) -> set
 
 def forget_reading(identifiers: Collection[str], sink: DocumentSink) -> None:
     """Have the next run read the tables of these rows again, as it does a page that is missing."""
-    known = FileIds(sink.stamps(FILES) if identifiers else {})
+    stored = sink.stamps(FILES) if identifiers else {}
+    known = FileIds(stored)
     for file, rows in known.documents.items():
         if len(rows) > 1 and not set(rows).isdisjoint(identifiers):
             stamp = json.dumps(known.stamps[file]._replace(status="", digest=""))
             for document in filter(None, map(sink.document, rows)):
-                sink.add(document, FILES, stamp)
+                old = stored[document.id]
+                sink.add(document, FILES, stamp + old.removeprefix(own_stamp(old)))

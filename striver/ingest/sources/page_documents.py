@@ -8,6 +8,8 @@ from itertools import takewhile
 from urllib.parse import unquote, urlsplit
 
 from striver.core.documents import Document, Link, TypedField
+from striver.ingest.fields.pages import page_fields
+from striver.ingest.fields.publisher import FieldPublisher
 from striver.ingest.formats.file_types import BY_SUFFIX
 from striver.ingest.formats.page import Page
 
@@ -42,8 +44,16 @@ def page_document(
         date=page.date,
         fields=(*page.fields, *_name_field(identifier)),
         passages=page.passages,
+        access=page.access,
         markup=page.markup,
     )
+
+
+def published(page: Page, name: str, filetype: str, publisher: FieldPublisher) -> Page:
+    """The page at the path or URL `name` with the fields to store, and all that is wrong in it."""
+    fields, problems = page_fields(page, filetype, publisher)
+    named = tuple(f"{name}: {problem}" for problem in (*page.problems, *problems))
+    return replace(page, fields=tuple(fields), problems=named)
 
 
 def listings_note(names: Iterable[str]) -> list[str]:

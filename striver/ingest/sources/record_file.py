@@ -1,18 +1,22 @@
 """A JSON Lines or CSV file as a source: it adds and replaces by id."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from hashlib import blake2b
 from itertools import islice
+
+import orjson
 
 from striver.core.documents import Document
 from striver.core.errors import StriverError
 from striver.core.keys import safe_url
-from striver.ingest.formats.tables import read_documents
 from striver.ingest.options import SourceSettings
 from striver.ingest.source_run import SourceRun
-from striver.ingest.sources.locations import name_in_index
+from striver.ingest.sources.file_ids import readable
+from striver.ingest.sources.locations import is_stream, name_in_index, root_of
+from striver.ingest.sources.table_reading import read_table
 from striver.ingest.sources.unrecorded import doubtful_records, refuse_doubtful
-from striver.ingest.sync import Extent, Sync, stamped_form
+from striver.ingest.sync import Extent, SourceRules, Sync, digest_of, stamped_form
 
 _SAMPLE = 200
 
@@ -22,18 +26,27 @@ class RecordSource:
 
     def __init__(self, run: SourceRun):
         self.name, self._run = name_in_index(run.source), run
+        self._rules = run.rules_at(root_of(run.source))
+
+    def held(self, sync: Sync) -> dict[str, SourceRules]:
+        source = self._run.source
+        # What came through a pipe before has nothing to do with this, unless the pipe has a name.
+        is_new = is_stream(source.location) and not source.indexed_as
+        return {} if is_new else dict.fromkeys(sync.stamps, self._rules)
 
     def scan(self, sync: Sync) -> Iterator[Extent]:
         path, options, note = self._run.location, self._run.source, sync.summary.notes.append
         if self._run.unrecorded and not options.fields and not self._run.part:
             refuse_doubtful(path, doubtful_records(path, options, sync))
         repeated, unlinked = [], []
-        for document in read_documents(path, options.fields, options.dates, options.encoding):
+        publisher = sync.publisher(options, readable(options.location))
+        access = self._rules.access
+        for document in read_table(path, options, publisher, sync.summary.skipped.append):
             if document.id in sync.found:
                 repeated.append(document.id)
             if document.url and safe_url(document.url) is None:
                 unlinked.append(document.url)
-            sync.put(document, _stamp(document))
+            sync.put(document, _stamp(document), access)
         if not sync.found:
             raise StriverError(
                 f"{path}: no documents, so nothing was changed. Check the export. If they are all"
@@ -59,13 +72,16 @@ class RecordSource:
 
 def has_same_records(path: str, source: SourceSettings, stamps: Mapping[str, str]) -> bool:
     """Whether half of the file's first records, read as that source's, are in it unchanged."""
-    documents = read_documents(path, source.fields, source.dates, source.encoding)
+    documents = islice(read_table(path, source), _SAMPLE)
     try:
-        same = [stamps.get(it.id) == _stamp(it) for it in islice(documents, _SAMPLE)]
+        same = [stamps.get(it.id, "").startswith(_stamp(it)) for it in documents]
     except StriverError:
         return False
     return any(same) and 2 * sum(same) >= len(same)
 
 
 def _stamp(document: Document) -> str:
+    """It starts with the stamp that the record has without its further fields."""
+    if document.fields:
+        return _stamp(replace(document, fields=())) + digest_of(orjson.dumps(document.fields))
     return blake2b(stamped_form(document), digest_size=12).hexdigest()

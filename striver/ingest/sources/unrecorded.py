@@ -4,17 +4,21 @@ A run that would add to them goes on only with evidence that it publishes nothin
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
 from urllib.parse import unquote
 
+from striver.core.documents import Document
 from striver.core.errors import StriverError
+from striver.ingest.access import under_source
 from striver.ingest.formats.field_mapping import COLUMNS, FieldMapping
 from striver.ingest.formats.rows import column_name
-from striver.ingest.formats.tables import RECORD_SUFFIXES, read_documents, read_records, suffix_of
+from striver.ingest.formats.tables import RECORD_SUFFIXES, read_records, suffix_of
 from striver.ingest.options import SourceSettings
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.file_ids import FileStamp, is_within, readable
+from striver.ingest.sources.table_reading import read_table
 from striver.ingest.sync import Sync
 
 _SAMPLE = 100
@@ -26,8 +30,8 @@ def refuse_doubtful(location: str, doubtful: Sequence[str]) -> None:
         raise StriverError(
             f"{location} was indexed with options that are not recorded, and this run would publish"
             f" what they may have left out ({len(doubtful):,}, such as {readable(doubtful[0])})."
-            " Nothing was changed. Index it once with every --exclude and --field that it needs,"
-            " if any, and add --reset-options."
+            " Nothing was changed. Index it once with every --exclude, --field and --access that it"
+            " needs, if any, and add --reset-options."
         )
 
 
@@ -47,9 +51,9 @@ def doubtful_files(
 
 def doubtful_records(path: str, source: SourceSettings, sync: Sync) -> list[str]:
     """The first records, unless a field mapping cannot have made them read otherwise."""
-    new = list(islice(read_documents(path, None, source.dates, source.encoding), _SAMPLE))
+    new = list(islice(read_table(path, source), _SAMPLE))
     known = [(it, old) for it in new if it.id in sync.stamps and (old := sync.sink.document(it.id))]
-    if known and 2 * sum(it == old for it, old in known) >= len(known):
+    if known and 2 * sum(it == _unruled(old) for it, old in known) >= len(known):
         return []
     olds = [old for id_ in islice(sync.stamps, _SAMPLE) if (old := sync.sink.document(id_))]
     records = islice(read_records(path, FieldMapping(), source.encoding)[1], _SAMPLE)
@@ -80,6 +84,10 @@ def _is_doubtful(path: str, patterns: Collection[str]) -> bool:
     return not patterns or any(
         fnmatchcase(f"{path}/", f"*/{it.removeprefix('./').strip('/')}/*") for it in patterns
     )
+
+
+def _unruled(document: Document) -> Document:
+    return replace(under_source(document, None), fields=())
 
 
 def _changed_at(stamp: FileStamp) -> int:

@@ -25,7 +25,7 @@ from striver.ingest.sources.gaps import Gaps
 from striver.ingest.sources.locations import name_in_index
 from striver.ingest.sources.page_documents import listings_note
 from striver.ingest.sources.unrecorded import doubtful_pages, refuse_doubtful
-from striver.ingest.sync import Extent, Sync, digest_of
+from striver.ingest.sync import Extent, SourceRules, Sync, digest_of
 
 _SMALL_SITE = 3
 _MAX_REDIRECTS = 10
@@ -50,6 +50,9 @@ class CrawlSource:
     def __init__(self, run: SourceRun, parsers: Parsers, cache: Path | None):
         self.name = name_in_index(run.source)
         self._run, self._parsers, self._cache = run, parsers, cache
+
+    def held(self, sync: Sync) -> dict[str, SourceRules]:
+        return {url: self._run.rules_at(unquote(url)) for url in sync.stamps}
 
     def scan(self, sync: Sync) -> Iterator[Extent]:
         run, scope, options = self._run, _scope(self._run), self._run.source
@@ -91,9 +94,9 @@ class _Crawl:
     ):
         self._scope, self._sync, self._run, self._fetcher = scope, sync, run, fetcher
         self._options = options = run.source
-        self._indexed = IndexedPages(scope, sync, options)
+        self._indexed = IndexedPages(scope, sync, run)
         self._gaps = Gaps()
-        self._downloader = Downloader(fetcher, scope, parsers, options, self._gaps)
+        self._downloader = Downloader(fetcher, scope, parsers, sync, options, self._gaps)
         self._traps = Traps()
         self._earlier = earlier
         self._pages: dict[str, CachedPage] = {}
@@ -211,6 +214,7 @@ class _Crawl:
                 page = page._replace(barren=self._traps.is_barren(step.url, download.document.text))
             self._pages[step.url] = page
             self._listings += [step.url] * download.is_source_listing
+            self._sync.summary.skipped += download.malformed
             if step.is_start and _is_excluded(self._run, step.url):
                 pass  # Only its links are wanted.
             elif page.canonical:

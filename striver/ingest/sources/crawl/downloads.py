@@ -14,6 +14,7 @@ from striver.ingest.formats.file_types import (
     BY_SUFFIX,
     MAN_PAGE,
     FileType,
+    filetype_of,
     is_among,
     is_man_page,
     may_be_man_page,
@@ -26,8 +27,8 @@ from striver.ingest.sources.crawl.fetching import Fetcher, Reply
 from striver.ingest.sources.crawl.page_cache import CachedPage
 from striver.ingest.sources.crawl.scope import Scope, resolve
 from striver.ingest.sources.gaps import MEDIA, Gaps
-from striver.ingest.sources.page_documents import page_document
-from striver.ingest.sync import digest_of
+from striver.ingest.sources.page_documents import page_document, published
+from striver.ingest.sync import Sync, digest_of
 
 _GONE = (404, 410)
 _CLOSED = (401, 403)
@@ -51,6 +52,8 @@ class Download:
     gone: bool = False
     """Whether the problem is the server's last word, and no passing failure."""
     is_source_listing: bool = False
+    malformed: tuple[str, ...] = ()
+    """What was wrong in a page that could be read."""
 
 
 class _Directives(NamedTuple):
@@ -73,10 +76,20 @@ class Downloader:
     """Requests and reads pages; any thread may use it."""
 
     def __init__(
-        self, fetcher: Fetcher, scope: Scope, parsers: Parsers, options: SourceSettings, gaps: Gaps
+        self,
+        fetcher: Fetcher,
+        scope: Scope,
+        parsers: Parsers,
+        sync: Sync,
+        options: SourceSettings,
+        gaps: Gaps,
     ):
         self._fetcher, self._scope, self._parsers = fetcher, scope, parsers
         self._encoding, self._formats, self._gaps = options.encoding or "", options.formats, gaps
+        self._declared, self._publisher = (
+            sync.sink.fields.signature,
+            partial(sync.publisher, options),
+        )
 
     def download(self, url: str, earlier: CachedPage | None) -> Download:
         """With `earlier`, a page that is still the same is neither downloaded nor parsed."""
@@ -130,16 +143,22 @@ class Downloader:
             conditions = {}
         said = "".join([*rules, directives.canonical, directives.refresh, self._encoding])
         digest = digest_of(content + said.encode())
+        digest += f"/{self._declared}" if self._declared else ""
         if earlier and earlier.digest == digest:
             return Download(earlier._replace(conditions=conditions))
         page = self._parsers.read(url, kind.reader, content, self._encoding or reply.charset)
         self._gaps.add_page(url, page)
         target = partial(self._target, (page.base and resolve(url, page.base)) or url)
-        document = page_document(page, url, url, target)
         indexable = (page.text or page.title) and not page.noindex and "noindex" not in rules
+        problems: tuple[str, ...] = ()
+        if indexable:
+            filetype = filetype_of(url.partition("?")[0], kind, reply.media_type)
+            page = published(page, url, filetype, self._publisher())
+            problems = page.problems
+        document = page_document(page, url, url, target)
         followed = () if "nofollow" in rules else map(target, page.leads)
         leads = dict.fromkeys([*followed, directives.refresh])
-        if page.expires:  # It has to be read again, however little it changes.
+        if page.expires or problems:  # It has to be read again, however little it changes.
             conditions, digest = {}, ""
         cached = CachedPage(
             conditions,
@@ -149,7 +168,9 @@ class Downloader:
             barren=False,
             leads=[lead for lead in leads if lead and lead in self._scope],
         )
-        return Download(cached, document, is_source_listing=page.is_source_listing)
+        return Download(
+            cached, document, is_source_listing=page.is_source_listing, malformed=problems
+        )
 
     def _target(self, base: str, link: str) -> str | None:
         url = resolve(base, link)

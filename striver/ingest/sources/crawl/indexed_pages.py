@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import orjson
 
 from striver.core.documents import Document
-from striver.ingest.options import SourceSettings
+from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.crawl.page_cache import CachedPage
 from striver.ingest.sources.crawl.scope import Scope
 from striver.ingest.sources.page_documents import Sections, in_section
@@ -26,8 +27,9 @@ class _PageStamp(NamedTuple):
 class IndexedPages:
     """Keeps each content under one address, and in its section."""
 
-    def __init__(self, scope: Scope, sync: Sync, options: SourceSettings):
-        self._scope, self._sync, self._options = scope, sync, options
+    def __init__(self, scope: Scope, sync: Sync, run: SourceRun):
+        self._scope, self._sync, self._run, self._options = scope, sync, run, run.source
+        self._declared = sync.sink.fields.signature
         self._stamps = {url: _PageStamp(*orjson.loads(text)) for url, text in sync.stamps.items()}
         self._fingerprints: set[str] = set()
         self._duplicates: set[str] = set()
@@ -38,8 +40,9 @@ class IndexedPages:
         return url in self._sync.found or url in self._duplicates
 
     def holds(self, url: str, page: CachedPage) -> bool:
-        """Whether the index has the page as it was downloaded."""
-        return url in self._stamps and self._stamps[url].download == page.digest
+        """Whether the index has the page as it was downloaded, under today's declarations."""
+        is_current = page.digest.partition("/")[2] == self._declared
+        return is_current and url in self._stamps and self._stamps[url].download == page.digest
 
     def expect(self, urls: Iterable[str]) -> None:
         """Guess the sections from these addresses, so that few documents need a second write."""
@@ -57,8 +60,8 @@ class IndexedPages:
             self._duplicates.add(url)
             return
         self._fingerprints.add(page.fingerprint)
-        old, encoding = self._stamps.get(url), self._options.encoding or ""
-        digest = digest_of(stamped_form(document) + encoding.encode()) if document else ""
+        old, reading = self._stamps.get(url), (self._options.encoding or "") + self._declared
+        digest = digest_of(stamped_form(document) + reading.encode()) if document else ""
         if document is None or (old and old.document == digest):
             self.keep(url)
         else:
@@ -79,4 +82,5 @@ class IndexedPages:
     def _put(self, document: Document, stamp: _PageStamp) -> None:
         self._stamps[document.id] = stamp
         text = orjson.dumps(tuple(stamp)).decode()
-        self._sync.put(in_section(document, stamp.section or ""), text)
+        access = self._run.rules_at(unquote(document.id)).access
+        self._sync.put(in_section(document, stamp.section or ""), text, access)
