@@ -20,9 +20,14 @@ class CircuitBreaker:
         self._pause = self._until = 0.0
         self.cause = ""
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether requests pass freely."""
+        return not self._pause
+
     def admits(self, seconds: float) -> bool:
         """Whether to send a request that may take this long."""
-        if not self._pause:
+        if self.is_closed:
             return True
         now = self._clock()
         if now < self._until:

@@ -11,6 +11,8 @@ from striver.core.fields import FieldKind, field_name, plain_number
 
 RANGE = ".."
 MAX_FACET_VALUES = 100
+TITLE = "title"
+"""No field, but a list can be sorted by it."""
 
 _FIRST_DAY = "0000-01-01"
 
@@ -77,6 +79,9 @@ class Sort:
 
     def __str__(self) -> str:
         return f"{'-' * self.descending}{self.field}"
+
+
+NEWEST_FIRST = Sort("date", descending=True)
 
 
 @dataclass(frozen=True, slots=True)

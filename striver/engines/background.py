@@ -2,11 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
-
-from striver.engines.connection import Connection
 
 _NAME_LOOKUP_THREADS = 64
 
@@ -16,8 +14,8 @@ T = TypeVar("T")
 class Background:
     """Runs the coroutines that use some connections, and closes those at the end."""
 
-    def __init__(self, connections: Iterable[Connection]) -> None:
-        self._connections = list(connections)
+    def __init__(self, closers: Iterable[Callable[[], Awaitable[None]]]) -> None:
+        self._closers = list(closers)
         self._loop = asyncio.new_event_loop()
         # Name lookups cannot be cancelled, and one engine's must not hold up another's.
         self._loop.set_default_executor(ThreadPoolExecutor(_NAME_LOOKUP_THREADS))
@@ -39,6 +37,6 @@ class Background:
         for job in jobs:
             job.cancel()
         await asyncio.gather(*jobs, return_exceptions=True)
-        for connection in self._connections:
-            await connection.close()
+        for close in self._closers:
+            await close()
         await self._loop.shutdown_asyncgens()

@@ -5,6 +5,7 @@ import logging
 import os
 import ssl
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -13,11 +14,10 @@ import httpx2
 import orjson
 
 from striver.core import http
-from striver.engines.options import CommonOptions
+from striver.engines.options import HttpOptions
 from striver.engines.replies import EngineError, lookup
 
 MAX_RESPONSE_BYTES = 16 * 2**20
-_ADVICE_LENGTH = 600
 # Firewalls forget idle connections without telling either end, so ours are given up first.
 _IDLE_SECONDS = 30
 _KEPT_CONNECTIONS = 16
@@ -36,7 +36,7 @@ _STATUS_ADVICE = {
 class Connection:
     """Requests to one engine. All its coroutines must run on the same event loop."""
 
-    def __init__(self, options: CommonOptions, status_advice: Mapping[int, str]) -> None:
+    def __init__(self, options: HttpOptions, status_advice: Mapping[int, str]) -> None:
         self._options = options
         self._status_advice = {**_STATUS_ADVICE, **status_advice}
         self._idle: list[httpx2.AsyncClient] = []
@@ -76,12 +76,11 @@ class Connection:
 
     def explain(self, error: EngineError) -> str:
         """The problem and its fix, for the operator. Servers may echo secrets; those are masked."""
-        message = f"{error.problem[0].upper()}{error.problem[1:]}. {error.advice}"
         said = error.said
         for secret in sorted(self._secrets, key=len, reverse=True):
             for spelling in (secret, quote(secret, safe=""), quote_plus(secret)):
                 said = said.replace(spelling, "***")
-        return f"{message} Detail: {said[:_ADVICE_LENGTH]}" if said else message
+        return replace(error, said=said).explanation
 
     async def close(self) -> None:
         while self._idle:

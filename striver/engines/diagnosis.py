@@ -4,12 +4,12 @@ import asyncio
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from striver.engines.engine import Engine
 from striver.engines.kinds import KINDS
-from striver.engines.options import EngineOptions, LuceneOptions, ResultMapping
+from striver.engines.options import EngineOptions, IndexMapping, ResultMapping
 from striver.engines.question import Question
 from striver.engines.replies import EngineError, EngineReply
 from striver.text.syntax import parse
@@ -43,11 +43,11 @@ def diagnose(
             status = "problem"
             message = f"No answer in {patience:g} s. Check `url`, or raise `deadline`."
         except EngineError as error:
-            status, message = "problem", engine.connection.explain(error)
+            status, message = "problem", engine.explain(error)
         except RecursionError:
             status, message = "problem", "The answer is nested too deeply. Check `url` and `kind`."
         finally:
-            await engine.connection.close()
+            await engine.close()
         return Finding(f"engine {name}", status, message)
 
     async def every() -> list[Finding]:
@@ -67,6 +67,7 @@ async def _examine(engine: Engine[Any], deadline: float, query: str | None) -> t
         query = " ".join(f"{document.title} {document.text}".split()[:3])
     query = query or _COMMON_WORD
     question = Question.of(parse(query, plain=True), deadline, engine.max_query_characters)
+    question = replace(question, principals=None)
     results, seconds = await _timed_search(engine, question)
     if seconds > deadline:  # The first search also pays for connecting and for cold caches.
         results, seconds = await _timed_search(engine, question)
@@ -79,7 +80,7 @@ async def _examine(engine: Engine[Any], deadline: float, query: str | None) -> t
         advice = "Such pages teach nothing. Mend the engine, or set `accept_partial = true`."
         raise EngineError("partial results", advice, results.gap)
     summary = f'{len(results.hits)} results for "{query}" in {seconds * 1000:.0f} ms.'
-    doubt = results.warning or _doubt(engine.options, results)
+    doubt = (sample and sample.warning) or results.warning or _doubt(engine.options, results)
     return ("warning", f"{summary} {doubt}") if doubt else ("ok", summary)
 
 
@@ -98,7 +99,7 @@ def _doubt(options: EngineOptions, results: EngineReply) -> str | None:
         return "None has a title: set `fields.title`."
     if not any(document.text for document in documents):
         return "None has text for a snippet: set `fields.text` to a stored field."
-    if not isinstance(options, LuceneOptions) and not any(each.url for each in documents):
+    if not isinstance(options, IndexMapping) and not any(each.url for each in documents):
         return "None has an address to open: set `fields.url`, `base_url` or `link`."
     if not options.html and any(_CLOSING_TAG.search(d.title + d.text) for d in documents):
         return "They contain HTML tags: set `html = true` to strip them."

@@ -4,37 +4,67 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
+from striver.core.fields import FieldKind
 from striver.engines.connection import Connection
-from striver.engines.options import CommonOptions, LuceneOptions
+from striver.engines.options import CommonOptions, HttpOptions
 from striver.engines.question import Question
-from striver.engines.replies import EngineError, EngineReply, lookup
-from striver.text.syntax import Clause
+from striver.engines.replies import EngineError, EngineReply, LeftOut
 
 Options = TypeVar("Options", bound=CommonOptions, covariant=True)
+ServerOptions = TypeVar("ServerOptions", bound=HttpOptions, covariant=True)
 
 
 class Engine(ABC, Generic[Options]):
-    """One remote engine. Its methods raise EngineError."""
+    """One remote engine. Its coroutines raise EngineError, or LeftOut."""
 
-    status_advice: ClassVar[Mapping[int, str]] = {}
-    """What an HTTP status means for this kind, where the general advice would mislead."""
     max_query_characters: ClassVar[int | None] = None
+    has_fields: ClassVar[bool] = False
+    """Whether this kind can filter, sort, count and browse at all."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.connection = Connection(options, self.status_advice)
+
+    def screen(self, question: Question) -> None:
+        """Raise LeftOut if that is sure without asking, and so whether or not the engine is up."""
+        if not self.has_fields:
+            question.require((), ())
+            if question.is_browsing:
+                raise LeftOut("it needs words to search for")
 
     @abstractmethod
     async def search(self, question: Question) -> EngineReply:
-        """The best results for what a visitor typed."""
+        """The best results for what a visitor typed; any, if they typed nothing."""
+
+    async def fields(self, principals: tuple[str, ...]) -> Mapping[str, FieldKind]:
+        """Those that this user can filter by."""
+        return {}
 
     async def sample(self) -> EngineReply | None:
-        """Some documents, whatever their words; None if this kind cannot list any."""
+        """Some documents, whoever may see them; None if this kind cannot list any."""
         return None
 
-    async def fetch(self, id: str) -> EngineReply:
+    async def fetch(self, id: str, principals: tuple[str, ...]) -> EngineReply:
         """Whole documents, the one with this id among them; none if this kind has no such call."""
         return EngineReply(())
+
+    def explain(self, error: EngineError) -> str:
+        """The problem and its fix, for the operator."""
+        return error.explanation
+
+    @abstractmethod
+    async def close(self) -> None:
+        """Let go of connections and files."""
+
+
+class HttpEngine(Engine[ServerOptions]):
+    """One that is a server."""
+
+    status_advice: ClassVar[Mapping[int, str]] = {}
+    """What an HTTP status means for this kind, where the general advice would mislead."""
+
+    def __init__(self, options: ServerOptions) -> None:
+        super().__init__(options)
+        self.connection = Connection(options, self.status_advice)
 
     async def get(
         self, url: str, params: Mapping[str, Any], headers: Mapping[str, str] | None = None
@@ -44,36 +74,8 @@ class Engine(ABC, Generic[Options]):
             "GET", url, {**params, **self.options.params}, headers=headers
         )
 
+    def explain(self, error: EngineError) -> str:
+        return self.connection.explain(error)
 
-def fields_for(clause: Clause, options: LuceneOptions) -> list[str]:
-    """The fields in which a condition applies. A visitor can name no others."""
-    fields = options.fields
-    named = {"title": fields.title, "url": fields.url, "categories": fields.categories}
-    return [named[clause.field]] if clause.field in named else options.searched
-
-
-async def require_fields(engine: Engine[LuceneOptions], path: str, params: dict[str, Any]) -> None:
-    """Refuse a mapping that names fields which are not among those that this call lists."""
-    options = engine.options
-    try:
-        known = lookup(await engine.connection.json("GET", options.url + path, params), "fields")
-    except EngineError as error:
-        if error.status in (401, 403, 404, 405):  # Proxies often let only searches through.
-            return
-        raise
-    # An index without documents may have only the built-in fields so far.
-    if not isinstance(known, dict) or all(name.startswith("_") for name in known):
-        return
-    wanted = {
-        f"fields.{part}": getattr(options.fields, part)
-        for part in sorted(options.fields.model_fields_set)
-    }
-    if not options.search_fields:
-        wanted |= {"fields.title": options.fields.title, "fields.text": options.fields.text}
-    named = [*wanted.items(), *(("search_fields", name) for name in options.search_fields)]
-    for setting, name in named:
-        field = name.partition("^")[0]
-        if field not in known and "*" not in field:
-            listed = ", ".join(sorted(name for name in known if not name.startswith("_")))
-            advice = f'Change `{setting}`: the index has no field "{field}".'
-            raise EngineError("wrong field mapping", advice, f"its fields are {listed}")
+    async def close(self) -> None:
+        await self.connection.close()

@@ -9,27 +9,34 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections import ChainMap
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from striver.core.circuit_breaker import CircuitBreaker
-from striver.core.documents import Answer, Document
+from striver.core.documents import Answer, Document, Hit
+from striver.core.fields import FieldKind
 from striver.core.keys import hit_key
 from striver.core.selection import Selection
 from striver.engines.background import Background
 from striver.engines.engine import Engine
 from striver.engines.kinds import KINDS
-from striver.engines.options import EngineOptions
+from striver.engines.options import EngineOptions, IndexMapping
 from striver.engines.question import LARGEST_SPARE_SHARE, Question
-from striver.engines.replies import EngineError, EngineReply
+from striver.engines.replies import EngineError, EngineReply, LeftOut
 from striver.text.syntax import Query
+from striver.text.words import lower
 
 TOLERATED_FAILURES, FIRST_PAUSE, LONGEST_PAUSE = 3, 2.0, 60.0
 
 _TIMED_OUT = "timed out"
 _EVERYTHING = Selection()
+_COLLECTION = "collection"
+_REMEMBERED_USERS = 1000
 _SECONDS_PER_HIT = 0.001
 
 _Request = Callable[[Engine[Any]], Awaitable[EngineReply]]
@@ -63,23 +70,40 @@ class Federation:
 
     def fields(self, principals: tuple[str, ...] = ()) -> set[str]:
         """The fields that any of this user's engines can filter by."""
-        return {"collection"} if self.names(principals) else set()
+        return set(self.kinds(principals))
+
+    def kinds(self, principals: tuple[str, ...] = ()) -> dict[str, FieldKind]:
+        """Those fields, each with its kind in the first engine that has it.
+
+        The engines are asked each time, since another node may just have written a new field.
+        """
+        if not (names := self.names(principals)):
+            return {}
+        asker, end = self._asker(), time.monotonic() + self._deadline * LARGEST_SPARE_SHARE
+        asked = [asker.background.start(asker.fields(name, principals, end)) for name in names]
+        kinds = dict(ChainMap(*(future.result() for future in asked)))
+        kinds[_COLLECTION] = "keyword"
+        return kinds
 
     def ask(
         self, query: Query, selection: Selection = _EVERYTHING, principals: tuple[str, ...] = ()
     ) -> Callable[[], list[Answer]]:
-        """Start every request. The function returned waits for one answer an engine."""
-        names = self.names(principals)
-        if selection.filters or selection.sort:
-            reason = "it cannot apply filters or sort"
-            return lambda: [Answer(name, left_out=reason) for name in names]
-        questions = {
-            name: Question.of(query, self._deadline, KINDS[options.kind].max_query_characters)
-            for name, options in self._engines.items()
-            if name in names
-        }
-        if not any(question.text for question in questions.values()):
-            return lambda: [Answer(name, total=0) for name in names]
+        """Start every request. The function returned waits for one answer an engine.
+
+        An engine that does not exist for this user has none. An empty query browses.
+        """
+        names, within = self.names(principals), _within_collection(selection)
+        questions = {}
+        for name in filter(partial(_is_chosen, selection), names):
+            limit = KINDS[self._engines[name].kind].max_query_characters
+            question = Question.of(query, self._deadline, limit)
+            if not query.text and selection != _EVERYTHING:
+                question = replace(question, is_browsing=True)
+            if question.text or question.is_browsing:
+                questions[name] = replace(question, selection=within, principals=principals)
+        unasked = {name: Answer(name, total=0) for name in names if name not in questions}
+        if not questions:
+            return lambda: list(unasked.values())
         end = time.monotonic() + self._deadline
         asker = self._asker()
         pending = {
@@ -93,10 +117,10 @@ class Federation:
             early = _finished(pending, end - spare)
             hits = sum(len(answer.hits) for answer in early.values())
             done = _finished(pending, end - min(spare, hits * _SECONDS_PER_HIT))
-            return [
-                done.get(name) or Answer(name, seconds=self._deadline, problem=_TIMED_OUT)
-                for name in pending
-            ]
+            if _COLLECTION in selection.facets:
+                done = {name: _counted_as_collection(answer) for name, answer in done.items()}
+            late = partial(Answer, seconds=self._deadline, problem=_TIMED_OUT)
+            return [done.get(name) or unasked.get(name) or late(name) for name in names]
 
         return answers
 
@@ -107,7 +131,7 @@ class Federation:
             return None
         asker = self._asker()
         fetching = asker.answer(
-            name, lambda engine: engine.fetch(id), time.monotonic() + self._deadline
+            name, lambda engine: engine.fetch(id, principals), time.monotonic() + self._deadline
         )
         found = (hit.document for hit in asker.background.start(fetching).result().hits)
         return next((document for document in found if hit_key(name, document) == key), None)
@@ -124,6 +148,44 @@ class Federation:
             if os.getpid() not in self._askers:
                 self._askers[os.getpid()] = _Asker(self._engines, self._clock)
             return self._askers[os.getpid()]
+
+
+def _is_chosen(selection: Selection, name: str) -> bool:
+    """Whether the filters on `collection` leave this engine in."""
+    return all(
+        any(lower(each.value) == lower(name) for each in group) != group[0].negated
+        for group in selection.by_field
+        if group[0].field == _COLLECTION
+    )
+
+
+def _within_collection(selection: Selection) -> Selection:
+    return replace(
+        selection,
+        filters=tuple(each for each in selection.filters if each.field != _COLLECTION),
+        facets=tuple(each for each in selection.facets if each != _COLLECTION),
+    )
+
+
+def _counted_as_collection(answer: Answer) -> Answer:
+    if not (count := max(answer.total or 0, len(answer.hits))):
+        return answer
+    return replace(answer, facets={**answer.facets, _COLLECTION: {answer.backend: count}})
+
+
+def _notes(name: str, question: Question, answer: Answer) -> Iterator[str]:
+    if question.is_cut:
+        yield f"Only the first {len(question.text):,} characters were searched in {name}."
+    uncounted = [each for each in question.selection.facets if each not in answer.facets]
+    if uncounted and answer.hits:
+        yield f"The counts by {', '.join(uncounted)} leave out {name}."
+
+
+def _restricted(hit: Hit, access: tuple[str, ...] | None) -> Hit:
+    """The hit, with its engine's access list unless it has one of its own."""
+    if access is None or hit.document.access is not None:
+        return hit
+    return replace(hit, document=replace(hit.document, access=access))
 
 
 def _finished(pending: Mapping[str, Future[Answer]], end: float) -> dict[str, Answer]:
@@ -144,14 +206,33 @@ class _Asker:
             name: CircuitBreaker(TOLERATED_FAILURES, FIRST_PAUSE, LONGEST_PAUSE, clock)
             for name in engines
         }
-        self.background = Background(engine.connection for engine in self._engines.values())
+        self._last_fields: dict[tuple[str, tuple[str, ...]], Mapping[str, FieldKind]] = {}
+        self.background = Background(engine.close for engine in self._engines.values())
 
     async def search(self, name: str, question: Question, end: float) -> Answer:
-        answer = await self.answer(name, lambda engine: engine.search(question), end)
-        if question.is_cut and not answer.problem:
-            note = f"Only the first {len(question.text):,} characters were searched in {name}."
-            return replace(answer, note=note)
-        return answer
+        try:
+            self._engines[name].screen(question)
+            answer = await self.answer(name, lambda engine: engine.search(question), end)
+        except LeftOut as reason:
+            return Answer(name, left_out=str(reason))
+        notes = () if answer.problem else _notes(name, question, answer)
+        return replace(answer, note=" ".join(notes) or None)
+
+    async def fields(
+        self, name: str, principals: tuple[str, ...], end: float
+    ) -> dict[str, FieldKind]:
+        """Of an engine that does not answer, the declared ones and those that it last had."""
+        engine, key = self._engines[name], (name, principals)
+        if len(self._last_fields) >= _REMEMBERED_USERS and key not in self._last_fields:
+            self._last_fields.clear()
+        # The search that follows reports any failure, and counts it.
+        with suppress(Exception):
+            if self._breakers[name].is_closed:
+                async with asyncio.timeout(end - time.monotonic()):
+                    self._last_fields[key] = await engine.fields(principals)
+        declared = engine.options.typed_fields if isinstance(engine.options, IndexMapping) else {}
+        kinds = {name: each.type or "keyword" for name, each in declared.items()}
+        return {**kinds, **self._last_fields.get(key, {})}
 
     async def answer(self, name: str, request: _Request, end: float) -> Answer:
         engine, breaker = self._engines[name], self._breakers[name]
@@ -161,6 +242,9 @@ class _Asker:
         try:
             async with asyncio.timeout(end - start):
                 results = await request(engine)
+        except LeftOut:
+            breaker.succeeded()
+            raise
         except TimeoutError:
             problem = self._note(name, EngineError(_TIMED_OUT, "", outage=True))
         except EngineError as error:
@@ -169,10 +253,10 @@ class _Asker:
             problem = self._note(name, EngineError(f"failed ({type(error).__name__})", ""))
         else:
             breaker.succeeded()
-            partial = (
-                "partial results" if results.gap and not engine.options.accept_partial else None
-            )
-            return Answer(name, results.hits, results.total, time.monotonic() - start, partial)
+            gap = "partial results" if results.gap and not engine.options.accept_partial else None
+            hits = tuple(_restricted(hit, engine.options.access) for hit in results.hits)
+            seconds = time.monotonic() - start
+            return Answer(name, hits, results.total, seconds, gap, facets=results.facets)
         return Answer(name, seconds=time.monotonic() - start, problem=problem)
 
     def _note(self, name: str, error: EngineError) -> str:

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import orjson
 
-from striver.engines.engine import Engine
+from striver.engines.engine import HttpEngine
 from striver.engines.options import JsonOptions
 from striver.engines.question import Question
 from striver.engines.replies import EngineReply, ReplyReader
@@ -12,15 +12,23 @@ from striver.engines.replies import EngineReply, ReplyReader
 _ADVICE = 'Set `results` to the path of the list of results, or to "" if it stands alone.'
 
 
-class JsonApi(Engine[JsonOptions]):
+class JsonApi(HttpEngine[JsonOptions]):
     status_advice: ClassVar = {
         400: "Check `query_param`, `size_param` and `params`.",
         405: "Check `method`.",
     }
 
+    def screen(self, question: Question) -> None:
+        super().screen(question)
+        self._text(question)
+
+    def _text(self, question: Question) -> str:
+        operators = {str(name): own for name, own in self.options.operators.items()}
+        return question.translated(operators, signed=False)
+
     async def search(self, question: Question) -> EngineReply:
         options = self.options
-        params: dict[str, Any] = {options.query_param: question.text}
+        params: dict[str, Any] = {options.query_param: self._text(question)}
         if options.size_param:
             params[options.size_param] = options.size
         if options.method == "GET":

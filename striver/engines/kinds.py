@@ -9,6 +9,7 @@ from striver.engines.opensearch import OpenSearch
 from striver.engines.peer import Peer
 from striver.engines.searxng import Searxng
 from striver.engines.solr import Solr
+from striver.engines.whoosh_engine import WhooshEngine
 
 KINDS: dict[str, type[Engine[Any]]] = {
     "opensearch": OpenSearch,
@@ -18,4 +19,5 @@ KINDS: dict[str, type[Engine[Any]]] = {
     "searxng": Searxng,
     "striver": Peer,
     "json": JsonApi,
+    "whoosh": WhooshEngine,
 }

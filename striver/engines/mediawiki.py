@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from striver.engines.engine import Engine
+from striver.core.json_values import values_at
+from striver.engines.engine import HttpEngine
 from striver.engines.options import Fields, MediaWikiOptions, ResultMapping
-from striver.engines.question import Question
+from striver.engines.question import Question, unknown_operator
 from striver.engines.replies import (
     EngineError,
     EngineReply,
@@ -24,6 +25,7 @@ _UNESCAPED_IN_TITLES = ";@$!*(),/~:"  # As the wiki's own links, so that crawled
 _READER = ReplyReader(
     "query.search", "query.searchinfo.totalhits", advice="Set `url` to the wiki's api.php."
 )
+_CIRRUS_OPERATORS = {"title": "intitle:", "category": "incategory:"}
 _ADVICE = {
     "readapidenied": "The wiki is private: set `token_env` to an OAuth access token that may read.",
     "search-title-disabled": 'Set `what = "text"`.',
@@ -48,23 +50,33 @@ _CONTACT_ADVICE = (
 )
 
 
-class MediaWiki(Engine[MediaWikiOptions]):
+class MediaWiki(HttpEngine[MediaWikiOptions]):
     status_advice: ClassVar = {
         403: f"Set `token_env` to a login that may read. {_CONTACT_ADVICE}",
         429: f"Raise the wiki's rate limit for this machine. {_CONTACT_ADVICE}",
     }
     max_query_characters = 300  # CirrusSearch, which most large wikis use, refuses more.
+    _has_cirrus: bool | None = None
+
+    def screen(self, question: Question) -> None:
+        super().screen(question)
+        question.translated(_CIRRUS_OPERATORS)
+        for _, clauses in question.conditions:
+            # CirrusSearch requires each of its operators, whatever OR stands between them.
+            if len(clauses) > 1 and (fielded := [it for it in clauses if it in question.fielded]):
+                raise unknown_operator(fielded[0])
 
     async def search(self, question: Question) -> EngineReply:
         options = self.options
         api = options.url if options.url.endswith(".php") else f"{options.url.rstrip('/')}/api.php"
+        has_operators = question.fielded and await self._runs_cirrus(api)
         params = {
             "action": "query",
             "format": "json",
             "formatversion": 2,
             "errorformat": "plaintext",  # Without it, warnings have no codes.
             "list": "search",
-            "srsearch": question.signed_text,
+            "srsearch": question.translated(_CIRRUS_OPERATORS if has_operators else {}),
             "srwhat": options.what,
             "srlimit": options.size,
             "srnamespace": "|".join(map(str, options.namespaces)),
@@ -79,6 +91,15 @@ class MediaWiki(Engine[MediaWikiOptions]):
         page = partial(_page, body, tag_stripper())
         reply = _READER.read(self._within_namespaces(body), mapping, options.size, page, gap)
         return replace(reply, warning=_CONTACT_ADVICE) if self._lacks_contact(body) else reply
+
+    async def _runs_cirrus(self, api: str) -> bool:
+        """A wiki's built-in search has no operators, and would take them for words."""
+        if self._has_cirrus is None:
+            asked = {"action": "query", "format": "json", "meta": "siteinfo"}
+            body = await self.get(api, asked | {"siprop": "extensions"})
+            _raise_stated_error(body)
+            self._has_cirrus = "CirrusSearch" in values_at(body, "query.extensions.name")
+        return self._has_cirrus
 
     def _within_namespaces(self, body: Any) -> Any:
         """A typed prefix such as `Talk:` or `all:` overrides `srnamespace`, and its count."""

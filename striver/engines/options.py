@@ -1,12 +1,14 @@
 """The `[engines.NAME]` tables of striver.toml."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from striver.core.fields import FieldKind, field_name, is_internal
 from striver.core.keys import safe_url
+from striver.core.principals import principal
 from striver.core.records import DEPTH
 
 
@@ -47,9 +49,16 @@ def _link(template: str) -> str:
     return template
 
 
+def _absolute(path: Path) -> Path:
+    if not path.is_absolute():
+        raise ValueError("give the whole path of the index's folder, from the root")
+    return path
+
+
 Address = Annotated[str, AfterValidator(_address)]
 Variable = Annotated[str, AfterValidator(_variable)]
 FieldName = Annotated[str, Field(min_length=1)]
+Principal = Annotated[str, AfterValidator(principal)]
 
 
 class _Table(BaseModel):
@@ -67,15 +76,27 @@ class Fields(_Table):
     categories: FieldName = "categories"
 
 
+class MappedField(_Table):
+    """An entry of `typed_fields`. Without `type`, the index's own schema decides."""
+
+    field: FieldName
+    type: FieldKind | None = None
+
+
 class CommonOptions(_Table):
     """What every kind of engine accepts."""
 
-    url: Address
     weight: float = Field(1.0, ge=0, allow_inf_nan=False)
     size: int = Field(DEPTH, ge=1, le=DEPTH)
     accept_partial: bool = False
-    access: list[str] | None = None
+    access: tuple[Principal, ...] | None = None
     """The users and groups for whom the engine exists. None is everyone."""
+
+
+class HttpOptions(CommonOptions):
+    """An engine that is a server."""
+
+    url: Address
     params: dict[str, str | int | float | bool | list[str]] = {}
     headers: dict[str, str] = {}
     username: str | None = None
@@ -103,10 +124,48 @@ class ResultMapping(_Table):
     link: Annotated[str, AfterValidator(_link)] | None = None
 
 
-class LuceneOptions(CommonOptions, ResultMapping):
-    """An engine that is told which fields to search."""
+class IndexMapping(ResultMapping):
+    """An index that is told which fields to search, and to filter by."""
 
     search_fields: list[FieldName] = []
+    typed_fields: dict[str, MappedField] = {}
+    access_field: FieldName | None = None
+    access_public: str | None = None
+    """The value in `access_field` that stands for everyone."""
+    access_required: bool = True
+    """Lucene cannot tell an empty list from none, so by default neither opens a document."""
+
+    @field_validator("typed_fields", mode="before")
+    @classmethod
+    def _spelled_out(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        entries = {}
+        for written, entry in table.items():
+            name = field_name(written)
+            if name in ("collection", "category", "date") or is_internal(name) or name in entries:
+                raise ValueError(
+                    f"give {written!r} another name; dates and categories go in `fields`"
+                )
+            entry = entry if isinstance(entry, dict) else {"field": entry}
+            entries[name] = {"field": written} | entry
+        return entries
+
+    @model_validator(mode="after")
+    def _access_has_a_field(self) -> Self:
+        if not self.access_field and self.model_fields_set & {"access_public", "access_required"}:
+            raise ValueError("set `access_field` too: the field that lists who may see a document")
+        return self
+
+    @property
+    def names_no_fields(self) -> bool:
+        """As the settings of an index that Striver writes."""
+        renamed = self.fields.model_dump() != Fields().model_dump()
+        return not (renamed or self.typed_fields or self.access_field)
+
+    def admitted(self, principals: tuple[str, ...]) -> list[str]:
+        """The values in `access_field` that open a document to this user."""
+        return [*principals, *filter(None, [self.access_public])]
 
     @property
     def searched(self) -> list[str]:
@@ -115,7 +174,13 @@ class LuceneOptions(CommonOptions, ResultMapping):
 
     def returned(self, whole: bool) -> list[str]:
         """The fields to ask for. Excerpts stand in for the text, unless it is wanted whole."""
-        return list(self.fields.model_dump(exclude=None if whole else {"text"}).values())
+        parts = self.fields.model_dump(exclude=None if whole else {"text"}).values()
+        typed = (each.field for each in self.typed_fields.values())
+        return [*parts, *typed, *filter(None, [self.access_field])]
+
+
+class LuceneOptions(HttpOptions, IndexMapping):
+    """An index on a server."""
 
 
 class OpenSearchOptions(LuceneOptions):
@@ -128,21 +193,21 @@ class SolrOptions(LuceneOptions):
     url: Annotated[Address, AfterValidator(_core_address)]
 
 
-class MediaWikiOptions(CommonOptions):
+class MediaWikiOptions(HttpOptions):
     kind: Literal["mediawiki"]
     what: Literal["text", "title", "nearmatch"] = "text"
     namespaces: list[int] = Field([0], min_length=1)
 
 
-class SearxngOptions(CommonOptions):
+class SearxngOptions(HttpOptions):
     kind: Literal["searxng"]
 
 
-class StriverOptions(CommonOptions):
+class StriverOptions(HttpOptions):
     kind: Literal["striver"]
 
 
-class JsonOptions(CommonOptions, ResultMapping):
+class JsonOptions(HttpOptions, ResultMapping):
     kind: Literal["json"]
     method: Literal["GET", "POST"] = "GET"
     query_param: FieldName = "q"
@@ -151,6 +216,14 @@ class JsonOptions(CommonOptions, ResultMapping):
     total: FieldName = "total"
     score: FieldName = "score"
     html: bool = True
+    operators: dict[Literal["title", "heading", "url", "category"], FieldName] = {}
+    """How the API writes Striver's operators, as in `title = "intitle:"`."""
+
+
+class WhooshOptions(CommonOptions, IndexMapping):
+    kind: Literal["whoosh"]
+    path: Annotated[Path, AfterValidator(_absolute)]
+    index_name: FieldName = "MAIN"
 
 
 EngineOptions = Annotated[
@@ -159,6 +232,7 @@ EngineOptions = Annotated[
     | MediaWikiOptions
     | SearxngOptions
     | StriverOptions
-    | JsonOptions,
+    | JsonOptions
+    | WhooshOptions,
     Field(discriminator="kind"),
 ]

@@ -1,14 +1,16 @@
 """From an engine's JSON, which may have any shape, to hits of plain text."""
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 from urllib.parse import quote, urljoin
 
-from striver.core.documents import Document, Hit
+from striver.core.documents import Document, Hit, TypedField
+from striver.core.fields import FieldKind
 from striver.core.json_values import items_of, values_at
 from striver.core.keys import safe_url
 from striver.engines.options import ResultMapping
@@ -18,6 +20,8 @@ TEXT_LENGTH = 2000
 _TITLE_LENGTH = 300
 _NAME_LENGTH = 2000
 _MAX_CATEGORIES = 20
+_MAX_VALUES = 1000
+_ADVICE_LENGTH = 600
 _MAX_SCORE = 1e30  # Features are single-precision.
 _MARKUP_ALLOWANCE = 10
 _ISO_DAY = re.compile(r"\d{4}(-\d\d){0,2}(?=$|[T ])")
@@ -26,6 +30,7 @@ _URL_ADVICE = "Check `url` and `kind`."
 
 Row = dict[str, Any]
 Strip = Callable[[str], str]
+Facets = Mapping[str, Mapping[str, int]]
 
 
 @dataclass(eq=False)
@@ -46,6 +51,16 @@ class EngineError(Exception):
     def __str__(self) -> str:
         return self.problem
 
+    @property
+    def explanation(self) -> str:
+        """The problem and its fix, for the operator."""
+        message = f"{self.problem[0].upper()}{self.problem[1:]}. {self.advice}"
+        return f"{message} Detail: {self.said[:_ADVICE_LENGTH]}" if self.said else message
+
+
+class LeftOut(Exception):
+    """The engine cannot do what a search asks. Its text says what, to the visitor."""
+
 
 @dataclass(frozen=True, slots=True)
 class EngineReply:
@@ -56,6 +71,8 @@ class EngineReply:
     gap: str | None = None
     warning: str | None = None
     """What `striver check` should tell the operator, though the hits are sound."""
+    facets: Facets = field(default_factory=dict)
+    """Only the fields that it could count."""
 
 
 def lookup(value: Any, path: str) -> Any:
@@ -67,6 +84,21 @@ def count_at(body: Any, path: str) -> int | None:
     """The count at a path, or None."""
     value = lookup(body, path)
     return value if type(value) is int and value >= 0 else None
+
+
+def bucket_counts(body: Any, path: str, value: str, count: str) -> list[tuple[Any, int]]:
+    """Each value and its count, from the list of a facet's buckets at a path."""
+    buckets = items_of(values_at(body, path))
+    pairs = ((lookup(bucket, value), count_at(bucket, count)) for bucket in buckets)
+    return [(label, number) for label, number in pairs if number and _strings(label)]
+
+
+def typed_field(name: str, kind: FieldKind, found: Any) -> TypedField:
+    """A result's field, with those of the values found that are of its kind."""
+    texts = _strings([str(it).lower() if type(it) is bool else it for it in items_of([found])])
+    read = {"number": _number, "date": _date}.get(kind, lambda it: _plain(it, TEXT_LENGTH) or None)
+    values: list[Any] = [it for it in map(read, texts[:_MAX_VALUES]) if it is not None]
+    return TypedField(name, kind, tuple(values))
 
 
 def rows_at(body: Any, path: str, advice: str = _URL_ADVICE) -> list[Row]:
@@ -91,6 +123,8 @@ class ReplyReader:
     score: str = ""
     advice: str = _URL_ADVICE
     """What to change if the results are not there."""
+    complete: Callable[[Document, Row], Document] = lambda document, _: document
+    """Adds a result's further fields and its access list."""
 
     def read(
         self,
@@ -107,7 +141,10 @@ class ReplyReader:
         """
         rows = [adapt(row) for row in rows_at(body, self.results, self.advice)[:size]]
         strip = tag_stripper() if mapping.html else str
-        found = (Hit(_document(row, mapping, strip, whole), self._score(row)) for row in rows)
+        found = (
+            Hit(self.complete(_document(row, mapping, strip, whole), row), self._score(row))
+            for row in rows
+        )
         hits = tuple(hit for hit in found if hit.document.id)
         if rows and not any(hit.document.title or hit.document.text for hit in hits):
             raise EngineError(
@@ -164,6 +201,12 @@ def _strings(value: Any) -> list[str]:
 
 def _first(value: Any) -> str:
     return _CONTROLS.sub("", next(iter(_strings(value)), "")[:_NAME_LENGTH])
+
+
+def _number(text: str) -> float | None:
+    with suppress(ValueError):
+        return float(text) if math.isfinite(float(text)) else None
+    return None
 
 
 def _date(text: str) -> str | None:

@@ -1,16 +1,18 @@
 """SearXNG, which itself asks several engines: its upstreams."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
+from urllib.parse import unquote
 
 from striver.core.documents import Hit
 from striver.core.json_values import items_of, values_at
-from striver.engines.engine import Engine
+from striver.engines.engine import HttpEngine
 from striver.engines.options import Fields, ResultMapping, SearxngOptions
-from striver.engines.question import Question
+from striver.engines.question import Question, unknown_operator
 from striver.engines.replies import EngineError, EngineReply, ReplyReader, lookup
 
 _READER = ReplyReader("results", score="score")
@@ -19,9 +21,11 @@ _MAPPING = ResultMapping(fields=Fields(text="content", date="publishedDate"))
 _COMMANDS = "!:<"
 _UPSTREAMS_SHARE = 0.9  # The rest of the time is for merging and sending their results.
 _MAX_PAGES = 10
+_OPERATORS = {"url": "site:"}
+_SITE = re.compile(r"(https?://)?[\w-]+(\.[\w-]+)+(/\S*)?")
 
 
-class Searxng(Engine[SearxngOptions]):
+class Searxng(HttpEngine[SearxngOptions]):
     status_advice: ClassVar = {
         403: "In SearXNG's settings.yml, add `json` to `search.formats`.",
         429: "In SearXNG's limiter.toml, add this machine to `botdetection.ip_lists.pass_ip`; "
@@ -30,8 +34,17 @@ class Searxng(Engine[SearxngOptions]):
     _upstreams: frozenset[str] = frozenset()
     """Those that have given results. An answer does not list the ones that found nothing."""
 
+    def screen(self, question: Question) -> None:
+        super().screen(question)
+        question.translated(_OPERATORS)
+        for sign, clauses in question.conditions:
+            sites = [each for each in clauses if each.field == "url" and sign != "-"]
+            if sites and sum(bool(_SITE.fullmatch(each.value)) for each in sites) < len(clauses):
+                raise unknown_operator(sites[0])
+
     async def search(self, question: Question) -> EngineReply:
-        words = " ".join(word.lstrip(_COMMANDS) for word in question.signed_text.split()).strip()
+        typed = question.translated(_OPERATORS).split()
+        words = " ".join(word.lstrip(_COMMANDS) for word in typed).strip()
         if not words:
             return EngineReply((), 0)
         seconds = question.seconds * _UPSTREAMS_SHARE
@@ -49,7 +62,8 @@ class Searxng(Engine[SearxngOptions]):
         if not hits and len(silent) > len(self._upstreams - silent.keys()):
             return EngineReply((), gap=f"no answer from {missing}")
         warning = f"Some of its own engines did not answer: {missing}." if silent else None
-        return EngineReply(tuple(hits.values())[: self.options.size], warning=warning)
+        kept = tuple(hit for hit in hits.values() if _is_within_sites(hit, question))
+        return EngineReply(kept[: self.options.size], warning=warning)
 
     async def _add_later_pages(self, hits: dict[str, Hit], params: dict[str, Any]) -> None:
         for number in range(2, _MAX_PAGES + 1):
@@ -71,3 +85,19 @@ class Searxng(Engine[SearxngOptions]):
             case [*pairs]:
                 return hits, {str(p[0]): str(p[-1]) for p in pairs if p and isinstance(p, list)}
         return hits, {}
+
+
+def _is_within_sites(hit: Hit, question: Question) -> bool:
+    """Only some upstreams know `site:`; the others take it for a word."""
+    address = "." + unquote(hit.document.url or "").lower().partition("://")[2]
+
+    def is_at(site: str) -> bool:
+        host, _, path = unquote(site).lower().rpartition("://")[2].partition("/")
+        own_host, _, own_path = address.partition("/")
+        return own_host.endswith(f".{host}") and own_path.startswith(path)
+
+    return all(
+        any(is_at(each.value) for each in clauses)
+        for sign, clauses in question.conditions
+        if clauses[0].field == "url" and sign != "-"
+    )

@@ -8,15 +8,11 @@ import numpy as np
 from striver.core.arrays import Array, best
 from striver.core.documents import Document, TypedField
 from striver.core.fields import FieldKind
-from striver.core.selection import Sort
+from striver.core.selection import TITLE, Sort
 from striver.indexing.field_arrays import filterable_fields, sort_key
 from striver.indexing.field_columns import FieldColumn
 from striver.indexing.segment import Segment
 from striver.retrieval.matches import Matches
-
-TITLE = "title"
-"""No field, but a list can be sorted by it."""
-NEWEST_FIRST = Sort("date", descending=True)
 
 _KINDS: tuple[FieldKind, ...] = ("number", "date", "keyword")
 

@@ -9,13 +9,12 @@ import numpy as np
 from striver.core.arrays import Array
 from striver.core.errors import StriverError
 from striver.core.fields import field_name
-from striver.core.selection import Filter, Selection, Sort
+from striver.core.selection import TITLE, Filter, Selection, Sort
 from striver.indexing.reader import IndexReader
 from striver.retrieval.candidates import Candidates
 from striver.retrieval.facets import FacetCounter, merge_counts
 from striver.retrieval.filters import misfit, passing
 from striver.retrieval.known_fields import KnownFields, require_values
-from striver.retrieval.sorting import TITLE
 from striver.serving.request import MAX_FILTERS, SearchRequest
 from striver.text.typed_filters import TypedFilters, split_filters
 

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 from striver.core.documents import Answer
 from striver.core.keys import stable_number
 from striver.core.records import Experiment, Impression, Integers
-from striver.core.selection import Filter, Sort
+from striver.core.selection import NEWEST_FIRST, Filter, Sort
 from striver.ranking.interleaving import Slot
 from striver.ranking.rankers import Ranker, Rankings
 from striver.retrieval.candidates import Candidates
 from striver.retrieval.mask import Mask
 from striver.retrieval.matches import Matches
-from striver.retrieval.sorting import NEWEST_FIRST
 from striver.serving.deployment import Deployment
 from striver.serving.request import SearchRequest
 from striver.serving.selecting import Selected

@@ -4,6 +4,7 @@ from contextlib import closing
 
 from pydantic import TypeAdapter
 
+from striver.core.selection import Filter, Selection, Sort
 from striver.engines.diagnosis import diagnose
 from striver.engines.federation import Federation
 from striver.engines.options import EngineOptions
@@ -16,9 +17,13 @@ def engine(kind, url, **settings):
     return TypeAdapter(EngineOptions).validate_python({"kind": kind, "url": url, **settings})
 
 
-def ask(options, text="vpn", plain=False):
+def selection(*filters, sort=None, facets=()):
+    return Selection(tuple(map(Filter.parse, filters)), sort and Sort.parse(sort), facets)
+
+
+def ask(options, text="vpn", plain=False, **asked):
     with closing(Federation({"remote": options}, AMPLE)) as federation:
-        (answer,) = federation.ask(parse(text, plain))()
+        (answer,) = federation.ask(parse(text, plain), **asked)()
     return answer
 
 

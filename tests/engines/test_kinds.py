@@ -54,7 +54,7 @@ def test_partial_results_are_kept_and_marked(mock, kind, sign):
     assert ask(engine(kind, url, accept_partial=True)).problem is None
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*WHOLE, "elasticsearch"])
 @pytest.mark.parametrize(
     "body", [{"error": {"code": "denied"}, "results": []}, {"status": "ok"}, [], b"<html>Log in"]
 )

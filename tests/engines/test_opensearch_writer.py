@@ -32,12 +32,6 @@ def test_only_the_documents_that_a_busy_server_put_off_are_sent_again(mock):
     assert batches == [["a", "b", "c"], ["b"]]
 
 
-@pytest.mark.parametrize("access", [(), ("staff",)])
-def test_a_restricted_document_is_refused(mock, access):
-    with pytest.raises(StriverError, match="access list"), writing(mock(reply({})).url) as writer:
-        writer.add(Document("pay", access=access))
-
-
 def test_stamps_are_never_taken_from_partial_results(mock):
     partial = reply({"timed_out": True, "hits": {"hits": []}})
     server = mock(lambda h: (partial if h.path.endswith("_search") else reply({}))(h))

@@ -17,7 +17,7 @@ from striver.text.syntax import parse
     ],
 )
 def test_operators_become_signs(typed, signed):
-    assert Question.of(parse(typed)).signed_text == signed
+    assert Question.of(parse(typed)).translated({}) == signed
 
 
 @given(

@@ -66,3 +66,8 @@ def test_and_is_no_word_and_an_excluded_word_is_never_shown(wiki, tmp_path):
         assert [result.title for result in site.search("tunnel AND green")] == ["Remote access"]
         # A wiki on SQLite takes `-green` for `green`.
         assert not site.search("tunnel NOT green")
+
+
+def test_a_wiki_without_cirrus_search_is_left_out_of_a_search_of_titles(wiki):
+    assert ask(engine("mediawiki", wiki), "title:remote").left_out == "it cannot apply title:"
+    assert len(ids(engine("mediawiki", wiki), "text:tunnel")) == 1

@@ -1,14 +1,16 @@
 import unicodedata
+from dataclasses import replace
 
 import httpx
 import pytest
 
 from striver.core.documents import Document, Link, Passage, TypedField
 from striver.core.errors import StriverError
+from striver.core.selection import Filter, Selection
 from striver.indexing.options import LANGUAGES
 from striver.ingest.opensearch.mapping import index_definition
 from striver.ingest.opensearch.writer import open_writer
-from tests.engines.engines import ask, engine, ids
+from tests.engines.engines import ask, engine, ids, selection
 
 pytestmark = pytest.mark.servers
 
@@ -137,20 +139,79 @@ def test_an_index_of_another_maker_is_left_alone(options, meta, message):
         pass
 
 
-def test_an_index_of_format_1_keeps_its_documents_and_takes_open_ones(options):
+@pytest.mark.parametrize("meta", [{"striver_format": 1}, {"striver_format": 2}, "interrupted"])
+def test_an_earlier_index_is_searched_as_it_is_and_upgraded_by_a_write(options, meta):
     definition = index_definition("english")
-    definition["mappings"]["_meta"] = {"striver_format": 1}
+    if meta == "interrupted":
+        meta = {"striver_format": 3, "upgrading": True}
+    else:
+        del definition["mappings"]["properties"]["striver"]
+    definition["mappings"]["_meta"] = meta
     httpx.put(options.url, json=definition).raise_for_status()
     old = {"id": "a", "title": "", "text": "apple", "links": [{"target": "b", "text": ""}]}
-    httpx.put(f"{options.url}/_doc/a", json=old).raise_for_status()
+    old |= {"date": "2019-05", "categories": ["Fruit"]}
+    httpx.put(f"{options.url}/_doc/a?refresh=true", json=old).raise_for_status()
+    fruit = selection("category:fruit", "date:2019")
+    assert ids(options, "apple") == ["a"]
+    assert ask(options, "apple", selection=fruit).left_out == "it cannot filter by date"
+
     with writing(options) as writer:
+        assert writer.fields.kinds is None
         writer.add(PAGE)
+    assert [hit.document.id for hit in ask(options, "", selection=fruit).hits] == ["a"]
     with writing(options) as writer:
-        assert writer.document("a") == Document("a", text="apple", links=(Link("b"),))
+        kept = Document("a", text="apple", categories=("Fruit",), links=(Link("b"),))
+        assert writer.document("a") == replace(kept, date="2019-05")
         assert writer.document(PAGE.id) == PAGE
     (index,) = httpx.get(f"{options.url}/_mapping").json().values()
-    assert index["mappings"]["_meta"] == {"striver_format": 2}
+    assert index["mappings"]["_meta"] == {"striver_format": 3, "upgrading": False}
     assert index["mappings"]["dynamic"] == "false"
+
+
+def test_no_number_or_name_of_fields_changes_the_mapping(options):
+    names = ["a.b", "a", "id", "striver", "größe", "x[0]>y", *(f"f{n}" for n in range(1200))]
+    with writing(options) as writer:
+        before = httpx.get(f"{options.url}/_mapping").json()
+        writer.add(Document("1", "One", fields=[TypedField(it, "number", (7,)) for it in names]))
+        long = ("Seven", "é" * 40_000)
+        writer.add(Document("2", "Two", fields=[TypedField("a", "keyword", long)]))
+    assert httpx.get(f"{options.url}/_mapping").json() == before
+    for name in names[:7]:
+        answer = ask(options, "", selection=Selection((Filter(name, "5.."),), facets=(name,)))
+        assert (answer.total, answer.facets) == (1, {name: {"7": 1}})
+    assert ask(options, "", selection=selection("a:seven")).total == 1
+
+
+def test_the_types_of_fields_are_kept_for_the_next_writer(options):
+    with writing(options) as first, writing(options) as second:
+        first.fields.kinds["year"] = ("number", "books.csv")
+        second.fields.kinds["dc.author"] = ("keyword", "")
+    with writing(options) as writer:
+        assert writer.fields.kinds == {
+            "year": ("number", "books.csv"),
+            "dc.author": ("keyword", ""),
+        }
+
+
+def test_only_searched_fields_find_a_document_and_internal_ones_stay_in(options):
+    fields = (
+        TypedField("author", "keyword", ("Knuth",)),
+        TypedField("shelf", "keyword", ("Attic",), searched=False),
+        TypedField("_name", "text", ("taocp",)),
+    )
+    with writing(options) as writer:
+        writer.add(Document("1", "Art", headings=("Sorting",), fields=fields))
+    found = [ids(options, it) for it in ("knuth", "taocp", "art heading:sorting", "attic")]
+    assert found == [["1"], ["1"], ["1"], []]
+    assert ids(options, "heading:art") == []
+    assert ask(options, "art").hits[0].document.fields == fields[:2]
+
+
+def test_an_empty_index_has_no_matches_whatever_is_asked(options):
+    with writing(options):
+        pass
+    answer = ask(options, "", selection=selection("year:2015", sort="year", facets=("author",)))
+    assert (answer.problem, answer.left_out, answer.total) == (None, None, 0)
 
 
 def test_a_full_disk_is_named_at_once(options, monkeypatch):

@@ -64,7 +64,9 @@ class Catalogue:
             return self.index.writer(name, on_wait)
         from striver.ingest.opensearch.writer import open_writer
 
-        return open_writer(self.settings.engines, name, language=self.settings.language)
+        return open_writer(
+            self.settings.engines, name, self.settings.language, self.settings.fields
+        )
 
     @cached_property
     def stamps(self) -> dict[Target, Stamps]:

@@ -11,9 +11,11 @@ import orjson
 from striver.core.documents import Document, decode_document, encode_document
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
-from striver.engines.options import EngineOptions, Fields, OpenSearchOptions
+from striver.core.fields import FieldSettings
+from striver.engines.options import EngineOptions, OpenSearchOptions
 from striver.engines.replies import EngineError
 from striver.ingest.opensearch.client import OpenSearchIndex
+from striver.ingest.opensearch.mapping import selection_part
 
 
 class _Addition(NamedTuple):
@@ -25,8 +27,8 @@ class _Addition(NamedTuple):
 class OpenSearchWriter:
     """Holds changes in a file until `commit`, so that a run which meets bad input sends none."""
 
-    def __init__(self, index: OpenSearchIndex, spool: IO[bytes]) -> None:
-        self.fields = FieldRegistry()
+    def __init__(self, index: OpenSearchIndex, spool: IO[bytes], fields: FieldRegistry) -> None:
+        self.fields = fields
         self._index = index
         self._spool = spool
         self._changes: dict[str, _Addition | None] = {}
@@ -35,12 +37,8 @@ class OpenSearchWriter:
         """Add the document, or replace the one with its id."""
         if not document.id:
             raise StriverError("A document needs an id.")
-        if document.access is not None:
-            raise StriverError(
-                f"The document {document.id!r} has an access list, and searches of an engine show"
-                " its documents to everyone. Index it into a collection."
-            )
-        fields = encode_document(document) | {"source": source, "stamp": stamp}
+        notes = {"source": source, "stamp": stamp}
+        fields = encode_document(document) | notes | selection_part(document)
         self._changes[document.id] = _Addition(self._spool.seek(0, os.SEEK_END), source, stamp)
         self._spool.write(orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE))
 
@@ -74,6 +72,7 @@ class OpenSearchWriter:
         return {it["id"]: it["source"] for it in self._index.stored(list(ids), only="id,source")}
 
     def commit(self) -> None:
+        self._index.keep_kinds(self.fields.kinds)
         self._index.apply((id, self._line(id)) for id in self._changes)
 
     def _line(self, id: str) -> bytes | None:
@@ -85,7 +84,10 @@ class OpenSearchWriter:
 
 @contextmanager
 def open_writer(
-    engines: Mapping[str, EngineOptions], name: str, language: str = "english"
+    engines: Mapping[str, EngineOptions],
+    name: str,
+    language: str = "english",
+    declared: Mapping[str, FieldSettings] | None = None,
 ) -> Iterator[OpenSearchWriter]:
     """Change the index of the engine `name`, making it if need be.
 
@@ -97,12 +99,15 @@ def open_writer(
         raise StriverError(
             f'striver.toml needs [engines.{name}] with kind = "opensearch" and the url of an index.'
         )
-    if options.fields.model_dump() != Fields().model_dump():
-        raise StriverError(f"Striver names the fields it writes: remove engines.{name}.fields.")
+    if not options.names_no_fields:
+        raise StriverError(
+            f"Striver names the fields it writes: remove engines.{name}.fields, and any "
+            "`typed_fields` or `access_field` there."
+        )
     with closing(OpenSearchIndex(options)) as index, tempfile.TemporaryFile() as spool:
         try:
             index.prepare(language)
-            writer = OpenSearchWriter(index, spool)
+            writer = OpenSearchWriter(index, spool, FieldRegistry(declared or {}, index.kinds()))
             yield writer
             writer.commit()
         except EngineError as error:
