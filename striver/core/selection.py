@@ -92,6 +92,8 @@ class Selection:
     sort: Sort | None = None
     facets: tuple[str, ...] = ()
     """Counted over all matches, under all filters."""
+    is_offer: bool = False
+    """Whether the page only offers the facets. An engine need not say that it cannot count."""
 
     @property
     def by_field(self) -> list[list[Filter]]:

@@ -68,12 +68,8 @@ class Federation:
             if options.access is None or not set(options.access).isdisjoint(principals)
         ]
 
-    def fields(self, principals: tuple[str, ...] = ()) -> set[str]:
-        """The fields that any of this user's engines can filter by."""
-        return set(self.kinds(principals))
-
-    def kinds(self, principals: tuple[str, ...] = ()) -> dict[str, FieldKind]:
-        """Those fields, each with its kind in the first engine that has it.
+    def fields(self, principals: tuple[str, ...] = ()) -> dict[str, FieldKind]:
+        """The fields that any of this user's engines can filter by, with their kinds.
 
         The engines are asked each time, since another node may just have written a new field.
         """
@@ -177,7 +173,7 @@ def _notes(name: str, question: Question, answer: Answer) -> Iterator[str]:
     if question.is_cut:
         yield f"Only the first {len(question.text):,} characters were searched in {name}."
     uncounted = [each for each in question.selection.facets if each not in answer.facets]
-    if uncounted and answer.hits:
+    if uncounted and answer.hits and not question.selection.is_offer:
         yield f"The counts by {', '.join(uncounted)} leave out {name}."
 
 

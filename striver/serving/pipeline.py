@@ -12,6 +12,7 @@ import numpy as np
 
 from striver.core.documents import Answer
 from striver.core.errors import NotShown, StoreUnavailable
+from striver.core.fields import FieldKind
 from striver.core.keys import canonical_key, stable_number
 from striver.core.records import DEPTH, Impression, Listing, Origin
 from striver.indexing.local_index import LocalIndex
@@ -25,6 +26,7 @@ from striver.retrieval.candidates import Candidates
 from striver.retrieval.correction import correct
 from striver.retrieval.feedback import add_feedback
 from striver.retrieval.finishing import finished
+from striver.retrieval.known_fields import KnownFields, kinds_of
 from striver.retrieval.mask import Mask, Masks
 from striver.retrieval.matches import Matches
 from striver.retrieval.operators import resolve_operators
@@ -262,6 +264,15 @@ class Searcher:
         """The mask of a request that has no query."""
         return self.mask(self.parse(SearchRequest(""))).mask
 
+    def fields(self, principals: tuple[str, ...] = ()) -> dict[str, FieldKind]:
+        """The fields that this user's searches may name, each with its kind."""
+        request = SearchRequest("", principals=principals)
+        reader, remote = self.mask(self.parse(request)).mask.reader, self._remote_fields(request)
+        return {
+            name: min(kinds_of(reader, name), default=remote.get(name, "keyword"))
+            for name in KnownFields(reader, lambda: remote)
+        }
+
     def unmasked(self, request: SearchRequest, extra_keys: Iterable[str] = ()) -> Retrieved:
         """The candidates whatever pins, blocks and access lists say, for the operator's tools."""
         search, pins = self.mask(self.parse(request)), dict.fromkeys(extra_keys, 1)
@@ -302,8 +313,10 @@ class Searcher:
     def _asks_engines(self, request: SearchRequest) -> bool:
         return bool(self._settings.engines) and not request.local_only
 
-    def _remote_fields(self, request: SearchRequest) -> set[str]:
-        return self.engines.fields(request.principals) if self._asks_engines(request) else set()
+    def _remote_fields(self, request: SearchRequest) -> dict[str, FieldKind]:
+        kinds = self.engines.fields(request.principals) if self._asks_engines(request) else {}
+        withheld = [name for name, each in self._settings.fields.items() if not each.published]
+        return {name: kind for name, kind in kinds.items() if name not in withheld}
 
     def _rules(
         self,

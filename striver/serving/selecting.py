@@ -71,7 +71,8 @@ def select(
     for name in () if request.drill_sideways else facets:
         known.require(name, "count")
         require_values(reader, name, "count")
-    selection = Selection(tuple(dict.fromkeys((*filters, *typed.filters))), sort, facets)
+    filters = tuple(dict.fromkeys((*filters, *typed.filters)))
+    selection = Selection(filters, sort, facets, request.drill_sideways)
     return Selected(typed, selection, {tuple(it): passing(reader, it) for it in selection.by_field})
 
 

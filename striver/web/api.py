@@ -17,6 +17,7 @@ from striver.web.context import (
     text_argument,
     unknown_parameters,
 )
+from striver.web.identity import caller
 from striver.web.pending import log_pending, pending_token
 from striver.web.search_queue import in_turn
 from striver.web.visitors import automation, by_visitor, give_cookie
@@ -73,6 +74,12 @@ def search() -> Response:
     query = results.corrected or results.query
     body = results.to_json(click_links(listed.pending or results.impression, token, query=query))
     return give_cookie(json_response(body | {"pending": token} if asked.pending else body))
+
+
+@blueprint.get("/fields")
+@in_turn()
+def fields() -> Response:
+    return json_response({"fields": current_site().searcher.fields(caller().principals)})
 
 
 @blueprint.post("/impression")

@@ -15,6 +15,7 @@ from striver.text.highlighting import Highlighter
 from striver.text.syntax import parse
 from striver.web.context import current_site, number_argument, text_argument
 from striver.web.document_body import ID_PREFIX, PLACE_ID, render_body
+from striver.web.identity import caller
 from striver.web.visitors import give_cookie
 
 blueprint = Blueprint("documents", __name__)
@@ -48,7 +49,9 @@ def show() -> str:
     found = mask.reader.document(key)
     # An engine may hold more than its settings let visitors find, so ids must not be guessed.
     if found is None and same(request.args.get("s", ""), site.secrets.sign("document", key)):
-        found = None if mask.hides(key) else site.searcher.engines.document(key)
+        found = (
+            None if mask.hides(key) else site.searcher.engines.document(key, caller().principals)
+        )
     if found is None:
         abort(404, "This document is not in the index. It may have been removed.")
     query = parse(text_argument("q"))

@@ -6,6 +6,7 @@ import pytest
 
 from striver.engines.federation import Federation
 from striver.text.syntax import parse
+from striver.web.app import create_app
 from tests.engines.engines import AMPLE, ask, engine, selection
 from tests.engines.mock import FOUND, reply
 from tests.support import make_site
@@ -40,6 +41,7 @@ def test_an_engine_is_a_collection_and_says_what_it_cannot_count(mock, tmp_path)
             assert found.facets == {"collection": {"one": 7}, "date": {}}
             assert found.notes == ("The counts by date leave out one.",)
         assert ([it.params for it in one.requests], other.requests) == ([{"q": "vpn"}] * 2, [])
+        assert "leave out" not in create_app(site).test_client().get("/search?q=vpn").text
         found = site.search("vpn", filters="date:2015")
         assert (list(found.left_out), found.failed_backends) == (["one", "other"], [])
 
