@@ -65,8 +65,13 @@ def _fill(url: str, records: list[dict], order: Sequence[str]) -> None:
         client.patch(f"{INDEX}/settings", json=settings).raise_for_status()
         body = orjson.dumps([record | {"id": number} for number, record in enumerate(records)])
         headers = {"Content-Type": "application/json"}
-        task = client.post(f"{INDEX}/documents", content=body, headers=headers).json()["taskUid"]
-        while (state := client.get(f"/tasks/{task}").json())["finishedAt"] is None:
-            time.sleep(0.5)
-        if state["status"] != "succeeded":
-            raise RuntimeError(f"Meilisearch did not index the passages: {state['error']}")
+        finished(client, client.post(f"{INDEX}/documents", content=body, headers=headers), 0.5)
+
+
+def finished(client: httpx.Client, accepted: httpx.Response, pause: float) -> None:
+    """Wait until the task that a request has started is done."""
+    task = accepted.json()["taskUid"]
+    while (state := client.get(f"/tasks/{task}").json())["finishedAt"] is None:
+        time.sleep(pause)
+    if state["status"] != "succeeded":
+        raise RuntimeError(f"Meilisearch did not index the passages: {state['error']}")

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -30,6 +30,7 @@ from striver.text.syntax import clean_text
 
 if TYPE_CHECKING:
     from striver.serving.categories import Categories
+    from striver.serving.writes import PushResult, Writes
 
 DATABASE_FILE = "striver.db"
 _SIGNS_OF_USE = (DATABASE_FILE, "secrets.toml", "index", block_file.FILE_NAME)
@@ -142,6 +143,39 @@ class Site:
             )
         )
 
+    def put_documents(
+        self,
+        records: Iterable[Mapping[str, object]] | Mapping[str, object],
+        collection: str | None = None,
+        *,
+        engine: str | None = None,
+        replace: bool = False,
+    ) -> "PushResult":
+        """Add or replace documents by id: all of them, or none. They are then searchable.
+
+        Only with `replace` may they take the ids of another source's documents.
+        """
+        from striver.ingest.pushing import as_json
+
+        batch = list(as_json([records] if isinstance(records, Mapping) else records))
+        return self.writes(collection, engine).put(batch, replace)
+
+    def delete_documents(
+        self,
+        ids: Iterable[str | int] | str | int,
+        collection: str | None = None,
+        *,
+        engine: str | None = None,
+    ) -> int:
+        """Delete documents by id: all of them, or none. Returns how many."""
+        listed = [ids] if isinstance(ids, str | int) else ids
+        return self.writes(collection, engine).delete(list(map(str, listed)))
+
+    def writes(self, collection: str | None = None, engine: str | None = None) -> "Writes":
+        from striver.serving.writes import Writes
+
+        return Writes(self.settings, self.index, self.overrides, collection, engine)
+
     def ranker(self, name: str, origin: Origin = "real") -> Ranker:
         """The ranker that this name stands for now; `origin` says whose `live` is meant."""
         deployment = self.searcher.deployment(origin)  # This also drops models that have changed.
@@ -176,6 +210,7 @@ class Site:
         return notes + Retraining(*parts, self.origin(origin), now or time.time(), dry_run).run()
 
     def close(self) -> None:
+        self.index.close()
         if self.settings.engines:
             self.searcher.engines.close()
         self.store.database.close()

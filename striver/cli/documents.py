@@ -1,6 +1,7 @@
 """`striver index`, `striver delete` and `striver collection`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
@@ -12,12 +13,14 @@ from striver.cli.sources import (
     after_indexing,
     bind_rules,
     finish,
+    on_wait,
     open_indexer,
     print_fields,
     print_summary,
     summary_json,
     total,
 )
+from striver.core.decoding import STDIN, read_lines
 from striver.ingest.access import access_list
 from striver.ingest.fields.report import FieldReport
 from striver.ingest.formats.file_types import USUAL_GROUPS, FormatGroup
@@ -149,6 +152,7 @@ def index(
     Folders and sites may hold web pages, text, PDF, office files, books, notebooks, mail and man
     pages. Each source is recorded in striver.toml with its options, which hold whenever it is
     named again. If anything fails, nothing changes. Exits with 3 if a file or page was skipped.
+    `-` reads records from standard input.
     """
     from striver.admin.sources.planning import IndexRequest
 
@@ -173,8 +177,13 @@ def index(
 @click.option("--collection", metavar="NAME", help="Default: the one that has the id.")
 @click.option("--engine", metavar="NAME", help="Delete from this OpenSearch engine.")
 def delete(identifiers: tuple[str, ...], collection: str | None, engine: str | None) -> None:
-    """Delete documents by id. One that its source still gives comes back with the next sync."""
-    count = open_indexer().delete(identifiers, _target(collection, engine))
+    """Delete documents by id; with `-`, those on the lines of standard input.
+
+    One that its source still gives comes back with the next sync.
+    """
+    if identifiers == ("-",):
+        identifiers = tuple(line.rstrip("\n") for line in read_lines(STDIN) if not line.isspace())
+    count = replace(open_site().writes(collection, engine), on_wait=on_wait).delete(identifiers)
     after_indexing()
     click.echo(f"Deleted {count:,} document{'s' * (count != 1)}.")
     click.echo(

@@ -91,15 +91,16 @@ def remove(name: str, engine: str | None) -> None:
     click.echo(printable(f"Removed {name} and its {count:,} document{'s' * (count != 1)}."))
 
 
+def on_wait(name: str) -> None:
+    click.echo(f"Waiting for another indexer to finish with {name}.", err=True)
+
+
 def open_indexer(
     engine: str | None = None, advance: Callable[[], None] = lambda: None
 ) -> "Indexer":
     """Opening the whole site would take longer than a run that finds no change."""
     from striver.admin.sources.catalogue import Catalogue
     from striver.admin.sources.syncing import Indexer
-
-    def on_wait(name: str) -> None:
-        click.echo(f"Waiting for another indexer to finish with {name}.", err=True)
 
     def on_move(old: str, new: str) -> None:
         open_site().overrides.copy_below(old, new)
@@ -113,19 +114,7 @@ def bind_rules(indexer: "Indexer") -> None:
 
     blocks = read_blocks(indexer.catalogue.folder)
     if blocks is None or not (indexer.catalogue.recorded and all(it.document for it in blocks)):
-        overrides = open_site().overrides
-        try:
-            overrides.bind()
-        except StoreUnavailable as error:
-            if blocks is None:
-                why = "it is not known which pages are blocked"
-            elif loose := overrides.bindings(blocks):
-                why = f"the block of {loose[0].key} is not yet tied to its document"
-            else:
-                return
-            raise StoreUnavailable(
-                f"Nothing was indexed: {why}, so a new address could reveal a page. {error}"
-            ) from error
+        open_site().overrides.bind_before_change()
 
 
 def after_indexing() -> None:

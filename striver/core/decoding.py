@@ -4,9 +4,11 @@ import codecs
 import gzip
 import io
 import logging
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from striver.core.errors import StriverError
 
@@ -15,6 +17,8 @@ MAX_BYTES = 64_000_000
 MAX_EXPANSION = 200
 """Past `MAX_BYTES`, how many times its own size gzip may unpack to. Real text stays under 50."""
 SAVE_AS_UTF8 = "Save it as UTF-8."
+STDIN = "standard input"
+"""As a path, this text stands for that stream."""
 
 _BLOCK = 1 << 18
 _GZIP = b"\x1f\x8b"
@@ -87,10 +91,15 @@ def megabytes(size: int) -> str:
     return f"{size / 1e6:g} MB"
 
 
+def _open(path: Path | str) -> io.BufferedReader:
+    stream: Any = sys.stdin.buffer if path == STDIN else io.FileIO(path)
+    return io.BufferedReader(stream)
+
+
 def stream_bytes(path: Path | str) -> Iterator[bytes]:
     """A file in blocks, unpacked if it is gzipped. Each ends with a line, unless that is huge."""
     try:
-        with Path(path).open("rb") as file:
+        with _open(path) as file:
             packed = file.peek(2).startswith(_GZIP)
             stream = gzip.GzipFile(fileobj=file) if packed else file
             size = 0

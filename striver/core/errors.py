@@ -23,8 +23,20 @@ class BadCredentials(StriverError):
     """A token, key or login is missing, wrong or over."""
 
 
-class IndexBusy(StriverError):
-    """Another writer has the collection. Nothing was changed, and a later try may succeed."""
+class WriteFailed(StriverError):
+    """Documents could not be written, through no fault of theirs. A later try may succeed."""
+
+
+class IndexBusy(WriteFailed):
+    """Another writer has the collection. Nothing was changed."""
+
+
+class IdTaken(StriverError):
+    """A document would replace one of another source."""
+
+
+class NoSuchDocument(StriverError):
+    """No document has the id that was named."""
 
 
 class NotShown(StriverError):

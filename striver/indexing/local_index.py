@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from striver.core.arrays import reuse_freed_memory
-from striver.core.errors import IndexBusy, StriverError
+from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
 from striver.indexing import merge_policy
 from striver.indexing.checksums import FileState, file_state
@@ -26,6 +26,7 @@ from striver.indexing.options import IndexOptions
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Revision
 from striver.indexing.segment import stamps_by_source
+from striver.indexing.write_lock import WriteLock
 from striver.text.analysis import Analyzer
 
 if TYPE_CHECKING:
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
 RETRY_SECONDS = 10
 """How soon a collection that could not be read is tried again, if nothing is committed."""
 
-_LOCK_POLL_SECONDS = 0.003
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 _Opened = tuple[IndexReader, list[str], dict[str, FileState]]
@@ -62,6 +62,7 @@ class LocalIndex:
         self._retry_at = math.inf
         self._mapped: dict[str, Mapped] = {}
         """By collection. With these, a new commit costs its readers only the new segments."""
+        self._locks: dict[str, WriteLock] = {}
         self._mergers = Mergers(self.folder, options)
 
     def reader(self) -> IndexReader:
@@ -102,12 +103,14 @@ class LocalIndex:
             yield writer
 
     @contextmanager
-    def quick_writer(self, name: str, patience: float = math.inf) -> Iterator["IndexWriter"]:
+    def quick_writer(
+        self, name: str, patience: float = math.inf, on_wait: Callable[[], object] = lambda: None
+    ) -> Iterator["IndexWriter"]:
         """As `writer`, for frequent small changes: another process does the longer merges.
 
         Raises IndexBusy after waiting `patience` seconds for another writer.
         """
-        with self._writing(name, patience=patience, quick=True) as writer:
+        with self._writing(name, on_wait, patience, quick=True) as writer:
             writer.open()
             yield writer
         if writer.has_merges_due():
@@ -250,27 +253,11 @@ class LocalIndex:
     def _lock(
         self, name: str, on_wait: Callable[[], object] = lambda: None, patience: float = math.inf
     ) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
         check_name(name)
         self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / f".{name}.lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            on_wait()
-            try:
-                lock.acquire(patience, _LOCK_POLL_SECONDS)
-            except Timeout:
-                raise IndexBusy(
-                    f"Another writer, such as `striver sync`, is at work on the collection {name},"
-                    " so nothing was changed. Try again shortly."
-                ) from None
-        try:
+        with self._locks.setdefault(name, WriteLock(self.folder, name)).held(on_wait, patience):
             shutil.rmtree(self._aside(name), ignore_errors=True)  # Left by a killed process.
             yield
-        finally:
-            lock.release()
 
     def _delete_killed_merge(self, name: str) -> None:
         if (self.folder / name / DRAFTS_FOLDER).exists():

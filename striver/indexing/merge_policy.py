@@ -11,7 +11,7 @@ SEGMENT_COST = 64_000_000
 DOCUMENT_COST = 100
 
 _RATIO, _FLOOR = 4, 200_000
-_BACKGROUND_RATIO, _BACKGROUND_FLOOR = 8, 500_000
+_BACKGROUND_RATIO, _BACKGROUND_FLOOR = 16, 1_000_000
 _QUICK_COST = 10_000
 _BACKLOG = 12
 
@@ -40,7 +40,7 @@ def for_background(segments: Sequence[Segment]) -> list[Segment]:
     )
     if others:
         return [settled[0], *others]
-    return [each for each in settled if each.live.mean() < 0.7][:1]
+    return [each for each in settled if each.live.mean() < 0.85][:1]
 
 
 def _smallest(

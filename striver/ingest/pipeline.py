@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from striver.core.errors import StriverError
+from striver.core.decoding import STDIN
+from striver.core.documents import Document
+from striver.core.errors import IdTaken, StriverError
 from striver.core.keys import safe_url
 from striver.ingest.formats.file_types import BY_SUFFIX, USUAL_GROUPS
 from striver.ingest.formats.tables import RECORD_SUFFIXES, suffix_of
@@ -16,12 +18,28 @@ from striver.ingest.parsers import Parsers
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.file_ids import readable
 from striver.ingest.sources.folder import FileSource, documents_within
-from striver.ingest.sources.locations import FILES, absolute, kind_of, location_of, name_in_index
-from striver.ingest.sources.record_file import RecordSource
+from striver.ingest.sources.locations import (
+    FILES,
+    PUSHED,
+    absolute,
+    kind_of,
+    location_of,
+    name_in_index,
+)
+from striver.ingest.sources.record_file import RecordSource, put_records
 from striver.ingest.sources.unrecorded import refuse_doubtful
 from striver.ingest.sync import DocumentSink, Source, SourceRules, Sync, SyncSummary
 
 _OTHER_OFFICE_FILES = (".msg", ".pst", ".pages", ".numbers", ".key", ".odg", ".zip", ".parquet")
+
+_SOURCE_ADVICE = (
+    "To keep both, give one its own --collection. If it is a new version of that source, add"
+    " --source with that name; to replace just these, add --replace."
+)
+_PUSH_ADVICE = (
+    "To keep both, push to another collection. To replace them, add replace=true, or --replace"
+    " to the command."
+)
 
 
 def update(sink: DocumentSink, locations: Sequence[str | Path], **options: Any) -> SyncSummary:
@@ -87,10 +105,20 @@ class Pipeline:
             self._count(sync)
         return self.summary
 
+    def push(self, documents: Iterable[Document], replace: bool) -> SyncSummary:
+        """Add a batch to the pushed documents, without reading the stamps of all earlier ones."""
+        sync = Sync(self._sink, PUSHED, self.summary, self._advance)
+        put_records(sync, "The batch", documents, stamped=False)
+        self._guard_others(sync, replace)
+        self._count(sync)
+        return self.summary
+
     def _ingest(self, source: Source, runs: Sequence[SourceRun], above: Sequence[str]) -> None:
         """Write what has changed and remove what has gone. The sources `above` keep their ids."""
         taken = {identifier for name in above for identifier in self._sink.stamps(name)}
-        sync = Sync(self._sink, source.name, self.summary, self._advance, taken)
+        replace = any(run.source.replace for run in runs)
+        pushed = set() if replace else self._pushed_over(source)
+        sync = Sync(self._sink, source.name, self.summary, self._advance, taken | pushed)
         gone: set[str] = set()
         rules = self._held(source, runs, sync)
         for location, held, gives, fewest in source.scan(sync):
@@ -100,7 +128,12 @@ class Pipeline:
                     " was changed. If the rest are really gone, index again with --prune."
                 )
             gone.update(held)
-        self._guard_others(sync, any(run.source.replace for run in runs))
+        self._guard_others(sync, replace)
+        if left := pushed & sync.found:
+            self.summary.notes.append(
+                f"In {self._known_as(source.name)}, pushed documents stand in for {len(left):,}"
+                f" with the same id, such as {min(left)!r}. `striver delete` gives an id back."
+            )
         self._remove(gone - sync.found)
         sync.apply(rules)
         self._done.append(sync)
@@ -146,6 +179,11 @@ class Pipeline:
                 documents_within([source.location], files) - documents_within(inner, files)
             )
 
+    def _pushed_over(self, source: Source) -> set[str]:
+        """The ids that a source leaves to pushed documents. A new source is refused them."""
+        pushed = set() if source.name == PUSHED else set(self._sink.stamps(PUSHED))
+        return pushed if pushed and self._sink.stamps(source.name) else set()
+
     def _remove(self, identifiers: set[str]) -> None:
         for identifier in identifiers:
             self._sink.remove(identifier)
@@ -161,15 +199,13 @@ class Pipeline:
             # An address is the same page, whichever crawl comes to it.
             if owner == sync.source or (owner.startswith("site:") and sync.source[:5] == "site:"):
                 continue
-            new, old = self._known_as(sync.source), self._known_as(owner)
+            new = "The batch" if sync.source == PUSHED else self._known_as(sync.source)
+            old = "the source pushed" if owner == PUSHED else self._known_as(owner)
             example = min(identifier for identifier, name in owners.items() if name == owner)
             shared = f"{count:,} of the documents of {old} with the same id, such as {example!r}"
             if not replace:
-                raise StriverError(
-                    f"{new} would replace {shared}, so nothing was changed. To keep both, give one"
-                    " its own --collection. If it is a new version of that source, add --source"
-                    " with that name; to replace just these, add --replace."
-                )
+                advice = _PUSH_ADVICE if sync.source == PUSHED else _SOURCE_ADVICE
+                raise IdTaken(f"{new} would replace {shared}, so nothing was changed. {advice}")
             self.summary.notes.append(f"{new} replaced {shared}.")
 
     def _sources(
@@ -193,7 +229,7 @@ class Pipeline:
 def check_run(run: SourceRun) -> None:
     """Find the mistakes in a source's settings before any long work."""
     location, source = run.location, run.source
-    if not is_url(location) and not Path(location).exists():
+    if not (is_url(location) or location == STDIN or Path(location).exists()):
         raise StriverError(
             f"{location}: no such file or folder, so nothing was changed."
             " Check the path; a web address starts with https://."

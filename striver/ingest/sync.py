@@ -106,7 +106,7 @@ class Sync:
 
         `access` is the source's list.
         """
-        old = self.written.get(document.id) or self._stored.get(document.id, "")
+        old = stamp and (self.written.get(document.id) or self._stored.get(document.id, ""))
         *digests, declared = _parts(old)
         is_same = stamp and digests == [stamp, _access_digest(access)] and declared != _REBUILT
         if not is_same and document.id not in self.taken:
@@ -171,8 +171,8 @@ class Source(Protocol):
 def rebuilt(entry: Entry, registry: FieldRegistry, report: FieldReport) -> Entry:
     """The entry under today's declarations. If a source gave it, its next run has the last word."""
     document, source, stamp = entry
-    revised = redeclared(document, registry, report, None if stamp else False)
-    if stamp and revised != document:
+    revised = redeclared(document, registry, report, None if own_stamp(stamp) else False)
+    if own_stamp(stamp) and revised != document:
         stamp = _PARTS.join([*_parts(stamp)[:2], _REBUILT])
     return Entry(revised, source, stamp)
 

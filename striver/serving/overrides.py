@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import chain
 
-from striver.core.errors import StriverError
+from striver.core.errors import StoreUnavailable, StriverError
 from striver.core.keys import canonical_key, key_host, same_page, url_key
 from striver.core.records import DEPTH, Override
 from striver.indexing.local_index import LocalIndex
@@ -73,6 +73,21 @@ class Overrides:
                 for rule in self.bindings(state.curation.overrides()):
                     state.curation.set_override(rule)
         self._block_file.update(self.all())
+
+    def bind_before_change(self) -> None:
+        """As `bind`; without the database, it fails only if a new URL could escape a block."""
+        try:
+            self.bind()
+        except StoreUnavailable as error:
+            if (blocks := self._block_file.read()) is None:
+                why = "it is not known which pages are blocked"
+            elif loose := self.bindings(blocks):
+                why = f"the block of {loose[0].key} is not yet tied to its document"
+            else:
+                return
+            raise StoreUnavailable(
+                f"Nothing was indexed: {why}, so a new address could reveal a page. {error}"
+            ) from error
 
     def copy_below(self, old: str, new: str) -> None:
         """Give the pages below a site's new URL the rules of those below its old one."""

@@ -7,6 +7,7 @@ from flask import Flask, Response, g, render_template, request
 from flask.sessions import SecureCookieSessionInterface
 from werkzeug import exceptions
 from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.routing import BaseConverter
 
 from striver.core import assets
 from striver.core.errors import BadCredentials, BlocksUnknown, StoreUnavailable, StriverError
@@ -22,6 +23,7 @@ from striver.web import (
     operator,
     pages,
     signin,
+    writing,
 )
 from striver.web.authentication import authenticate
 from striver.web.limits import MAX_BODY_BYTES, RateLimit
@@ -31,7 +33,7 @@ from striver.web.proxies import ForwardedHeaders
 from striver.web.search_queue import queue_searches
 from striver.web.throttle import GuessThrottle
 
-_VIEWS = (pages, documents, clicks, api, discovery, health, signin, operator, curating)
+_VIEWS = (pages, documents, clicks, api, discovery, health, signin, operator, curating, writing)
 
 
 def create_app(
@@ -61,6 +63,7 @@ def create_app(
 
         app.jinja_env.globals["demo_labels"] = LABEL_NOTE
     app.jinja_env.filters.update(display.FILTERS)
+    app.url_map.converters["any_text"] = _AnyText
     for module in _VIEWS:
         app.register_blueprint(module.blueprint)
     if site.store.database.file and not settings.engines:
@@ -78,6 +81,14 @@ def create_app(
     if proxies := settings.proxies:
         app.wsgi_app = ForwardedHeaders(app.wsgi_app, proxies)  # type: ignore[method-assign]
     return app
+
+
+class _AnyText(BaseConverter):
+    """A document's id may have slashes anywhere, which `path` does not allow."""
+
+    regex = r"[\s\S]+"
+    part_isolating = False
+    weight = 200
 
 
 class _Sessions(SecureCookieSessionInterface):

@@ -62,6 +62,20 @@ class ClientDeadlines:
             client.shutdown(socket.SHUT_RDWR)  # Wakes the thread that reads or writes it.
 
 
+class _TimedBody:
+    """A request's body, of which each part that is asked for must come in time."""
+
+    def __init__(self, body: Any, client: socket.socket, deadlines: ClientDeadlines) -> None:
+        self._body, self._client, self._deadlines = body, client, deadlines
+
+    def read(self, size: int = -1) -> bytes:
+        self._deadlines.start(self._client, REQUEST_SECONDS)
+        try:
+            return bytes(self._body.read(size))
+        finally:
+            self._deadlines.cancel(self._client)
+
+
 class FairSemaphore:
     """First come, first served. Python's own lets newcomers overtake, so some wait far longer."""
 
@@ -117,6 +131,8 @@ class DeadlineWorker(ThreadWorker):  # type: ignore[misc]
             self._deadlines.cancel(connection.sock)
 
     def _answer(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        if environ["REQUEST_METHOD"] in ("PUT", "DELETE"):
+            return self._answer_write(environ, start)
         enough = MAX_BODY_BYTES + 1  # For the application to see that a body is too long.
         body = environ["wsgi.input"].read(enough)
         if len(body) < min(int(environ.get("CONTENT_LENGTH") or 0), enough):
@@ -127,6 +143,18 @@ class DeadlineWorker(ThreadWorker):  # type: ignore[misc]
         try:
             with self._computing:
                 response: Iterable[bytes] = self._application(environ, start)
+            return response
+        finally:
+            self._deadlines.start(client, RESPONSE_SECONDS)
+
+    def _answer_write(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        """A write may wait for its collection, so it takes no search's place. Its body may be
+        large, and is read only once the application has seen a key."""
+        client = environ["gunicorn.socket"]
+        environ["wsgi.input"] = _TimedBody(environ["wsgi.input"], client, self._deadlines)
+        self._deadlines.cancel(client)
+        try:
+            response: Iterable[bytes] = self._application(environ, start)
             return response
         finally:
             self._deadlines.start(client, RESPONSE_SECONDS)

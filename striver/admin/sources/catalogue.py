@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
+from striver.core.decoding import STDIN
 from striver.core.errors import StriverError
 from striver.indexing.local_index import LocalIndex
 from striver.ingest.options import DEFAULT_COLLECTION, SourceSettings, is_url
@@ -161,4 +162,5 @@ def free_name(source: SourceSettings, taken: Container[str]) -> str:
     last = readable(root_of(source) if is_url(source.location) else source.location).split("/")[-1]
     stem = last if is_url(source.location) else last.lstrip(".").partition(".")[0]
     name = re.sub(r"[^\w-]+", "-", stem).strip("-")[:60] or "source"
+    name = "pushed" if source.location == STDIN else name
     return next(it for n in count(1) if (it := f"{name}-{n}" if n > 1 else name) not in taken)

@@ -1,4 +1,4 @@
-"""What `index`, `sync`, `source remove` and `delete` do to a site."""
+"""What `index`, `sync` and `source remove` do to a site."""
 
 import os
 from collections import defaultdict
@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from striver.admin.sources.catalogue import DEFAULT_TARGET, Catalogue, Target
+from striver.admin.sources.catalogue import Catalogue, Target
 from striver.admin.sources.matching import SourceFinder, overlap
 from striver.admin.sources.planning import OPTIONS_BY_KIND, IndexRequest, SourcePlan, SourcePlanner
 from striver.core.errors import StriverError
 from striver.ingest.options import AUTHORIZATION_ENV, SourceSettings, is_url
 from striver.ingest.pipeline import Pipeline
 from striver.ingest.source_run import SourceRun
-from striver.ingest.sources.folder import forget_reading
 from striver.ingest.sources.locations import (
     FILES,
     can_be_read_again,
@@ -116,30 +115,6 @@ class Indexer:
                 with self._editing() as tables:
                     tables.remove(name)
         return pipeline.summary.removed
-
-    def delete(self, identifiers: Sequence[str], target: Target | None = None) -> int:
-        """Delete all of these documents, or none; returns how many."""
-        if target is None:
-            holders = [
-                target
-                for target, stamps in self.catalogue.stamps.items()
-                if any(identifiers[0] in ids for ids in stamps.values())
-            ]
-            if len(holders) > 1:
-                names = ", ".join(name for _, name in holders)
-                raise StriverError(f"That id is in {names}. Say which, with --collection.")
-            target = holders[0] if holders else DEFAULT_TARGET
-        with self._writer(target) as sink:
-            owners = sink.sources_of(identifiers)
-            if absent := [it for it in identifiers if it not in owners]:
-                raise StriverError(
-                    f"The {' '.join(target)} has no document with the id {absent[0]!r}, so nothing"
-                    " was changed. `striver search --json` shows ids."
-                )
-            forget_reading([it for it in identifiers if owners[it] == FILES], sink)
-            for identifier in identifiers:
-                sink.remove(identifier)
-        return len(owners)
 
     def pause(self, collection: str) -> list[str]:
         """Keep `sync` from filling a removed collection again; returns its sources' names."""

@@ -328,8 +328,10 @@ def forget_reading(identifiers: Collection[str], sink: DocumentSink) -> None:
     """Have the next run read the tables of these rows again, as it does a page that is missing."""
     stored = sink.stamps(FILES) if identifiers else {}
     known = FileIds(stored)
+    # By its id, since a row is not among the table's documents while a pushed one stands in.
+    tables = {it[:at] for it in identifiers for at, mark in enumerate(it) if mark == "#"}
     for file, rows in known.documents.items():
-        if len(rows) > 1 and not set(rows).isdisjoint(identifiers):
+        if file in tables:
             stamp = json.dumps(known.stamps[file]._replace(status="", digest=""))
             for document in filter(None, map(sink.document, rows)):
                 old = stored[document.id]

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
+from striver.core.decoding import STDIN
 from striver.ingest.formats.file_types import file_type
 from striver.ingest.options import SourceSettings, is_url
 
 FILES = "files"
 """The name in the index that all folders and page files share; their stamps tell them apart."""
+PUSHED = "records:-"
+"""The name that the documents from the API, Python and standard input share."""
 
 
 def kind_of(source: SourceSettings) -> Literal["site", "files", "records"]:
@@ -32,6 +35,8 @@ def name_in_index(source: SourceSettings) -> str:
     """What the index stores with each of the source's documents."""
     if source.indexed_as:
         return source.indexed_as
+    if source.location == STDIN:
+        return PUSHED
     if is_url(source.location):
         return f"site:{_prefix(source)}"
     return FILES if kind_of(source) == "files" else f"records:{source.location!a}"
@@ -39,6 +44,8 @@ def name_in_index(source: SourceSettings) -> str:
 
 def location_of(name: str) -> str | None:
     """The path or address that a name in the index was made from, if any."""
+    if name == PUSHED:
+        return STDIN
     kind, _, location = name.partition(":")
     if kind == "records" and location.endswith(("'", '"')):
         return str(literal_eval(location))
@@ -49,12 +56,15 @@ def absolute(location: str | Path, folder: Path = Path()) -> str:
     """A path from the root, with its links kept: `current` may be pointed at the next release."""
     if is_url(str(location)):
         return str(location)
+    if location in ("-", STDIN):
+        return STDIN
     return os.path.normpath((folder / location).absolute())
 
 
 def is_stream(location: str) -> bool:
     """Whether it is a pipe, which can be read only once."""
-    return location.startswith(("/dev/stdin", "/dev/fd/", "/proc/")) or Path(location).is_fifo()
+    is_own = location == STDIN or location.startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
+    return is_own or Path(location).is_fifo()
 
 
 def can_be_read_again(location: str) -> bool:

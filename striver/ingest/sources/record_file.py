@@ -1,6 +1,6 @@
 """A JSON Lines or CSV file as a source: it adds and replaces by id."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from hashlib import blake2b
 from itertools import islice
@@ -10,10 +10,11 @@ import orjson
 from striver.core.documents import Document
 from striver.core.errors import StriverError
 from striver.core.keys import safe_url
+from striver.ingest.access import Access
 from striver.ingest.options import SourceSettings
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.file_ids import readable
-from striver.ingest.sources.locations import is_stream, name_in_index, root_of
+from striver.ingest.sources.locations import PUSHED, is_stream, name_in_index, root_of
 from striver.ingest.sources.table_reading import read_table
 from striver.ingest.sources.unrecorded import doubtful_records, refuse_doubtful
 from striver.ingest.sync import Extent, SourceRules, Sync, digest_of, stamped_form
@@ -38,36 +39,49 @@ class RecordSource:
         path, options, note = self._run.location, self._run.source, sync.summary.notes.append
         if self._run.unrecorded and not options.fields and not self._run.part:
             refuse_doubtful(path, doubtful_records(path, options, sync))
-        repeated, unlinked = [], []
-        publisher = sync.publisher(options, readable(options.location))
-        access = self._rules.access
-        for document in read_table(path, options, publisher, sync.summary.skipped.append):
-            if document.id in sync.found:
-                repeated.append(document.id)
-            if document.url and safe_url(document.url) is None:
-                unlinked.append(document.url)
-            sync.put(document, _stamp(document), access)
+        # What standard input gives is added to earlier batches, so it cannot change their types.
+        origin = "" if self.name == PUSHED else readable(options.location)
+        publisher = sync.publisher(options, origin)
+        documents = read_table(path, options, publisher, sync.summary.skipped.append)
+        put_records(sync, path, documents, self._rules.access)
         if not sync.found:
             raise StriverError(
                 f"{path}: no documents, so nothing was changed. Check the export. If they are all"
                 f" withdrawn, run `striver source remove {path}`."
             )
-        if repeated:
-            note(
-                f"{path}: {len(repeated):,} of the records repeat an id, such as {repeated[0]!r}."
-                " The last of each was kept."
-            )
-        if unlinked:
-            note(
-                f"{path}: {len(unlinked):,} of the urls cannot be linked to, such as"
-                f" {unlinked[0][:100]!r}. Start them with https:// or /."
-            )
         if options.prune:
             yield Extent(path, sync.stamps, len(sync.found))
-        elif lost := len(sync.stamps.keys() - sync.found):
+        elif self.name != PUSHED and (lost := len(sync.stamps.keys() - sync.found)):
             note(
                 f"{path} no longer has {lost:,} of its documents. They stay; --prune removes them."
             )
+
+
+def put_records(
+    sync: Sync,
+    name: str,
+    documents: Iterable[Document],
+    access: Access = None,
+    stamped: bool = True,
+) -> None:
+    """Put each document, and note what was doubtful about the records called `name`."""
+    repeated, unlinked, note = [], [], sync.summary.notes.append
+    for document in documents:
+        if document.id in sync.found:
+            repeated.append(document.id)
+        if document.url and safe_url(document.url) is None:
+            unlinked.append(document.url)
+        sync.put(document, _stamp(document) if stamped else "", access)
+    if repeated:
+        note(
+            f"{name}: {len(repeated):,} of the records repeat an id, such as {repeated[0]!r}."
+            " The last of each was kept."
+        )
+    if unlinked:
+        note(
+            f"{name}: {len(unlinked):,} of the urls cannot be linked to, such as"
+            f" {unlinked[0][:100]!r}. Start them with https:// or /."
+        )
 
 
 def has_same_records(path: str, source: SourceSettings, stamps: Mapping[str, str]) -> bool:
