@@ -6,6 +6,8 @@ MAX_FIELDS = 500
 """In a collection, beside those that are declared."""
 MAX_FIELD_NAME = 100
 MAX_FIELD_VALUES = 10_000
+MAX_KEYWORD = 8_000
+"""Lucene keeps no term of over 32,766 bytes."""
 MAX_NESTING = 20
 PARSER_BYTES = 2_000_000_000
 PARSER_SECONDS = 10

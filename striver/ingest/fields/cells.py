@@ -11,7 +11,7 @@ from striver.ingest.limits import MAX_NESTING
 Value = str | float
 """A float is a JSON number with a fraction, whose point cannot be a thousands separator."""
 
-_MISSING = frozenset(("", "-", "–", "—", "n/a", "N/A", "#N/A", "null", "NULL", "nan", "NaN", r"\N"))
+MISSING = frozenset(("", "-", "–", "—", "n/a", "N/A", "#N/A", "null", "NULL", "nan", "NaN", r"\N"))
 _QUOTED = re.compile(r"""'[^'\\]*'|"[^"\\]*\"""")
 _ITEM = re.compile(rf"{_QUOTED.pattern}|-?[0-9]+(?:\.[0-9]+)?(?![0-9.])")
 _WRITTEN_LIST = re.compile(rf"\[(?:\s*(?:{_ITEM.pattern}),?)*\s*\]")
@@ -41,7 +41,7 @@ def flattened(
         text = value.strip()
         if not is_list and (items := written_list(text)) is not None:
             yield from flattened(path, items, True, depth)
-        elif text not in _MISSING:
+        elif text not in MISSING:
             yield path, text, is_list
     elif isinstance(value, bool):
         yield path, "true" if value else "false", is_list

@@ -10,8 +10,9 @@ from striver.core.fields import FieldKind
 from striver.ingest.fields.cells import Cell, Value
 from striver.ingest.fields.numbers import readings
 from striver.ingest.formats.dates import AmbiguousDate, DateColumn, DateOrder, looks_like_date
+from striver.ingest.limits import MAX_KEYWORD
 
-LONGEST_KEYWORD = 256
+_LONGEST_KEYWORD = 256
 _MOST_WORDS = 8
 """The mean length of a keyword."""
 _REMEMBERED = 1000
@@ -53,6 +54,11 @@ class Column:
         self._has_padding = False
         self._unclear_number = self._unclear_date = ""
 
+    @property
+    def are_short(self) -> bool:
+        """Whether every value is short enough to be taken for a keyword."""
+        return self._longest <= _LONGEST_KEYWORD
+
     def observe(self, cell: Cell, place: int) -> None:
         """Learn from a cell; `place` is the number of its line or record."""
         items = self._items(cell)
@@ -72,7 +78,7 @@ class Column:
                 return "number"
             if self._is_date() and (self._dates.has_order or not self._unclear_date):
                 return "date"
-        is_long = self._longest > LONGEST_KEYWORD or self._words > _MOST_WORDS * self._count
+        is_long = not self.are_short or self._words > _MOST_WORDS * self._count
         is_prose = is_long or _PROSE_NAME.search(self.name)
         return "text" if is_prose and not is_facet and self.name != "author" else "keyword"
 
@@ -101,7 +107,9 @@ class Column:
             return tuple(map(str, cell.values))
         items: Iterable[Value] = self._items(cell)
         if kind == "keyword":
-            texts = (" ".join(str(item).split()) for item in items)
+            texts = [" ".join(str(item).split()) for item in items]
+            if self._longest > MAX_KEYWORD and max(map(len, texts), default=0) > MAX_KEYWORD:
+                raise StriverError(f"a value is over the limit of {MAX_KEYWORD:,} characters")
             return tuple(dict.fromkeys(map(str.lower, texts) if self._are_booleans else texts))
         known = (item for item in items if str(item).lower() not in _UNKNOWN)
         convert = self._number if kind == "number" else self._date
@@ -109,15 +117,15 @@ class Column:
 
     def _items(self, cell: Cell) -> list[Value]:
         """A table has no lists, so one text may stand for several values."""
-        text = cell.values[0]
-        if cell.is_list or not isinstance(text, str) or not self._separator.search(text):
+        text = None if cell.is_list else cell.values[0]
+        if not isinstance(text, str) or not self._separator.search(text):
             return cell.values
         return (
             cell.values if _UNSPLIT.search(text) else [*filter(None, self._separator.split(text))]
         )
 
     def _observe(self, item: Value, place: int) -> None:
-        if len(self._seen) < _REMEMBERED and len(str(item)) <= LONGEST_KEYWORD:
+        if len(self._seen) < _REMEMBERED and len(str(item)) <= _LONGEST_KEYWORD:
             self._seen.add(item)
         text = str(item)
         self._longest = max(self._longest, len(text))

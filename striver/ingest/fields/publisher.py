@@ -133,12 +133,13 @@ class FieldPublisher:
         except StriverError as error:
             if is_declared:
                 raise mistyped(name, kind, error) from error
+            other: FieldKind = "keyword" if kind != "keyword" and column.are_short else "text"
             self._note(
                 name,
                 f"is a {kind} in this collection, but {str(cell.values[0])[:60]!r} is none. Such"
-                " values are kept as keywords, which no range finds.",
+                f" values are kept as {other}, and the field's ranges and order pass them over.",
             )
-            kind, values = "keyword", column.values(cell, "keyword")
+            kind, values = other, column.values(cell, other)
         if len(values) > MAX_FIELD_VALUES or (kind == "text" and _length(values) > MAX_TEXT):
             raise StriverError(
                 f"{name} is over the limit of {MAX_FIELD_VALUES:,} values or {MAX_TEXT:,}"

@@ -62,8 +62,10 @@ def _retyped(
     field: TypedField, kind: FieldKind, report: FieldReport, identifier: str
 ) -> TypedField:
     cell = Cell([value for _, value, _ in flattened(field.name, field.values)], is_list=True)
+    column = Column(field.name)
+    column.observe(cell, 0)
     try:
-        return replace(field, kind=kind, values=Column(field.name).values(cell, kind, True))
+        return replace(field, kind=kind, values=column.values(cell, kind, is_declared=True))
     except StriverError as error:
         problem = mistyped(field.name, kind, error)
         report.notes.setdefault(field.name, f"In the document {identifier!r}, {problem}")

@@ -11,7 +11,7 @@ from striver.core.errors import StriverError
 from striver.core.fields import field_name
 from striver.core.json_values import items_of, values_at
 from striver.ingest.access import Access, access_list, in_both
-from striver.ingest.fields.cells import written_list
+from striver.ingest.fields.cells import MISSING, written_list
 from striver.ingest.formats.dates import DateColumn, DateOrder
 from striver.ingest.formats.page import one_line
 from striver.ingest.formats.rows import column_name
@@ -97,7 +97,7 @@ class FieldMapping:
             url=next(iter(_strings("url", found["url"])), None),
             headings=_items("headings", found["headings"]),
             categories=tuple(dict.fromkeys(_items("categories", found["categories"]))),
-            date=self._dates.iso_date(date) if date else None,
+            date=self._dates.iso_date(date) if date not in MISSING else None,
         )
 
     def access(self, record: Mapping[str, Any]) -> Access:
