@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
+from striver.mining.result_panels import build_panels
 from threadpoolctl import threadpool_limits
 
 from benchmarks.clustering import ambient
@@ -19,7 +20,6 @@ from striver.admin.demo_collection import demo_documents
 from striver.cli.output import print_table
 from striver.ingest.formats.tables import read_documents
 from striver.mining.classify.training import train_for_site
-from striver.mining.result_panels import build_panels
 
 SCIENCE = "cell gene cancer risk mice virus brain insulin tumor immune blood children protein dna"
 NEWS = "price export japan bank production government market rate import demand european supply"

@@ -20,7 +20,7 @@ from striver.mining.classify.classifiers import CLASSIFIERS, DEFAULT_CLASSIFIER
 from striver.mining.classify.quality import Measures, Quality, measure
 from striver.mining.classify.training import FULL_REACH, train
 from striver.mining.cluster.clusterers import CLUSTERERS, DEFAULT_CLUSTERER
-from striver.mining.cluster.overview import OVERVIEW_CLUSTERER, Overview, overview, themes
+from striver.mining.cluster.overview import OVERVIEW_CLUSTERER, Overview, clustered_themes
 from striver.mining.excerpts import abridged
 
 MAX_DOCUMENTS = 100_000
@@ -98,7 +98,8 @@ def classify(
 @click.option(
     "--method",
     type=click.Choice(list(CLUSTERERS), case_sensitive=False),
-    help=f"Default: {DEFAULT_CLUSTERER} for a file, {OVERVIEW_CLUSTERER} for a site.",
+    help=f"Default: {DEFAULT_CLUSTERER} for a file, {OVERVIEW_CLUSTERER} for a site whose"
+    " documents have no headings.",
 )
 @click.option("--groups", type=click.IntRange(1, 200), help="At most this many. Default: chosen.")
 @click.option(
@@ -116,20 +117,18 @@ def cluster(
     """Group the documents of FILE by topic. Without FILE, give an overview of the site."""
     if file:
         documents = [(document.id, document) for document in _load(file)]
-        topics = themes(
+        topics = clustered_themes(
             documents, query, language or "english", method or DEFAULT_CLUSTERER, groups
         )
         found = Overview(len(documents), len(documents), topics)
     elif query:
         raise StriverError("--query says what found the documents of a file. Give FILE too.")
     else:
+        from striver.serving.topics import site_overview
+
         site = open_site()
-        found = overview(
-            site.index.reader().documents(),
-            language=language or site.settings.language,
-            method=method or OVERVIEW_CLUSTERER,
-            groups=groups,
-        )
+        language = language or site.settings.language
+        found = site_overview(site.index.reader(), language, method, groups)
 
     if as_json:
         clusters = [asdict(theme) for theme in found.topics]

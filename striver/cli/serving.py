@@ -82,12 +82,12 @@ def _serve(
         report = f"{address}/operator/sign-in?{urlencode(ticket(site.secrets))}"
 
     def make_app(metric_files: MetricFiles) -> object:
+        from striver.serving.request import SearchRequest
         from striver.web.app import create_app
 
         app = create_app(site, log_queries=log_queries, metric_files=metric_files)
         with suppress(StoreUnavailable):  # Searches are refused until the database answers.
-            site.searcher.deployment()
-        site.categories.current()
+            site.searcher.mask(site.searcher.parse(SearchRequest("", predicted=True)))
         site.store.database.close()  # Connections must not cross the fork.
         gc.freeze()  # Else collections would touch, and so copy, what the workers share.
         return app

@@ -95,6 +95,9 @@ class Selection:
     is_offer: bool = False
     """Whether the page only offers the facets. An engine need not say that it cannot count."""
 
+    def has_filter(self, field: str) -> bool:
+        return any(each.field == field for each in self.filters)
+
     @property
     def by_field(self) -> list[list[Filter]]:
         """Groups of filters, of each of which a document must pass one."""

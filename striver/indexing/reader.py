@@ -74,6 +74,10 @@ class IndexReader:
         self._means: dict[str, float] = {}
         self.words_memo = Memo(_REMEMBERED_FORMS)
         """For what follows from one word and the documents of this view."""
+        self.corrected: tuple[Array, IndexReader] | None = None
+        """The documents whose categories were corrected, and an index of just those categories."""
+        self.predicted: Array | None = None
+        """By document, in a view with predictions: whether its categories are such."""
 
     def __len__(self) -> int:
         return self._count

@@ -21,10 +21,13 @@ TITLE, TEXT, MATCH = _FIELDS = range(3)
 OPENING = 600
 """How many characters of each result's opening the panels read."""
 
+JOINERS = frozenset(" -'’./\u00a0・")
+"""What may stand between two words of a phrase."""
+
 _TITLE_LENGTH = 200
 _MATCH_LENGTH = 240
 _MATCH_WITHIN = 20_000
-_JOINERS = frozenset(map(str.encode, " -'’./\u00a0・"))
+_JOINERS = frozenset(map(str.encode, JOINERS))
 _IS_JOINER = np.array([bytes([code]) in _JOINERS for code in range(256)])
 
 analyzer_for = cache(Analyzer)
@@ -36,7 +39,6 @@ class Excerpts:
     """Every array has one entry a word. Words keep their order."""
 
     language: str
-    reach: int
     documents: int
     utf8: bytes
     """All that was read."""
@@ -103,7 +105,6 @@ def read(
     end = start + stream.spans[is_word]
     return Excerpts(
         language,
-        reach,
         len(documents),
         utf8,
         list(numbers),

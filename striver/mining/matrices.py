@@ -40,10 +40,11 @@ class Cells:
         lowest = keys.take(counts.cumsum() - counts) & (2**_GRADE_BITS - 1)
         return cls(cells >> _COLUMN_BITS, cells & (2**_COLUMN_BITS - 1), counts, lowest)
 
-    def lengths(self, squares: Floats) -> Floats:
-        """For each cell, the root of the sum of its row's squares; 1 where that is 0."""
-        sums = np.bincount(self.row, squares)
-        return np.sqrt(np.where(sums > 0, sums, 1))[self.row]
+
+def lengths(rows: Integers, squares: Floats) -> Floats:
+    """For each cell, the root of the sum of its row's squares; 1 where that is 0."""
+    sums = np.bincount(rows, squares)
+    return np.sqrt(np.where(sums > 0, sums, 1))[rows]
 
 
 def matrix(rows: Integers, columns: Integers, values: Floats, shape: tuple[int, int]) -> Matrix:

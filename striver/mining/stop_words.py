@@ -27,13 +27,21 @@ _FRAGMENT = re.compile(r".?[\u3041-\u309f的了是和与也及或]")
 def stop_word_mask(excerpts: Excerpts) -> Flags:
     """For each term, whether it is a stop word, a filler, one character or a fragment."""
     wide = filterfalse(str.isascii, excerpts.terms)
-    fragments = [term for term in wide if len(term) < 2 or _FRAGMENT.match(term)]
-    return excerpts.among(_listed(excerpts.language).union(fragments))
+    return excerpts.among(_listed(excerpts.language).union(filter(_is_fragment, wide)))
+
+
+def is_stop_term(term: str, language: str) -> bool:
+    """The same for one term."""
+    return term in _listed(language) or (not term.isascii() and _is_fragment(term))
 
 
 def is_name(text: str) -> bool:
     """Whether the text can name a topic, which a number cannot."""
     return any(map(str.isalpha, text))
+
+
+def _is_fragment(term: str) -> bool:
+    return len(term) < 2 or bool(_FRAGMENT.match(term))
 
 
 @cache

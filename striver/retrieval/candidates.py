@@ -123,11 +123,11 @@ class Candidates:
 
     def known(self, keys: Sequence[str]) -> list[str]:
         """The keys that are candidates or are indexed."""
-        return self._read(keys, lambda matches, docs: matches.reader.strings("key", docs))
+        return self.read(keys, lambda matches, docs: matches.reader.strings("key", docs))
 
     def ids(self, keys: Sequence[str]) -> list[str]:
         """The documents' own ids."""
-        return self._read(keys, lambda matches, docs: matches.reader.strings("id", docs))
+        return self.read(keys, lambda matches, docs: matches.reader.strings("id", docs))
 
     def distinct_ids(self, keys: Sequence[str]) -> list[str]:
         """The documents' own ids, or their keys where two sources use the same id."""
@@ -138,15 +138,20 @@ class Candidates:
 
     def documents(self, keys: Sequence[str]) -> list[Document]:
         """The documents' words; of a remote hit, what its engine sent."""
-        return self._read(keys, lambda matches, docs: matches.reader.texts(docs))
+        return self.read(keys, lambda matches, docs: matches.reader.texts(docs))
 
     def previews(self, keys: Sequence[str]) -> list[Preview]:
         """Titles and snippets, with the query's words marked."""
-        return self._read(keys, versioned_previews)
+        return self.read(keys, versioned_previews)
 
-    def _read(
+    @property
+    def has_remote_documents(self) -> bool:
+        return bool(self._remote_docs)
+
+    def read(
         self, keys: Sequence[str], read: Callable[[Matches, Array], list[_Value]]
     ) -> list[_Value]:
+        """What a function gives for each document, whichever index holds it."""
         indexed = self._local_docs
         if None not in (docs := list(map(indexed.get, keys))):
             return read(self.matches, np.array(docs, np.intp)) if docs else []

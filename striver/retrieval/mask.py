@@ -64,7 +64,8 @@ class Masks:
         self, reader: IndexReader, blocked: frozenset[str], principals: tuple[str, ...]
     ) -> Mask:
         """Hide the blocked keys, and the documents whose access list names no principal."""
-        if reader is not self._reader:
+        # Views with other categories share their index's table of passages.
+        if self._reader is None or reader.passages is not self._reader.passages:
             self._reader = reader
             self._cached.cache_clear()
         return self._cached(reader, blocked, principals)

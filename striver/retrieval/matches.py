@@ -248,7 +248,12 @@ class Matches:
         for choices, wanted in self.terms.filters:
             holds = np.zeros(reader.size, bool)
             for forms, field in choices:
-                holds[Lookup(reader, [forms], self.lookup.phrases).postings(field).docs] = True
+                docs = Lookup(reader, [forms], self.lookup.phrases).postings(field).docs
+                if field == Field.CATEGORIES and reader.corrected:
+                    corrected, names = reader.corrected
+                    named = corrected[Lookup(names, [forms]).postings(field).docs]
+                    docs = np.append(docs[~np.isin(docs, corrected)], named)
+                holds[docs] = True
             self._meets_conditions = self._meets_conditions & (holds if wanted else ~holds)
         self.admitted = self._meets_conditions.copy()
         if self._within is not None:

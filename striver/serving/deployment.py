@@ -98,6 +98,8 @@ class Deployment:
     experiment: Experiment | None = None
     rules: Rules = field(default_factory=Rules)
     holdback: Experiment | None = None
+    corrections: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By key: the categories that the operator gave the document."""
 
     def experiment_for(self, visitor: str, search: int) -> Experiment | None:
         """The one that a search with this random number takes part in.
@@ -152,7 +154,7 @@ class Deployments:
         with self._store.read() as state:
             lineage = state.models.lineage(origin)
             running = [state.experiments.running(origin), state.experiments.holdback(origin)]
-            rules = state.curation.overrides()
+            rules, corrections = state.curation.overrides(), state.curation.corrections()
         self._block_file.update(rules)
         self._rankers.forget_models()
         live = next(name for name in reversed(lineage) if self._usable(name))
@@ -162,7 +164,7 @@ class Deployments:
         names = [live, *(name for each in (experiment, holdback) if each for name in each.rankers)]
         rankers = {name: self._rankers.get(name) for name in names}
         return Deployment(
-            revision, live, rankers, experiment, self._by_query(tuple(rules)), holdback
+            revision, live, rankers, experiment, self._by_query(tuple(rules)), holdback, corrections
         )
 
     def _usable(self, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
@@ -17,7 +17,6 @@ from striver.core.keys import canonical_key, stable_number
 from striver.core.records import DEPTH, Impression, Listing, Origin
 from striver.indexing.local_index import LocalIndex
 from striver.indexing.reader import IndexReader
-from striver.indexing.schema import Field
 from striver.ranking import listings
 from striver.ranking.exploration import explore
 from striver.ranking.model import Model
@@ -33,9 +32,12 @@ from striver.retrieval.operators import resolve_operators
 from striver.retrieval.semantic import is_known_to_model
 from striver.retrieval.terms import QueryTerms
 from striver.serving.block_file import BlockFile
+from striver.serving.categories import Categories
+from striver.serving.category_views import CategoryViews
+from striver.serving.corrected_hits import ask_corrected
 from striver.serving.deployment import Deployment, Deployments, Rankers
 from striver.serving.impression import new_impression, pending_id
-from striver.serving.request import SORTED_DEPTH, SearchRequest
+from striver.serving.request import SORTED_DEPTH, SearchRequest, Window
 from striver.serving.response import Results, respond
 from striver.serving.selecting import Selected, select
 from striver.serving.stages import Interleaved, Listed, Masked, Matched, Parsed, Ranked, Retrieved
@@ -49,8 +51,7 @@ from striver.text.typed_filters import TypedFilters
 
 if TYPE_CHECKING:
     from striver.engines.federation import Federation
-    from striver.mining.result_panels import Category, Panels
-    from striver.serving.categories import Categories
+    from striver.serving.topics import ResultTopics
 
 REPEAT_SECONDS = 30 * 60
 """For this long, a visitor who repeats a search continues its impression."""
@@ -74,6 +75,8 @@ class Searcher:
         self._analyzer = Analyzer(settings.language)
         self._masks = Masks()
         self.breaker = Breaker()
+        self.categories = Categories(store, self.breaker, index, settings.language)
+        self._category_views = CategoryViews(self.categories)
         self._deployments = Deployments(store, self.breaker, rankers, block_file, self._analyzer)
 
     def search(self, request: SearchRequest) -> Results:
@@ -84,7 +87,8 @@ class Searcher:
         """The request's whole list: the one that its visitor is paging through, or a new one."""
         retrieved = self._retrieved(request)
         keys = retrieved.candidates.sorted
-        if keys is not None and request.window.end > DEPTH:  # Further than the log's lists go.
+        if keys is not None and request.window.end > DEPTH and not request.topic:
+            # That is further than the log's lists go.
             ids = retrieved.candidates.distinct_ids(keys)
             return Listed(**retrieved.retrieved_fields(), keys=keys, ids=ids)
         return self.resume(retrieved) or self.log(self.interleave(self.rank(retrieved)))
@@ -95,7 +99,8 @@ class Searcher:
 
     def mask(self, search: Parsed) -> Masked:
         request, deployment = search.request, self.deployment(search.request.origin)
-        reader, selected = self._index.reader(), Selected(TypedFilters(search.text))
+        reader = self._category_views.over(self._index.reader(), deployment, request.predicted)
+        selected = Selected(TypedFilters(search.text))
         if request.names_fields:
             visible = self._masks.over(reader, deployment.rules.always, request.principals).reader
             selected = select(request, search.text, visible, partial(self._remote_fields, request))
@@ -118,8 +123,9 @@ class Searcher:
             search = replace(self._searching_for(search, whole), query=search.query)
         answers: Callable[[], Iterable[Answer]] = tuple
         if self._asks_engines(request) and (search.query.text or search.sort):
-            selection = search.selected.selection
-            answers = cache(self.engines.ask(search.query, selection, request.principals))
+            ask = partial(self.engines.ask, search.query, principals=request.principals)
+            corrections = search.deployment.corrections
+            answers = cache(ask_corrected(ask, search.selected.selection, corrections))
         search.pins = _pins_that_hold(search)
         matches = _matches(search)
         sure, likely = correct(matches, partial(is_known_to_model, matches))
@@ -187,7 +193,7 @@ class Searcher:
         return Ranked(**vars(search), experiment=experiment, arm=arm, orders=orders)
 
     def interleave(self, search: Ranked) -> Interleaved:
-        """One list from the orders, explored, with the pins, and narrowed by the panels."""
+        """One list from the orders, explored, with the pins, and narrowed to any topic."""
         request, keys = search.request, search.candidates.keys
         # The draws follow from the request, so that they hold without a store too.
         seed = request.seed or stable_number(search.dedup_key, request.time // REPEAT_SECONDS)
@@ -196,12 +202,13 @@ class Searcher:
         if request.visitor and search.experiment is None and not search.flag:
             slots, draws = explore(slots, search.rankings.by(search.ranker), rng)
         slots = listings.with_pins(slots, listings.pinned_rows(search.pins, keys))
-        panels = self.panels(search) if request.is_narrowed else None
-        if panels:
-            passing = panels.narrow(request.category, request.topic) or ()
-            slots = [slot for slot in slots if keys[slot[0]] in passing]
+        topics = self.topics(search) if request.topic else None
+        if topics and request.topic:
+            rows = {key: row for row, key in enumerate(keys)}
+            members = [rows[key] for key in topics.members(request.topic) if key in rows]
+            slots = listings.alone(np.array(members, np.intp))
         return Interleaved(
-            **vars(search), slots=slots, seed=seed, draws=draws, rng=rng, panels=panels
+            **vars(search), slots=slots, seed=seed, draws=draws, rng=rng, topics=topics
         )
 
     def log(self, search: Interleaved) -> Listed:
@@ -216,8 +223,8 @@ class Searcher:
             since = None if request.first else request.time - REPEAT_SECONDS
             with suppress(StoreUnavailable), self.breaker:
                 stored = self._store.log.add(impression, search.dedup_key, since)
-                return replace(self._show(search, stored), panels=search.panels)
-        return Listed(**search.retrieved_fields(), keys=keys, ids=ids, panels=search.panels)
+                return replace(self._show(search, stored), topics=search.topics)
+        return Listed(**search.retrieved_fields(), keys=keys, ids=ids, topics=search.topics)
 
     def log_pending(self, impression: str, request: SearchRequest) -> Listed:
         """Make a pending request's list again, and store it if it is the one that was shown."""
@@ -239,22 +246,17 @@ class Searcher:
                 self._extend_seen(stored, request)
         return stored is not None
 
-    def panels(self, search: Retrieved) -> "Panels":
-        """The categories and topics of the live list, which is the same for every visitor."""
-        from striver.mining.result_panels import build_panels
+    def topics(self, search: Retrieved) -> "ResultTopics":
+        """Of the list that the visitor sees or, if it is narrowed to a topic, saw before."""
+        from striver.serving.topics import result_topics
 
-        if isinstance(search, Listed) and search.panels:
-            return search.panels
-        if (keys := search.candidates.sorted) is None:
-            slots = listings.alone(search.rankings.by(search.ranker).rows)
-            pinned = listings.pinned_rows(search.pins, search.candidates.keys)
-            keys = [search.candidates.keys[row] for row, _ in listings.with_pins(slots, pinned)]
-        keys = keys[:DEPTH]
-        results = list(zip(keys, search.candidates.documents(keys), strict=True))
-        labels = self.categories.current()
-        panels = build_panels(search.query.text, results, *labels, language=self._settings.language)
-        shown = [each for each in panels.categories if _may_be_named(each, search.mask, labels[1])]
-        return replace(panels, categories=tuple(shown))
+        if isinstance(search, Listed) and search.topics:
+            return search.topics
+        if isinstance(search, Listed) and not search.request.topic:
+            keys = search.keys
+        else:
+            keys = self._unnarrowed(search)
+        return result_topics(search.candidates, keys, search.query.text)
 
     def deployment(self, origin: Origin = "real") -> Deployment:
         """What these visitors get. Only in the demo do real ones get simulated models."""
@@ -276,7 +278,7 @@ class Searcher:
     def unmasked(self, request: SearchRequest, extra_keys: Iterable[str] = ()) -> Retrieved:
         """The candidates whatever pins, blocks and access lists say, for the operator's tools."""
         search, pins = self.mask(self.parse(request)), dict.fromkeys(extra_keys, 1)
-        mask, untrained = Mask(self._index.reader()), self._deployments.untrained
+        mask, untrained = Mask(search.mask.reader.whole), self._deployments.untrained
         return self.retrieve(
             self.match(replace(search, deployment=untrained, mask=mask, pins=pins))
         )
@@ -296,12 +298,6 @@ class Searcher:
             self._store.log.add_click(impression, locate, when or time.time(), flag)
 
     @cached_property
-    def categories(self) -> "Categories":
-        from striver.serving.categories import Categories
-
-        return Categories(self._store, self.breaker, self._index, self._settings.language)
-
-    @cached_property
     def engines(self) -> "Federation":
         from striver.engines.federation import Federation
 
@@ -309,6 +305,16 @@ class Searcher:
 
     def _retrieved(self, request: SearchRequest) -> Retrieved:
         return self.retrieve(self.match(self.mask(self.parse(request))))
+
+    def _unnarrowed(self, search: Retrieved) -> list[str]:
+        """The visitor's list without the topic: as it was logged, else as it would be made."""
+        request = replace(search.request, topic=None, window=Window())
+        whole = replace(Retrieved(**search.retrieved_fields()), request=request)
+        with suppress(StoreUnavailable), self.breaker:
+            since = request.time - REPEAT_SECONDS
+            if request.visitor and (stored := self._store.log.find_repeat(whole.dedup_key, since)):
+                return stored.listing.keys
+        return self.interleave(self.rank(whole)).listed_keys()
 
     def _asks_engines(self, request: SearchRequest) -> bool:
         return bool(self._settings.engines) and not request.local_only
@@ -370,13 +376,3 @@ def _matches(search: Masked) -> Matches:
     liked = list(reader.find(search.request.like).values())
     add_feedback(terms, reader, liked)
     return Matches(reader, terms, liked, pinned=list(search.pins), within=search.selected.within)
-
-
-def _may_be_named(
-    category: "Category", mask: Mask, corrections: Mapping[str, Sequence[str]]
-) -> bool:
-    """A prediction must not reveal a category that only hidden documents have."""
-    if not mask.reader.has_removed or len(category.predicted) < category.count:
-        return True
-    is_given = any(category.name in names for names in corrections.values())
-    return is_given or mask.shows(category.name, Field.CATEGORIES)

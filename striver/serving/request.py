@@ -70,8 +70,10 @@ class SearchRequest:
     facets: tuple[str, ...] = ()
     drill_sideways: bool = False
     """Whether facets are counted as a page offers them: see `count_facets`."""
-    category: str | None = None
+    predicted: bool = False
+    """Whether a document without a category counts as having its predicted ones."""
     topic: str | None = None
+    """Narrows the list to one of its topics."""
     principals: tuple[str, ...] = ()
     """The user and their groups, as documents' access lists name them."""
     ranker: Ranker | None = None
@@ -103,8 +105,3 @@ class SearchRequest:
     def is_empty(self) -> bool:
         """Whether it asks for nothing, and so browses all documents."""
         return not (self.text or self.like or self.filters or self.sort)
-
-    @property
-    def is_narrowed(self) -> bool:
-        """Whether a panel filters its results."""
-        return bool(self.category or self.topic)

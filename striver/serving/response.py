@@ -166,11 +166,12 @@ def respond(search: Listed) -> Results:
     candidates, window, keys = search.candidates, search.request.window, search.keys
     place_of = {key: at for at, key in enumerate(keys[window.start : window.end], window.start)}
     known = candidates.known(list(place_of))
+    corrected = search.deployment.corrections.get
     results = [
-        Result(place_of[key] + 1, key, _public(preview, search.ids[place_of[key]]))
+        Result(place_of[key] + 1, key, _public(preview, search.ids[place_of[key]], corrected(key)))
         for key, preview in zip(known, candidates.previews(known), strict=True)
     ]
-    is_whole = len(keys) < DEPTH or search.request.is_narrowed
+    is_whole = len(keys) < DEPTH or search.request.topic
     total = len(keys) if is_whole else max(candidates.total, DEPTH)
     # Past the hits that an engine sent, its documents would be missing from the order.
     depth = SORTED_DEPTH if search.sort and not candidates.unsent else DEPTH
@@ -194,6 +195,8 @@ def respond(search: Listed) -> Results:
     )
 
 
-def _public(preview: Preview, id: str) -> Preview:
+def _public(preview: Preview, id: str, categories: tuple[str, ...] | None) -> Preview:
+    if categories is not None:
+        preview = replace(preview, categories=categories)
     url = safe_url(preview.url) if preview.url else None
     return preview if (id, url) == (preview.id, preview.url) else replace(preview, id=id, url=url)

@@ -9,6 +9,7 @@ from striver.core.documents import Answer
 from striver.core.keys import stable_number
 from striver.core.records import Experiment, Impression, Integers
 from striver.core.selection import NEWEST_FIRST, Filter, Sort
+from striver.indexing.recategorising import CATEGORY
 from striver.ranking.interleaving import Slot
 from striver.ranking.rankers import Ranker, Rankings
 from striver.retrieval.candidates import Candidates
@@ -21,7 +22,7 @@ from striver.text.syntax import Query, clean_text
 from striver.text.typed_filters import as_typed
 
 if TYPE_CHECKING:
-    from striver.mining.result_panels import Panels
+    from striver.serving.topics import ResultTopics
 
 
 @dataclass
@@ -91,7 +92,7 @@ class Retrieved(Matched):
         """Why its clicks must neither train a model nor count in a verdict."""
         request = self.request
         reasons = {
-            "filtered": request.is_narrowed or request.like or self._is_filtered_to_nothing,
+            "filtered": request.topic or request.like or self._is_filtered_to_nothing,
             "robot": request.robot,
             "sorted": self.sort,
             "degraded": self.candidates.failures,
@@ -114,7 +115,7 @@ class Retrieved(Matched):
             request.typing,
             request.plain,
             request.like,
-            request.category,
+            request.predicted and self.selected.selection.has_filter(CATEGORY),
             request.topic,
         )
         state = self.mask.reader.version, sorted(self.candidates.failures), self.deployment.revision
@@ -139,7 +140,7 @@ class Interleaved(Ranked):
     seed: int
     draws: dict[str, list[int]]
     rng: random.Random
-    panels: "Panels | None"
+    topics: "ResultTopics | None"
     """Of the whole list, if they were needed to narrow it."""
 
     def listed_keys(self) -> list[str]:
@@ -153,6 +154,6 @@ class Listed(Retrieved):
     keys: list[str]
     ids: list[str]
     impression: Impression | None = None
-    panels: "Panels | None" = None
+    topics: "ResultTopics | None" = None
     pending: str | None = None
     """For a pending request, the id that its impression has or will have."""

@@ -33,6 +33,9 @@ class Curation:
     def correct(self, key: str, categories: Sequence[str]) -> None:
         self._run(self._upsert(corrections, key=key, categories=list(categories)))
 
+    def remove_correction(self, key: str) -> None:
+        self._run(corrections.delete().filter_by(key=key))
+
     def artefact(self, name: str) -> bytes | None:
         return self._run(sql.select(artefacts.c.data).filter_by(name=name)).scalar()
 

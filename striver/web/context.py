@@ -14,7 +14,18 @@ from striver.text.syntax import clean_text
 from striver.web.identity import caller
 
 SEARCH_PARAMETERS = frozenset(
-    ("q", "page", "like", "filter", "sort", "typing", "verbatim", "impression", "origin")
+    (
+        "q",
+        "page",
+        "like",
+        "filter",
+        "sort",
+        "typing",
+        "verbatim",
+        "predicted",
+        "impression",
+        "origin",
+    )
 )
 """Those that the page and the API share."""
 
@@ -88,4 +99,5 @@ def requested_search() -> SearchRequest:
         principals=caller().principals,
         typing=typing,
         verbatim=flag_argument("verbatim"),
+        predicted=flag_argument("predicted"),
     )

@@ -1,15 +1,21 @@
 """The operator's pages about results: why they rank so, pins, blocks, categories and topics."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from striver.core.documents import Document
+from striver.core.errors import StriverError
+from striver.indexing.reader import IndexReader
 from striver.serving.explain import explain_ranking
 from striver.serving.overrides import UNMATCHED, addresses
-from striver.text.syntax import clean_text
+from striver.text.words import lower
 from striver.web.context import (
     current_site,
+    list_argument,
     number_argument,
     requested_search,
     text_argument,
@@ -53,30 +59,70 @@ def override() -> ResponseReturnValue:
     return _back()
 
 
+@blueprint.get("/categories")
+def categories() -> str:
+    """The form for one document. An engine's is known only by what its result said."""
+    site, key = current_site(), text_argument("key")
+    if not key:
+        return topics()
+    document = site.index.reader().document(key) or Document(
+        key, text_argument("title"), categories=list_argument("own")
+    )
+    correction = site.categories.corrections().get(key)
+    chosen = document.categories if correction is None else correction
+    names = {lower(name): name for name in (*chosen, *site.categories.names())}
+    return render_template(
+        "operator/categories.html",
+        key=key,
+        title=document.title or document.id,
+        is_corrected=correction is not None,
+        chosen=set(map(lower, chosen)),
+        names=sorted(names.items()),
+        after=local_path(request.args.get("after", "")),
+    )
+
+
 @blueprint.post("/categories")
 def correct() -> ResponseReturnValue:
-    names = (clean_text(name) for name in request.form.get("categories", "").split(";"))
-    with current_site().store.change() as state:
-        state.curation.correct(text_argument("key"), list(dict.fromkeys(filter(None, names))))
-    return _back()
+    site, key = current_site(), text_argument("key")
+    if not key:
+        raise StriverError("`key` must name a document. Choose a result's category to correct it.")
+    name = f"“{text_argument('title') or key}”"
+    if text_argument("action") == "undo":
+        site.categories.undo(key)
+        flash(f"{name} has its own categories again.")
+    else:
+        listed = request.form.getlist("category")
+        typed = request.form.get("categories", "").split(";")
+        names = site.categories.correct(key, [*listed, *typed], in_use=listed)
+        flash(f"{name} is now in {', '.join(names) or 'no category'}.")
+    return redirect(local_path(request.form.get("after", "")) or url_for(".topics"), 303)
 
 
 @blueprint.get("/topics")
 def topics() -> str:
     from striver.mining.classify.training import HOW_TO_LABEL
-    from striver.mining.cluster.overview import overview
+    from striver.serving.topics import site_overview
 
     site = current_site()
-    categoriser, corrections = site.categories.current()
+    reader, corrections = site.searcher.visible().reader, site.categories.corrections()
+    overview = site_overview(reader, site.settings.language)
+    if label := text_argument("topic"):
+        keys = next((each.keys for each in overview.topics if each.label == label), ())
+        return render_template("operator/topic.html", label=label, titles=_titles(reader, keys))
     return render_template(
         "operator/topics.html",
-        overview=overview(
-            site.searcher.visible().reader.documents(), language=site.settings.language
-        ),
-        categoriser=categoriser,
-        corrections=len(corrections),
+        overview=overview,
+        categoriser=site.categories.categoriser(),
+        corrections=corrections,
+        titles=_titles(site.index.reader(), list(corrections)),
         how_to_label=HOW_TO_LABEL,
     )
+
+
+def _titles(reader: IndexReader, keys: Sequence[str]) -> dict[str, str]:
+    docs = reader.find(keys)
+    return dict(zip(docs, reader.titles(np.array(list(docs.values()), np.intp)), strict=True))
 
 
 def _back() -> ResponseReturnValue:

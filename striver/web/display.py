@@ -1,6 +1,5 @@
 """Template filters."""
 
-from collections.abc import Collection, Sequence
 from urllib.parse import unquote
 
 from markupsafe import Markup
@@ -31,11 +30,4 @@ def trail(place: Place, most: int = 3) -> str:
     return " › ".join([*page, *place.breadcrumb[-most:]])
 
 
-def within(keys: Sequence[str], passing: Collection[str] | None) -> list[str]:
-    """The keys that pass another panel's filter, if it has one."""
-    return [key for key in keys if passing is None or key in passing]
-
-
-FILTERS = {
-    each.__name__: each for each in (marked, address, trail, within, moment, safe_url, field_text)
-}
+FILTERS = {each.__name__: each for each in (marked, address, trail, moment, safe_url, field_text)}

@@ -1,6 +1,7 @@
 """The page for a document that has no URL of its own."""
 
 import posixpath
+from dataclasses import replace
 from functools import cache, partial
 from urllib.parse import quote_plus, unquote, urlencode, urlsplit
 
@@ -54,6 +55,8 @@ def show() -> str:
         )
     if found is None:
         abort(404, "This document is not in the index. It may have been removed.")
+    corrections = site.searcher.deployment().corrections
+    found = replace(found, categories=corrections.get(key, found.categories))
     query = parse(text_argument("q"))
     highlighter = Highlighter(query, mask.reader.analyzer)
     link = cache(partial(_link, mask.reader, key.partition(":")[0], found))

@@ -1,17 +1,26 @@
 """The page's facets, orders and fields."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from striver.core.fields import FieldSettings, field_text
 from striver.core.selection import RANGE, Filter, Sort
 from striver.indexing.reader import IndexReader
+from striver.indexing.recategorising import CATEGORY, categories_of
 from striver.retrieval.known_fields import kinds_of
 from striver.serving.request import SearchRequest
+from striver.serving.stages import Listed
 from striver.text.words import lower
 
-_LABELS = {"collection": "Collection", "filetype": "File type", "date": "Date"}
+_LABELS = {
+    CATEGORY: "Category",
+    "collection": "Collection",
+    "filetype": "File type",
+    "date": "Date",
+}
 _UNLISTED = ("description", "keywords", "language", "filetype")
 _LISTED_FIELDS = 4
 _DIRECTIONS = {"date": ("newest", "oldest"), "number": ("highest", "lowest")}
@@ -32,10 +41,17 @@ class FacetBox(NamedTuple):
     has_range: bool
 
 
-def offered_facets(declared: Mapping[str, FieldSettings]) -> tuple[str, ...]:
+class PredictedResults(NamedTuple):
+    matches: int
+    """How many of all matches have predicted categories."""
+    by_key: dict[str, tuple[str, ...]]
+
+
+def offered_facets(declared: Mapping[str, FieldSettings], categories: bool) -> tuple[str, ...]:
     """The declared facets, and the built-in ones unless they are declared to be none."""
     own = [name for name, each in declared.items() if each.facet and each.published]
     declined = [name for name, each in declared.items() if "facet" in each.model_fields_set]
+    declined += [] if categories else [CATEGORY]
     return (*own, *(name for name in _LABELS if name not in declined))
 
 
@@ -90,6 +106,16 @@ def facet_boxes(
         if links:
             label = field_label(field, reader.options.fields)
             yield FacetBox(field, label, links, is_ordered and len(links) > 1)
+
+
+def predicted_among(search: Listed, keys: Sequence[str]) -> PredictedResults:
+    reader = search.mask.reader
+    if reader.predicted is None:
+        return PredictedResults(0, {})
+    docs = {key: doc for key, doc in reader.find(keys).items() if reader.predicted[doc]}
+    names = categories_of(reader, np.array(list(docs.values()), np.intp))
+    matches = int(np.count_nonzero(reader.predicted.take(search.matches.docs)))
+    return PredictedResults(max(matches, len(docs)), dict(zip(docs, names, strict=True)))
 
 
 def orders(facets: Mapping[str, Mapping[str, int]], reader: IndexReader) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from urllib.parse import quote_plus
 
 from flask import (
     Blueprint,
@@ -17,7 +18,9 @@ from flask import (
 )
 
 from striver.core.fields import field_name
-from striver.serving.request import Window
+from striver.core.selection import Filter
+from striver.indexing.recategorising import CATEGORY
+from striver.serving.request import SearchRequest, Window
 from striver.serving.response import respond
 from striver.serving.stages import Listed
 from striver.web.clicks import click_links
@@ -25,6 +28,7 @@ from striver.web.context import (
     SEARCH_PARAMETERS,
     current_site,
     embedding_origin,
+    list_argument,
     requested_search,
     text_argument,
     unknown_parameters,
@@ -36,11 +40,12 @@ from striver.web.facets import (
     listed_fields,
     offered_facets,
     orders,
+    predicted_among,
     with_range,
 )
+from striver.web.marks import Marks
 from striver.web.pending import as_its_visitor
 from striver.web.search_queue import in_turn
-from striver.web.signin import is_operator
 from striver.web.visitors import by_visitor, give_cookie
 
 blueprint = Blueprint("pages", __name__)
@@ -50,8 +55,9 @@ blueprint.add_app_template_global(field_label)
 blueprint.add_app_template_global(listed_fields)
 blueprint.add_app_template_global(filter_label)
 
-_PARAMETERS = SEARCH_PARAMETERS | {"category", "topic", "pending", "range", "from", "to"}
-_PANELS_GO_HERE = "<!-- panels -->"
+_PARAMETERS = SEARCH_PARAMETERS | {"category", "topic", "mark", "pending", "range", "from", "to"}
+_UNESCAPED = "!$'()*,/:;?@"
+_TOPICS_GO_HERE = "<!-- topics -->"
 
 
 @blueprint.get("/")
@@ -66,71 +72,90 @@ def home() -> Response:
 @blueprint.get("/search")
 @in_turn()
 def search() -> Response:
-    site, asked = current_site(), requested_search()
+    site, asked = current_site(), _page_search()
     if asked.is_empty and "q" not in request.args:
         return home()
-    if field := field_name(text_argument("range")):
-        asked = with_range(asked, field, text_argument("from"), text_argument("to"))
-    filters = {name: value for name in ("category", "topic") if (value := text_argument(name))}
-    asked = replace(
-        by_visitor(asked),
-        window=Window(asked.window.page),
-        facets=offered_facets(site.settings.fields),
-        drill_sideways=True,
-        category=filters.get("category"),
-        topic=filters.get("topic"),
-    )
-    if pending := text_argument("pending"):
-        asked = as_its_visitor(asked, pending)
     listed = site.searcher.serve(asked)
     g.results = results = respond(listed)
-    if is_operator():  # Only the operator, who corrects categories there, waits for the panels.
-        listed.panels = site.searcher.panels(listed)
+    reader, shown = listed.mask.reader, [result.key for result in results]
+    marks = Marks.of(reader, asked.like, list_argument("mark"), shown)
+    by_category = listed.selected.selection.has_filter(CATEGORY)
     kept = {
         "q": asked.text,
-        "like": asked.like,
+        "like": list(marks.liked),
+        "mark": list(marks.marked),
         "filter": asked.filters,
+        "predicted": "true" if asked.predicted and by_category else None,
+        "topic": asked.topic,
         "sort": asked.sort or None,
         "typing": "true" if asked.typing else None,
         "verbatim": "true" if asked.verbatim else None,
-        "pending": pending or None,
-        **filters,
+        "pending": text_argument("pending") or None,
     }
-    context = {"query": asked, "filters": filters, "link": partial(_search_url, **kept)}
-    reader = listed.mask.reader
+    context = {"query": asked, "results": results, "link": partial(_search_url, **kept)}
     page = render_template(
         "results.html",
-        results=results,
         kept_parameters=kept,
         unknown_parameters=unknown_parameters(_PARAMETERS)[:3],
         facets=list(facet_boxes(results.facets, asked, results.total, reader)),
         orders=orders(results.facets, reader),
         click_url=click_links(results.impression, query=results.corrected or results.query),
-        liked=listed.candidates.documents(asked.like),
+        marks=marks,
+        predicted=predicted_among(listed, shown),
         empty_site=not (results.total or site.settings.engines or len(site.index.reader())),
-        panels=listed.panels if is_operator() else None,
         **context,
     )
-    if asked.robot or not site.settings.panels or not (results.total or filters):
+    if asked.robot or not site.settings.panels or not (results.total or asked.topic):
         return Response(page)
-    parts = stream_with_context(_results_then_panels(page, listed, context))
+    parts = stream_with_context(_results_then_topics(page, listed, context))
     return Response(parts, headers={"X-Accel-Buffering": "no"})
 
 
-def _results_then_panels(page: str, listed: Listed, context: dict[str, Any]) -> Iterator[str]:
-    """The browser has the results before work on the panels starts."""
-    before, _, after = page.partition(_PANELS_GO_HERE)
+def _page_search() -> SearchRequest:
+    """The search that the page's address asks for, with the facets of its side bar."""
+    settings, asked = current_site().settings, requested_search()
+    if field := field_name(text_argument("range")):
+        asked = with_range(asked, field, text_argument("from"), text_argument("to"))
+    is_exact = any(Filter.parse(each).field == CATEGORY for each in asked.filters)
+    categories = [str(Filter(CATEGORY, name)) for name in list_argument("category")]
+    topic = text_argument("topic") or None
+    asked = replace(
+        by_visitor(asked),
+        window=Window(asked.window.page),
+        filters=tuple(dict.fromkeys((*asked.filters, *categories))),
+        predicted=asked.predicted or bool(categories) or not is_exact,
+        # Topics are found after filtering, so a further filter would make other ones.
+        facets=() if topic else offered_facets(settings.fields, settings.panels),
+        drill_sideways=True,
+        topic=topic,
+    )
+    return as_its_visitor(asked, token) if (token := text_argument("pending")) else asked
+
+
+def _results_then_topics(page: str, listed: Listed, context: dict[str, Any]) -> Iterator[str]:
+    """The browser has the results before work on the topics starts."""
+    before, _, after = page.partition(_TOPICS_GO_HERE)
     yield before
     try:
         with in_turn():
-            panels = current_site().searcher.panels(listed)
-        yield render_template("panels.html", panels=panels, **context)
+            topics = current_site().searcher.topics(listed).offered
+        yield render_template("topics.html", topics=topics, **context)
     except Exception:
-        # It is too late for an error page, and the results are good without panels.
-        current_app.logger.exception("The panels failed.")
+        # It is too late for an error page, and the results are good without topics.
+        current_app.logger.exception("The topics failed.")
     yield after
 
 
 @blueprint.app_template_global("search_url")
 def _search_url(**parameters: Any) -> str:
-    return url_for("pages.search", **parameters, origin=embedding_origin() or None)
+    """A page has dozens of these, and `url_for` would take a tenth of its time."""
+    if "search_url" not in g:
+        g.search_url = url_for("pages.search"), embedding_origin() or None
+    path, parameters["origin"] = g.search_url
+    pairs = (
+        f"{name}={quote_plus(str(value), _UNESCAPED)}"
+        for name, values in parameters.items()
+        if values is not None
+        for value in (values if isinstance(values, list | tuple) else (values,))
+    )
+    return f"{path}?{'&'.join(pairs)}"

@@ -41,7 +41,7 @@ def traces(folder):
     """Where a site has the secret word. Its compressed files are read through their owners."""
     found = {it.suffix for it in folder.rglob("*") if it.is_file() and b"zanzib" in it.read_bytes()}
     with Site.open(folder) as site:
-        categoriser = site.categories.current()[0]
+        categoriser = site.categories.categoriser()
         if categoriser and SECRET in categoriser.vectoriser.terms:
             found.add("categoriser")
     return found

@@ -1,51 +1,22 @@
 """The pages in headless Chromium, against a real server."""
 
-import shutil
-import threading
 import uuid
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from click.testing import CliRunner
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from striver.cli import main
 from striver.core.documents import Document
 from striver.ingest.pipeline import update
+from tests.journeys.conftest import serious_faults
 from tests.support import add_documents, make_site, serving, simulate
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 WHITE = "rgb(255, 255, 255)"
 TAPIR = """<title>Tapir</title><h1>Tapir</h1><p>An animal of the forest.
 <h2 id="food">Feeding</h2><p>Give it leaves, and start feeding at dawn.
 <h2 id="young">Feeding the young</h2><p>Feeding takes milk for six months."""
-
-
-@pytest.fixture(scope="module")
-def browser(needs):
-    chromium = needs("Chromium", shutil.which("chromium") or shutil.which("google-chrome"))
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def own_pages(tmp_path_factory):
-    """The operator's own web site: its folder and its origin."""
-    folder = tmp_path_factory.mktemp("pages")
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield folder, f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 @pytest.fixture(scope="module")
@@ -72,19 +43,6 @@ def url(site):
 
 
 @pytest.fixture
-def page(browser):
-    """A page on which no script may fail, and no pause logs a search, however slow the test is."""
-    with browser.new_context() as context:
-        context.add_init_script(
-            "{ const set = setTimeout; setTimeout = (f, ms) => ms === 2000 ? 0 : set(f, ms) }"
-        )
-        failures = []
-        context.on("weberror", lambda failure: failures.append(failure.error))
-        yield context.new_page()
-    assert failures == []
-
-
-@pytest.fixture
 def embed(page, url, own_pages):
     """Opens a page of the operator's own site. In its markup, TAG starts the script's tag."""
 
@@ -98,11 +56,6 @@ def embed(page, url, own_pages):
         page.goto(f"{origin.replace('127.0.0.1', host)}/{name}")
 
     return go
-
-
-def serious_faults(page):
-    violations = Axe().run(page).response["violations"]
-    return [each for each in violations if each["impact"] in ("serious", "critical")]
 
 
 def search_in_dialog(page, text):
@@ -139,9 +92,6 @@ def test_search_click_go_back_page_and_filter(browser, site, url, javascript):
     page.goto(f"{url}/search?q=vpn+budget")
     page.locator(".panels").get_by_role("link", name="finance").click()
     expect(page.locator("h1")).to_contain_text("30 results")
-    page.get_by_label("Mark result 2").check()
-    page.get_by_role("button", name="Find more like").click()
-    expect(page.locator(".chips")).to_contain_text("Like: Budget")
 
 
 def test_the_box_shows_results_while_typing_and_keeps_the_typed_text(page, site, url):

@@ -119,11 +119,10 @@ def test_serving_panels_does_not_import_scikit_learn(jaguars):
     script = """
 import sys
 from striver.mining.classify.categoriser import Categoriser
-from striver.mining.result_panels import build_panels
+import striver.serving.topics
 from striver.core.documents import Document
 model = Categoriser.from_bytes(sys.stdin.buffer.read())
-results = [(key, Document(key, "Big cat", "jungle prey")) for key in "abc"]
-print(build_panels("q", results, model, {}).categories[0].name, "sklearn" in sys.modules)
+print(*model.predict([Document("a", "Big cat", "jungle prey")])[0], "sklearn" in sys.modules)
 """
     data = train_for_site(keyed(jaguars()), {}).to_bytes()
     run = subprocess.run(

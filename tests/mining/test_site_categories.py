@@ -19,7 +19,7 @@ def labelled(category, count):
 def site(tmp_path):
     documents = labelled("network", 90) + labelled("finance", 90)
     with make_site(tmp_path / "site", documents=documents) as site:
-        assert site.categories.current()[0] is None
+        assert site.categories.categoriser() is None
         assert site.categories.refresh(thorough=False)
         yield site
 
@@ -33,14 +33,14 @@ def test_most_small_changes_wait_for_a_thorough_refresh(site):
     add_documents(site, [Document("plain", text="no label")])
     assert not site.categories.refresh(thorough=False)
     assert site.categories.refresh()
-    assert site.categories.current()[0].examples == 190
+    assert site.categories.categoriser().examples == 190
     assert not site.categories.refresh()
 
 
 def test_a_new_label_a_correction_and_new_texts_do_not_wait(site):
     add_documents(site, labelled("legal", 3))
     assert site.categories.refresh(thorough=False)
-    assert "legal" in site.categories.current()[0].categories
+    assert "legal" in site.categories.categoriser().categories
     with site.store.change() as state:
         state.curation.correct(site.index.reader().key_of("network0"), ["legal"])
     assert site.categories.refresh(thorough=False)
@@ -53,4 +53,4 @@ def test_a_damaged_categoriser_is_trained_again(site, damage):
     with site.store.change() as state:
         state.curation.set_artefact("categoriser", damage)
     assert "Trained the categoriser anew." in site.retrain()
-    assert site.categories.current()[0].categories == ("finance", "network")
+    assert site.categories.categoriser().categories == ("finance", "network")

@@ -8,10 +8,12 @@ from scipy.sparse import csr_array
 
 from benchmarks.clustering import agreement, ambient, shown
 from striver.core.documents import Document
-from striver.mining.cluster import linkage, overview
+from striver.mining.cluster import linkage
 from striver.mining.cluster.clusterers import CLUSTERERS, fit_mixture
 from striver.mining.cluster.topics import OTHER, find_groups
 from striver.mining.excerpts import query_terms, read
+from striver.serving import topics
+from tests.support import make_site
 
 
 def grouped(documents, query="", method="linkage", groups=None, language="english"):
@@ -110,7 +112,8 @@ def test_groups_share_out_the_documents_under_distinct_written_labels(lines):
     for group in found:
         if group.label != OTHER:
             assert len(group.rows) > 1
-            assert any(group.label in lines[row] for row in group.rows)
+            for phrase in group.label.split(", "):
+                assert any(phrase in lines[row] for row in group.rows)
 
 
 def test_the_mixture_reaches_the_likelihood_worked_by_hand():
@@ -120,18 +123,44 @@ def test_the_mixture_reaches_the_likelihood_worked_by_hand():
     assert likelihood == pytest.approx(2 * (np.log(0.5) + 20 * np.log(20.1 / 20.2)))
 
 
-def test_an_overview_samples_the_same_in_any_order(jaguars, monkeypatch):
-    monkeypatch.setattr(overview, "SAMPLE", 60)
-    pairs = [(d.id, replace(d, text=d.text * 100)) for d in jaguars(50)]
-    found = overview.overview(iter(pairs), groups=3)
+def test_an_overview_samples_the_same_in_any_order(jaguars, monkeypatch, tmp_path):
+    monkeypatch.setattr(topics, "OVERVIEW_SAMPLE", 60)
+    documents = [replace(each, text=each.text * 100) for each in jaguars(50)]
+
+    def overview(name, documents):
+        with make_site(tmp_path / name, documents=documents) as site:
+            return topics.site_overview(site.index.reader(), "english", groups=3)
+
+    found = overview("forwards", documents)
     assert (found.documents, found.sampled) == (150, 60)
-    assert sorted({key.split("-")[0] for key in theme.keys}.pop() for theme in found.topics) == [
-        "cars",
-        "cats",
-        "games",
-    ]
+    senses = [{key.split("-")[0] for key in theme.keys} for theme in found.topics]
+    assert sorted(map(list, senses)) == [[f"documents:{it}"] for it in ("cars", "cats", "games")]
     assert sum(theme.share for theme in found.topics) == pytest.approx(1)
-    assert overview.overview(reversed(pairs), groups=3) == found
+    assert overview("backwards", reversed(documents)) == found
+
+
+def test_the_way_of_writing_the_query_tells_senses_apart():
+    band = ["Scorpions on tour", "Scorpions: tour dates", "New album by Scorpions"]
+    animal = [
+        "scorpion venom",
+        "the venom of a scorpion",
+        "scorpion stings",
+        "scorpion stings hurt",
+    ]
+    documents = texts(*band, *animal, "Scorpion boats", "Scorpion helmets")
+    assert grouped(documents, "scorpion")["tour"] == [0, 1, 2]
+
+
+def test_a_group_that_no_one_phrase_names_gets_several():
+    documents = texts(*["opera"] * 2, *["Verdi"] * 2, "a", "b")
+    (group,) = find_groups(read(documents, "english"), method=lambda *_: np.zeros(6, int))
+    assert group.label == "opera, Verdi"
+
+
+def test_a_group_that_shares_too_little_is_not_shown():
+    documents = texts("opera", "opera", *(f"word{number}" for number in range(20)))
+    (group,) = find_groups(read(documents, "english"), method=lambda *_: np.zeros(22, int))
+    assert group.label == OTHER
 
 
 @pytest.mark.usefixtures("public_data")
@@ -141,7 +170,7 @@ def test_the_default_agrees_with_the_judges_of_ambient():
         asked, found = query_terms(query, "english"), read(documents, "english")
         assigned = shown(found, asked, linkage.link_and_move, other_is_a_group=True)
         scores.append(agreement(subtopics, assigned))
-    assert np.mean(scores) >= 0.66
+    assert np.mean(scores) >= 0.736
 
 
 @pytest.mark.parametrize("groups", [10, 50])

@@ -65,7 +65,7 @@ def test_no_route_shows_a_blocked_page_or_its_words(tmp_path):
         assert f"{len(list(handbook()))} documents" in client.get("/").text
 
         add_documents(site, [alike])
-        assert site.categories.current()[0].predict([alike]) == [("takeovers",)]
+        assert site.categories.categoriser().predict([alike]) == [("takeovers",)]
         assert "takeovers" not in client.get("/search?q=zanzibars").text
 
 

@@ -25,7 +25,7 @@ def test_each_model_scores_a_page_once_panels_and_exploration_included(
     striver("train")
     scorings.clear()
     search = handbook_site.searcher.serve(SearchRequest("vpn", "ann", origin="simulated"))
-    handbook_site.searcher.panels(search)
+    handbook_site.searcher.topics(search)
     assert [bool(model.memory) for model in scorings] == [True, False]
 
 

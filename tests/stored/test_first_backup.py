@@ -25,7 +25,7 @@ def contents(site):
         "history": history,
         "experiments": experiments,
         "corrections": corrections,
-        "categories": list(site.categories.current()[0].categories),
+        "categories": list(site.categories.categoriser().categories),
         "weights": dict(site.rankers.model("v1").weights),
         "learned": sorted(each.id for each in site.search("vpn", "v1", size=2)),
         "pinned": site.search("printer")[0].id,

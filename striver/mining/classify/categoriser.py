@@ -17,7 +17,7 @@ from striver.mining.classify.classifiers import DecisionFunction
 from striver.mining.classify.linear_model import LinearModel
 from striver.mining.classify.thresholds import Thresholds
 from striver.mining.classify.vectoriser import Vectoriser
-from striver.mining.excerpts import Excerpts, read
+from striver.mining.excerpts import read
 from striver.mining.matrices import Flags
 
 FORMAT = 1
@@ -40,36 +40,31 @@ class Categoriser:
     decision_function: DecisionFunction
     thresholds: Thresholds
 
-    def assess(self, documents: Sequence[Document]) -> tuple[Floats, Flags]:
-        """For each document and category: the score, and whether it belongs."""
+    def assess(
+        self, documents: Sequence[Document], allowed: Flags | None = None
+    ) -> tuple[Floats, Flags]:
+        """For each document and category: the score, and whether it belongs.
+
+        `allowed` says, by category, whether it may be chosen.
+        """
         scores = np.empty((len(documents), len(self.categories)))
-        chosen = np.empty(scores.shape, bool)
+        has_evidence = np.empty((len(documents), 1), bool)
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             batch = slice(start, start + _DOCUMENTS_AT_ONCE)
-            excerpts = read(documents[batch], self.language, self.reach)
-            scores[batch], chosen[batch] = self._assess(excerpts)
-        return scores, chosen
+            vectors = self.vectoriser.vectors(read(documents[batch], self.language, self.reach))
+            scores[batch] = self.decision_function(vectors)
+            # With no known word but stop words, a score is only the category's base rate.
+            has_evidence[batch, 0] = vectors @ self.vectoriser.topical > 0
+        eligible = scores if allowed is None else np.where(allowed, scores, -np.inf)
+        return scores, self.thresholds.decide(eligible) & has_evidence
 
-    def predict(
-        self, documents: Sequence[Document], excerpts: Excerpts | None = None
-    ) -> list[tuple[str, ...]]:
-        """Each document's categories. Their `excerpts`, if at hand, save reading them again."""
-        if excerpts and (excerpts.language, excerpts.reach) == (self.language, self.reach):
-            _, chosen = self._assess(excerpts)
-        else:
-            _, chosen = self.assess(documents)
-        return self.names(chosen)
+    def predict(self, documents: Sequence[Document]) -> list[tuple[str, ...]]:
+        """Each document's categories."""
+        return self.names(self.assess(documents)[1])
 
     def names(self, chosen: Flags) -> list[tuple[str, ...]]:
         """The names of each row's chosen categories."""
         return [tuple(compress(self.categories, row)) for row in chosen.tolist()]
-
-    def _assess(self, excerpts: Excerpts) -> tuple[Floats, Flags]:
-        vectors = self.vectoriser.vectors(excerpts)
-        scores = self.decision_function(vectors)
-        # With no known word but stop words, a score is only the category's base rate.
-        has_evidence = vectors @ self.vectoriser.topical > 0
-        return scores, self.thresholds.decide(scores) & has_evidence[:, None]
 
     def to_bytes(self) -> bytes:
         """A NumPy archive of plain arrays, one of which holds a JSON header."""

@@ -35,7 +35,7 @@ MIN_EXAMPLES = 3
 HOW_TO_LABEL = (
     f"To sort results into categories, give at least two categories {MIN_EXAMPLES} documents each:"
     " add a `categories` field to the documents, index folders or URL sections as categories, or"
-    " correct a result's category on the search page. Then run `striver retrain`."
+    " correct a result's category from the search page. Then run `striver retrain`."
 )
 
 _FOLDS, _SMALL_SET_FOLDS, _SMALL_SET = 3, 10, 1000

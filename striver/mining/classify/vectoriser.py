@@ -6,8 +6,8 @@ from itertools import repeat
 import numpy as np
 
 from striver.core.records import Floats, Integers
-from striver.mining.excerpts import TEXT, TITLE, Excerpts, analyzer_for
-from striver.mining.matrices import Cells, Matrix, matrix
+from striver.mining.excerpts import TITLE, Excerpts, analyzer_for
+from striver.mining.matrices import Cells, Matrix, lengths, matrix
 from striver.text import weighting
 
 _MAX_TERMS = 50_000
@@ -49,8 +49,8 @@ class Vectoriser:
         idf = self.idf[cells.column]
         whole = (1 + np.log(cells.count) + (cells.grade == _IN_TITLE)) * idf
         lead = (cells.grade <= _IN_LEAD) * idf
-        whole /= cells.lengths(whole**2)
-        lead *= _LEAD_WEIGHT / cells.lengths(lead**2)
+        whole /= lengths(cells.row, whole**2)
+        lead *= _LEAD_WEIGHT / lengths(cells.row, lead**2)
         values = np.column_stack((whole, lead)).ravel()
         filled = np.flatnonzero(values > 0)
         cell = filled >> 1
@@ -63,9 +63,9 @@ class Vectoriser:
 
 
 def _cells(excerpts: Excerpts, numbers: Integers) -> Cells:
-    """Count the words whose terms have a number. The query's passage must not sway a category."""
+    """Count the words whose terms have a number."""
     number = numbers.take(excerpts.term)
-    counted = np.flatnonzero((number >= 0) & (excerpts.field <= TEXT))
+    counted = np.flatnonzero(number >= 0)
     rows = excerpts.row[counted]
     first = np.searchsorted(excerpts.row, np.arange(excerpts.documents, dtype=np.int32))
     grades = np.where(counted - first.take(rows) < _LEAD_WORDS, _IN_LEAD, _LATER)

@@ -7,6 +7,8 @@ from striver.mining.excerpts import Excerpts, commonest
 from striver.mining.matrices import Flags
 from striver.text.words import is_unspaced
 
+LONGEST_LABEL = 48
+
 _MAX_WORDS = 5
 _MAX_PAIRS = 7  # In a script without spaces, words are overlapping pairs of characters.
 _MAX_SKIPPED = 2
@@ -20,6 +22,11 @@ class Label:
     """Its terms, without stop words."""
 
 
+def most_words(first: str) -> int:
+    """How long a label may be that has this word."""
+    return _MAX_PAIRS if is_unspaced(first) else _MAX_WORDS
+
+
 class PhraseFinder:
     """Grows phrases in one set of excerpts."""
 
@@ -31,8 +38,7 @@ class PhraseFinder:
 
     def around(self, places: list[int]) -> Label:
         """The longest phrase that about half of the documents with these words write there."""
-        is_paired = is_unspaced(self._excerpts.terms[self._term[places[0]]])
-        limit = _MAX_PAIRS if is_paired else _MAX_WORDS
+        limit = most_words(self._excerpts.terms[self._term[places[0]]])
         needed = max(2, _KEPT_SHARE * self._documents(places))
         starts, length = short = places, 1
         while longer := self._longer(starts, length, needed):

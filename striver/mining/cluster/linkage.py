@@ -11,16 +11,17 @@ STRAY = -1
 MAX_GROUPS = 12
 _MAX_LINKED = 1000  # Linking is quadratic. Further documents join the groups of a sample.
 _MOVES = 2
+_SIZE_POWER = 0.4
 _ROUNDING = 1e-9
 
 
 def link_and_move(
-    bags: Bags, groups: int | None = None, *, cut: float = 1.0, pull: float = 3.0
+    bags: Bags, groups: int | None = None, *, cut: float = 1.1, pull: float = 4.0
 ) -> Integers:
     """Merge groups for as long as they are more alike than two documents are on average.
 
     Each document then moves to the group with the highest sum of similarities to it, divided by
-    the root of the group's size. That mends early merges, and leaves a stray where no group pulls.
+    a root of the group's size. That mends early merges, and leaves a stray where no group pulls.
     `cut` and `pull` are multiples of the average similarity, so they suit long and short texts.
     """
     vectors = bags.vectors
@@ -58,7 +59,7 @@ def link_and_move(
             break
         others = members.sum(axis=0) - members
         sums = vectors @ (by_word @ members) - own[:, None] * members
-        pulls = (sums - background * others) / np.sqrt(np.maximum(others, 1))
+        pulls = (sums - background * others) / np.maximum(others, 1) ** _SIZE_POWER
         assigned = np.where(pulls.max(axis=1) >= needed, pulls.argmax(axis=1), STRAY)
     return assigned
 

@@ -1,21 +1,23 @@
 """What a collection is about."""
 
-import heapq
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 
 from striver.core.documents import Document
-from striver.core.keys import stable_number
+from striver.mining.cluster.boilerplate import Boilerplate
 from striver.mining.cluster.clusterers import CLUSTERERS
-from striver.mining.cluster.topics import find_groups
-from striver.mining.excerpts import abridged, query_terms, read
+from striver.mining.cluster.shared_phrases import Outline, group_by_phrase
+from striver.mining.cluster.topics import OTHER, Group, find_groups
+from striver.mining.excerpts import Excerpts, query_terms, read
 from striver.mining.stop_words import is_name
 
-SAMPLE = 5000
 OVERVIEW_CLUSTERER = "kmeans"
+_PHRASES = 50
 _WORDS = 6
 _EXAMPLES = 3
+
+Keyed = Sequence[tuple[str, Document]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,37 +42,48 @@ class Overview:
     topics: tuple[Theme, ...]
 
 
-def overview(
-    documents: Iterable[tuple[str, Document]],
-    *,
-    language: str = "english",
-    method: str = OVERVIEW_CLUSTERER,
-    groups: int | None = None,
-) -> Overview:
-    """Group a sample of the collection, which is read once; its order makes no difference."""
-    counter = count()
-    shortened = ((key, abridged(each)) for (key, each), _ in zip(documents, counter, strict=False))
-    sample = heapq.nsmallest(SAMPLE, shortened, key=lambda entry: stable_number(entry[0]))
-    return Overview(next(counter), len(sample), themes(sample, "", language, method, groups))
-
-
-def themes(
-    documents: Sequence[tuple[str, Document]],
-    query: str,
-    language: str,
-    method: str,
-    groups: int | None,
+def clustered_themes(
+    documents: Keyed, query: str, language: str, method: str, groups: int | None
 ) -> tuple[Theme, ...]:
-    """Group all of the documents, and describe each group."""
-    asked = query_terms(query, language)
-    excerpts = read([document for _, document in documents], language, asked=asked)
+    """Cluster all of the documents, and describe each group."""
+    asked, texts = query_terms(query, language), [document for _, document in documents]
+    texts = list(map(Boilerplate.of(texts, language).removed_from, texts))
+    excerpts = read(texts, language, asked=asked)
+    return _themes(documents, excerpts, find_groups(excerpts, asked, CLUSTERERS[method], groups))
+
+
+def phrase_themes(
+    documents: Keyed,
+    outlines: Sequence[Outline],
+    boilerplate: Boilerplate,
+    language: str,
+    limit: int | None,
+) -> tuple[Theme, ...]:
+    """Each document goes to the smallest group whose phrase it has."""
+    excerpts = read([document for _, document in documents], language)
+    left = set(range(len(documents)))
+    groups = []
+    for group in reversed(group_by_phrase(outlines, (), boilerplate, language, limit or _PHRASES)):
+        if len(rows := tuple(row for row in group.rows if row in left)) > 1:
+            left.difference_update(rows)
+            keywords = Counter(term for row in rows for term in sorted(outlines[row].keywords))
+            known = (term for term, _ in keywords.most_common() if term in excerpts.numbers)
+            groups.append(Group(group.label, rows, tuple(map(excerpts.numbers.__getitem__, known))))
+    groups.sort(key=lambda group: (-len(group.rows), group.label))
+    strays = [Group(OTHER, tuple(sorted(left)))] if left else []
+    return _themes(documents, excerpts, groups + strays)
+
+
+def _themes(documents: Keyed, excerpts: Excerpts, groups: list[Group]) -> tuple[Theme, ...]:
     return tuple(
         Theme(
             group.label,
             len(group.rows) / len(documents),
-            tuple(filter(is_name, map(excerpts.usual_spelling, group.terms)))[:_WORDS],
+            tuple(filter(is_name, map(excerpts.usual_spelling, group.terms[: 2 * _WORDS])))[
+                :_WORDS
+            ],
             tuple(documents[row][1].title or documents[row][0] for row in group.rows[:_EXAMPLES]),
             tuple(documents[row][0] for row in group.rows),
         )
-        for group in find_groups(excerpts, asked, CLUSTERERS[method], groups)
+        for group in groups
     )

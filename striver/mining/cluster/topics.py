@@ -1,7 +1,7 @@
 """Documents in labelled groups."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,19 +9,21 @@ import numpy as np
 from striver.core.records import Integers
 from striver.mining.cluster.bags import Bags, Weighting, make_bags
 from striver.mining.cluster.clusterers import Clusterer
-from striver.mining.cluster.labels import Label, PhraseFinder
+from striver.mining.cluster.labels import LONGEST_LABEL, Label, PhraseFinder
 from striver.mining.cluster.linkage import STRAY, link_and_move
 from striver.mining.excerpts import TITLE, Excerpts
 from striver.mining.stop_words import is_name
 
 OTHER = "Other"
+LABEL_JOINER = ", "
 
 _SEEDS = 12
 _PHRASES_COMPARED = 2
 _PLACES = 24
-_LONGEST_LABEL = 48
 _PHRASE_BONUS = 1.6
 _TITLE_BONUS = 0.5
+_NAMED_SHARE, _PART_SHARE = 0.5, 0.15
+_LABEL_PARTS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,44 +66,58 @@ class _Labeller:
         self._users = bags.users
         self._word_term, self._word_group = excerpts.term, assigned.take(excerpts.row)
         self._cell_term, self._cell_group = bags.cells.column, assigned[bags.cells.row]
+        self._cell_row = bags.cells.row
         self._cell_votes = 1 + _TITLE_BONUS * (bags.cells.grade == TITLE)
         self._phrases = PhraseFinder(excerpts, bags.is_stop)
         self._taken: set[str | frozenset[int]] = {OTHER.casefold()}
 
     def label(self, name: int, rows: list[int]) -> Group | None:
-        """The group with its label; None if its documents share no word that could be one."""
+        """The group under its phrase, or under a few where one names less than half of it.
+
+        None if its documents share too little that could name them.
+        """
         cells = (self._cell_group == name).nonzero()[0]
+        seeds = of_unnamed = self._seeds(cells, len(rows))
+        parts: list[str] = []
+        named = np.zeros(self._documents, bool)
+        while len(parts) < _LABEL_PARTS and (offers := list(self._offers(name, of_unnamed))):
+            _, seed, phrase = max(offers, key=lambda offer: offer[0])
+            holders = self._cell_row[cells[self._cell_term[cells] == seed]]
+            if len(holders) < _PART_SHARE * len(rows):
+                break
+            self._taken |= {phrase.text.casefold(), phrase.terms}
+            parts.append(phrase.text)
+            named[holders] = True
+            if np.count_nonzero(named) >= _NAMED_SHARE * len(rows):
+                break
+            cells = cells[~named[self._cell_row[cells]]]
+            of_unnamed = self._seeds(cells, len(rows))
+        return Group(LABEL_JOINER.join(parts), tuple(rows), tuple(seeds)) if parts else None
+
+    def _seeds(self, cells: Integers, size: int) -> dict[int, float]:
+        """The best terms among some cells of a group of this size, with their merits."""
         terms = self._cell_term[cells]
         users = np.bincount(terms)
         shared = (users > 1).nonzero()[0]
         votes = np.bincount(terms, self._cell_votes[cells])[shared]
         # Most of the group has a good word, and more of its users are here than chance would put.
-        lift = users[shared] / self._users[shared] - len(rows) / (self._documents + 1)
+        lift = users[shared] / self._users[shared] - size / (self._documents + 1)
         merits = (votes - 1) * np.maximum(lift, 0.01)
         best = (-merits).argsort(kind="stable")[:_SEEDS]
-        seeds = shared[best].tolist()
+        return dict(zip(shared[best].tolist(), merits[best].tolist(), strict=True))
 
-        offers = list(self._offers(name, zip(seeds, merits[best].tolist(), strict=True)))
-        if not offers:
-            return None
-        _, phrase = max(offers, key=lambda offer: offer[0])
-        self._taken |= {phrase.text.casefold(), phrase.terms}
-        return Group(phrase.text, tuple(rows), tuple(seeds))
-
-    def _offers(
-        self, name: int, seeds: Iterable[tuple[int, float]]
-    ) -> Iterator[tuple[float, Label]]:
-        """Usable phrases around the best few words, each with its worth."""
+    def _offers(self, name: int, seeds: dict[int, float]) -> Iterator[tuple[float, int, Label]]:
+        """Usable phrases around the best few words, each with its worth and its word."""
         places = (self._word_group == name).nonzero()[0]
         terms = self._word_term[places]
         best, offered = 0.0, 0
-        for seed, merit in seeds:
+        for seed, merit in seeds.items():
             if offered == _PHRASES_COMPARED or merit * _PHRASE_BONUS <= best:
                 return
             found = places[terms == seed]
             phrase = self._phrases.around(found[:: len(found) // _PLACES + 1].tolist())
             is_new = self._taken.isdisjoint((phrase.text.casefold(), phrase.terms))
-            if is_new and is_name(phrase.text) and len(phrase.text) <= _LONGEST_LABEL:
+            if is_new and is_name(phrase.text) and len(phrase.text) <= LONGEST_LABEL:
                 worth = merit * (_PHRASE_BONUS if len(phrase.terms) > 1 else 1)
                 best, offered = max(best, worth), offered + 1
-                yield worth, phrase
+                yield worth, seed, phrase

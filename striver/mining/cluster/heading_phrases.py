@@ -1,0 +1,82 @@
+"""The phrases of a title or a heading that could name a topic."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from striver.mining.cluster.labels import LONGEST_LABEL, most_words
+from striver.mining.excerpts import JOINERS, analyzer_for
+from striver.mining.stop_words import is_stop_term
+from striver.text import words
+
+_LONGEST_HEADING = 160
+_CACHED_HEADINGS = 10_000
+_PLURAL_LETTERS = 2
+_WITHIN_WORD = ("-", "/")
+
+
+class HeadingPhrase(NamedTuple):
+    key: str
+    """What its spellings share, in the singular and the plural."""
+    text: str
+    terms: frozenset[str]
+    """Without stop words."""
+    is_whole: bool
+    """False if it only qualifies the next word, as "low-level" does."""
+    lead: str = ""
+    """What stands before it, if that is all stop words."""
+    is_numbered: bool = False
+    """Whether it is all of the heading but a number, as in a series of releases."""
+
+
+@lru_cache(_CACHED_HEADINGS)
+def phrases_in(heading: str, language: str) -> Mapping[str, HeadingPhrase]:
+    """By key. Each starts and ends with a word that is no stop word, and holds no number."""
+    pieces, written = words.split(words.clean(heading[:_LONGEST_HEADING]))
+    stems = list(analyzer_for(language).stems(written))
+    keys = list(map(_singular, written, stems))
+    is_number = [word[0].isdigit() for word in written]
+    is_empty = [is_number[at] or is_stop_term(stem, language) for at, stem in enumerate(stems)]
+    gaps = pieces[::2]
+    found = [family for word in written for family in _families(word, language)]
+    for first, word in enumerate(written):
+        if is_empty[first] or (first and gaps[first] in _WITHIN_WORD):
+            continue
+        opens = all(is_empty[:first]) and not any(is_number[:first])
+        lead = "".join(pieces[1 : 2 * first + 1]) if opens else ""
+        for last in range(first, min(first + most_words(word), len(written))):
+            gap, after = gaps[last + 1], last + 1
+            goes_on = after < len(written) and (gap in JOINERS or not gap)
+            text = "".join(pieces[2 * first + 1 : 2 * last + 1]) + written[last]
+            is_family = last > first and gaps[last] == gap == "-"  # As `git-diff` is.
+            is_cut = is_empty[last] or (goes_on and gap in _WITHIN_WORD and not is_family)
+            if not (is_cut or (first == last and "_" in word) or len(text) > LONGEST_LABEL):
+                span = range(first, after)
+                found.append(
+                    HeadingPhrase(
+                        " ".join(keys[first:after]),
+                        text,
+                        frozenset(stems[at] for at in span if not is_empty[at]),
+                        not goes_on or is_empty[after] or gap == "." or is_family,
+                        lead,
+                        opens and any(is_number) and all(is_empty[after:]),
+                    )
+                )
+            if not goes_on or is_number[after]:
+                break
+    return {phrase.key: phrase for phrase in reversed(found)}
+
+
+def _singular(word: str, stem: str) -> str:
+    """A whole stem would join "operators" and "operating"."""
+    folded = words.fold_accents(word)
+    return stem if len(folded) - len(stem) <= _PLURAL_LETTERS else folded.removesuffix("s")
+
+
+def _families(word: str, language: str) -> Iterator[HeadingPhrase]:
+    """A name such as `pg_stat_activity` is also one of the family `pg_stat`."""
+    parts = word.split("_")
+    for size in range(2, len(parts) + 1):
+        if parts[size - 1] and len(text := "_".join(parts[:size])) <= LONGEST_LABEL:
+            terms = analyzer_for(language).stems(filter(None, parts[:size]))
+            yield HeadingPhrase(words.fold_accents(text), text, frozenset(terms), True)

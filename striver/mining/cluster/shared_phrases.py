@@ -1,0 +1,139 @@
+"""Topics of documents that have headings: the phrases that their titles and headings share.
+
+The pages of one manual use the same words throughout, so clusters of their texts have no name.
+Here the label comes first, as in Lingo (Osiński and Weiss 2005), and its group is the documents
+that carry it.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from striver.mining.cluster.boilerplate import REPEATS, Boilerplate, title_parts
+from striver.mining.cluster.heading_phrases import HeadingPhrase, phrases_in
+from striver.mining.cluster.topics import OTHER, Group
+from striver.mining.excerpts import commonest
+
+_HEADING_VOTE = 0.7
+_PHRASE_BONUS = 1.5
+_WHOLE_SHARE = 1 / 3
+_NEW_SHARE = 0.6
+_LARGEST_SHARE = 0.7
+_FEWEST_FOR_A_WORD = 3
+
+
+class Outline(NamedTuple):
+    """What a document, or the place that was found in it, is called."""
+
+    title: str
+    headings: Sequence[str]
+    keywords: frozenset[str]
+    """The terms that its whole text dwells on, and that are not all over the collection."""
+
+
+class _Use(NamedTuple):
+    row: int
+    in_title: bool
+    phrase: HeadingPhrase
+
+
+def group_by_phrase(
+    outlines: Sequence[Outline],
+    asked: Collection[str],
+    boilerplate: Boilerplate,
+    language: str,
+    limit: int,
+) -> list[Group]:
+    """At most `limit` groups, largest first. They may overlap, and may leave documents out."""
+    uninformative = boilerplate.terms.union(asked)
+    offers = [
+        described
+        for uses in _shared(outlines, boilerplate, language)
+        if not uses[0].phrase.terms <= uninformative
+        and (described := _described(uses, outlines, asked))
+    ]
+    offers.sort(key=lambda uses: (-_worth(uses), -len(uses[0].phrase.key), uses[0].phrase.key))
+    groups: list[Group] = []
+    covered: set[int] = set()
+    for uses in offers:
+        rows, label = tuple(use.row for use in uses), _label([use.phrase for use in uses])
+        if len(set(rows) - covered) >= _NEW_SHARE * len(rows) and label != OTHER:
+            covered.update(rows)
+            groups.append(Group(label, rows))
+        if len(groups) == limit:
+            break
+    return sorted(groups, key=lambda group: (-len(group.rows), group.label.casefold()))
+
+
+def _shared(
+    outlines: Sequence[Outline], boilerplate: Boilerplate, language: str
+) -> Iterable[list[_Use]]:
+    """For each phrase that several documents have: its use in each."""
+    repeats = Counter(heading for outline in outlines for heading in set(outline.headings))
+    named = []
+    for title, headings, _ in outlines:
+        subject, *rest = title_parts(title)
+        own = [each for each in headings if repeats[each] < REPEATS]
+        in_title = {**_phrases(rest, boilerplate, language), **phrases_in(subject, language)}
+        named.append((in_title, _phrases(own, boilerplate, language) | in_title))
+    users = Counter(chain.from_iterable(phrases for _, phrases in named))
+    most = _LARGEST_SHARE * len(outlines)
+    found: dict[str, list[_Use]] = {key: [] for key, count in users.items() if 1 < count <= most}
+    for row, (in_title, phrases) in enumerate(named):
+        for key in phrases.keys() & found.keys():
+            found[key].append(_Use(row, key in in_title, phrases[key]))
+    return found.values()
+
+
+def _phrases(
+    headings: Sequence[str], boilerplate: Boilerplate, language: str
+) -> dict[str, HeadingPhrase]:
+    phrases: dict[str, HeadingPhrase] = {}
+    for heading in headings:
+        if heading not in boilerplate.headings:
+            phrases.update(phrases_in(heading, language))
+    return phrases
+
+
+def _described(uses: list[_Use], outlines: Sequence[Outline], asked: Collection[str]) -> list[_Use]:
+    """The uses in documents that the phrase describes; none if they do not make a topic."""
+    terms = uses[0].phrase.terms
+    if sum(use.phrase.is_whole for use in uses) < _WHOLE_SHARE * len(uses):
+        return []
+
+    def is_subject(use: _Use) -> bool:
+        if not terms.isdisjoint(outlines[use.row].keywords):
+            return True
+        if len(terms) == 1:
+            return use.in_title and use.phrase.is_numbered
+        return use.in_title or not terms.isdisjoint(asked)
+
+    uses = list(filter(is_subject, uses))
+    if len(terms) == 1:
+        # A word has several senses, so each document must have more in common with another.
+        shared = _shared_keywords(uses, outlines) - terms
+        uses = [it for it in uses if it.phrase.is_numbered or shared & outlines[it.row].keywords]
+        return uses if len(uses) >= _FEWEST_FOR_A_WORD else []
+    # Two documents can share a phrase by chance.
+    is_topic = len(uses) > 2 or len(_shared_keywords(uses, outlines)) > 1
+    return uses if is_topic and any(use.in_title for use in uses) else []
+
+
+def _shared_keywords(uses: list[_Use], outlines: Sequence[Outline]) -> set[str]:
+    seen, shared = set[str](), set[str]()
+    for use in uses:
+        shared |= seen & outlines[use.row].keywords
+        seen |= outlines[use.row].keywords
+    return shared
+
+
+def _worth(uses: list[_Use]) -> float:
+    votes = sum(1 if use.in_title else _HEADING_VOTE for use in uses) - 0.5
+    return votes * (_PHRASE_BONUS if len(uses[0].phrase.terms) > 1 else 1)
+
+
+def _label(phrases: list[HeadingPhrase]) -> str:
+    """The usual spelling, after any stop words that always open it, as in "What's new"."""
+    leads = {phrase.lead.casefold() for phrase in phrases}
+    return commonest([(each.lead if len(leads) == 1 else "") + each.text for each in phrases])

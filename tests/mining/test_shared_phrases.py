@@ -1,0 +1,95 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from striver.core.documents import Document
+from striver.mining.cluster.boilerplate import Boilerplate
+from striver.mining.cluster.shared_phrases import Outline, group_by_phrase
+from striver.mining.excerpts import query_terms
+
+STRAYS = ["Alpha", "Beta", "Gamma"]
+NONE = Boilerplate()
+
+
+def grouped(*lines, query="", boilerplate=NONE, language="english"):
+    """A line is a title, any headings after `>`, and any keywords after `#`."""
+    outlines = []
+    for line in (*lines, *STRAYS):
+        names, _, keywords = line.partition(" # ")
+        title, *headings = names.split(" > ")
+        outlines.append(Outline(title, headings, frozenset(query_terms(keywords, language))))
+    groups = group_by_phrase(outlines, query_terms(query, language), boilerplate, language, 8)
+    return {group.label: list(group.rows) for group in groups}
+
+
+def test_a_label_is_the_longest_phrase_that_titles_or_headings_share():
+    assert grouped(
+        "Row Locking in Foreign Data Wrappers",
+        "Writing a Foreign Data Wrapper",
+        "Extensions > A Foreign Data Wrapper # wrapper",
+        "Extensions > No Foreign Data Wrapper Here",
+    ) == {"Foreign Data Wrapper": [0, 1, 2]}
+
+
+def test_one_word_names_only_the_documents_that_dwell_on_it():
+    lines = [f"{title} # role login" for title in ("Roles", "Create a Role", "Drop a Role")]
+    lines += ["The Role of Caches # login", "An Actor's Role # role stage"]
+    assert grouped(*lines) == {"Role": [0, 1, 2]}
+    assert grouped(*lines, query="roles") == {}
+    assert grouped("Locks: Overview", "Caches: Overview", "Disks: Overview") == {}
+
+
+@pytest.mark.parametrize(
+    ("titles", "label"),
+    [
+        ("What’s New In 3.1|What’s New In 3.2|What’s new in 2.0", "What’s New"),
+        ("Release 15.1|Release 15.2|Release 14", "Release"),
+        ("pg_stat_activity|pg_stat_database|pg_stat", "pg_stat"),
+        ("git-diff(1)|git-diff-tree(1)|git-diff-index(1)", "git-diff"),
+        ("Low-level Sockets|Low-level Files|Low-level Threads", None),
+        ("Operators # operator cat|Operating # operator cat|Operations # operator cat", None),
+        ("明日の天気予報|東京の天気予報|週間の天気予報", "天気予報"),
+    ],
+)
+def test_labels_are_whole_names(titles, label):
+    assert grouped(*titles.split("|")) == ({label: [0, 1, 2]} if label else {})
+
+
+def test_two_documents_must_share_more_than_a_phrase():
+    assert grouped("Date Key Words # month", "SQL Key Words # select") == {}
+    assert grouped("Date Key Words # token word", "SQL Key Words # token word") == {
+        "Key Words": [0, 1]
+    }
+
+
+def test_what_the_collection_repeats_is_never_a_label():
+    pages = [
+        Document(name, f"{name} | Acme Handbook", headings=("Return Value",))
+        for name in ("Open", "Close", "Seek")
+    ]
+    lines = [f"{each.title} # return value" for each in pages]
+    lines += ["Read > Return Value # return value", "Return Value Codes # return value"]
+    assert set(grouped(*lines)) == {"Acme Handbook", "Return Value"}
+    assert grouped(*lines, boilerplate=Boilerplate.of(pages, "english")) == {}
+
+
+def test_a_template_is_boilerplate_whatever_its_numbers_but_versions_of_a_page_are_not():
+    pages = [
+        Document(str(n), f"Version {n}", f"This article explains version {n}. It has {'xyz'[n]}s.")
+        for n in range(3)
+    ]
+    assert Boilerplate.of(pages, "english").removed_from(pages[1]).text.strip() == "It has ys."
+    versions = [
+        Document(str(n), f"Locks — v{n}", "Rows are locked.", headings=("Rows",)) for n in range(3)
+    ]
+    assert Boilerplate.of(versions, "english") == NONE
+
+
+WORDS = st.sampled_from(["red", "Apples", "apple", "of", "4", "東京都", "a_b", "_", "-", ">", "\0"])
+
+
+@given(st.lists(st.lists(WORDS, max_size=6).map(" ".join) | st.text(max_size=20), max_size=20))
+def test_any_titles_give_groups_under_labels_that_a_member_writes(lines):
+    for label, rows in grouped(*(f"{line} # red apple" for line in lines)).items():
+        assert len(rows) == len(set(rows)) > 1
+        assert any(label in lines[row].replace("\0", " ") for row in rows)
