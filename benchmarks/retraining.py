@@ -1,130 +1,148 @@
 """What `retrain` does to a new site that nobody touches. The clicks are simulated.
 
-python -m benchmarks.retraining gain [SEEDS]   over HTTP: the last pages against untrained ones
-python -m benchmarks.retraining safety [RUNS [USER...]]
-    in process: how often a worse model is promoted. Of RUNS runs, only the named users' are made.
+python -m benchmarks.retraining gain               the last pages against untrained ones
+python -m benchmarks.retraining safety [USER...]   how often a worse model is promoted
+python -m benchmarks.retraining small              30 searches a day, 40% of them never clicked
+python -m benchmarks.retraining superseded         the days until a page's successor leads
+python -m benchmarks.retraining names              a win rate when the rankers change places
 """
 
-import random
-import shutil
-import subprocess
 import sys
-import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
-from benchmarks.browsing import Client
-from benchmarks.common import public_data
-from striver import Site
-from striver.evaluation.judged import JudgedQuery, judged_queries
-from striver.evaluation.judgments import read_qrels, read_queries
-from striver.evaluation.metrics import ndcg
+from benchmarks.unattended import SEEDS, Unattended, unattended
 from striver.evaluation.users import make_user
-from striver.experiments.simulate import Simulation, traffic
-from striver.ingest.formats.tables import read_documents
-from striver.serving.request import SearchRequest
-from tests.support import make_site, serving
+from striver.experiments import lifecycle
+from striver.experiments.verdicts import compare
 
 COLLECTIONS = ("cranfield", "cisi", "cacm", "scifact")
-EVERY, SEARCHES, LAST, SHORT_RUN = 250, 5000, 500, 1000
-USERS = ("pbm", "random", "navigational", "pbm", "informational")
+USERS = ("pbm", "trusting", "perfect", "navigational", "informational", "returning", "random")
+EVERY = 250
 
 
-@contextmanager
-def new_site(collection: str) -> Iterator[tuple[Site, list[JudgedQuery]]]:
-    data = public_data("search") / collection
-    queries = judged_queries(
-        read_queries(data / "queries.jsonl"), read_qrels(data / "qrels" / "train.tsv")
-    )
-    folder = Path(tempfile.mkdtemp())
-    try:
-        with make_site(folder, documents=read_documents(data / "corpus.jsonl.gz")) as site:
-            yield site, queries
-    finally:
-        shutil.rmtree(folder)
+def gain(*names: str) -> None:
+    for name in names or COLLECTIONS:
+        found = []
+        for seed in SEEDS:
+            with unattended(name, make_user("pbm"), seed) as run:
+                gains = []
+                for _ in range(5000 // EVERY):
+                    gains += run.search(EVERY)
+                    run.retrain()
+                found.append((run.quality("default"), np.mean(gains[-500:])))
+        before, change = np.mean(found, axis=0)
+        print(f"{name}: {before:.3f} to {before + change:.3f}", flush=True)
 
 
-def quality(query: JudgedQuery, ids: Sequence[str]) -> float:
-    return ndcg([query.grades.get(each, 0) for each in ids], list(query.grades.values()), 10)
+def safety(*users: str) -> None:
+    for user in users or USERS:
+        counts, changes = Counter(), {"memory": [], "weights": []}
+        for name, seed in product(COLLECTIONS, SEEDS):
+            with unattended(name, make_user(user), seed, searches_a_day=500) as run:
+                for _ in range(6):
+                    run.search(500)
+                    _retrain_and_judge(run, changes)
+                with run.site.store.read() as state:
+                    counts.update(event.action for event in state.models.history())
+        print(f"{user}: {counts['tested']} trials, {counts['rolled back']} withdrawn")
+        for kind, each in changes.items():
+            worse = [round(change, 3) for change in each if change < 0]
+            print(f"  {kind}: {len(each)} promotions, {sum(each):+.3f} in all; worse: {worse}")
+        sys.stdout.flush()
 
 
-def typed(query: JudgedQuery) -> str:
-    """The query's words, without what the query language would read as operators."""
-    return "".join(each if each.isalnum() else " " for each in query.text.lower())
+def _retrain_and_judge(run: Unattended, changes: dict[str, list[float]]) -> None:
+    """Note the true gain of a promotion, between the rankers as the visitors compared them."""
+    before = run.site.searcher.deployment()
+    trial = before.experiment if before.experiment and before.experiment.is_trial else None
+    lead = run.quality(trial.rankers[0]) - run.quality(before.live) if trial else 0.0
+    run.retrain()
+    live = run.site.searcher.deployment().live
+    if trial and live == trial.rankers[0]:
+        changes["weights"].append(lead)
+    elif live not in (before.live, "default"):
+        changes["memory"].append(run.quality(live) - run.quality("default"))
 
 
-def ranker_quality(site: Site, query: JudgedQuery, ranker: str, over_http: bool = False) -> float:
-    text = typed(query) if over_http else query.text
-    asked = SearchRequest(text, plain=not over_http, ranker=site.ranker(ranker))
-    results = site.searcher.search(asked)
-    return quality(query, [result.id for result in results])
+def small(*users: str) -> None:
+    for user in users or ("pbm", "navigational", "returning"):
+        days = []
+        for name, seed in product(COLLECTIONS, SEEDS):
+            with unattended(name, make_user(user), seed, searches_a_day=30) as run:
+                run.never_clicking = 0.4
+                days.append([(np.mean(run.search(30)), run.retrain())[0] for _ in range(10)])
+        by_day = " ".join(f"{each:+.3f}" for each in np.mean(days, axis=0))
+        better = sum(np.mean(each[-3:]) > 0 for each in days)
+        print(f"{user}, by day: {by_day}; days 8-10 better in {better} of {len(days)} runs")
 
 
-def gain(collection: str, seed: int) -> tuple[float, float]:
-    """nDCG@10 of the untrained ranking, and of the pages shown, for the last searches."""
-    rng, user, shown = random.Random(seed), make_user("pbm"), []
-    with new_site(collection) as (site, judged), serving(site.folder, "--workers", "1") as server:
-        client = Client(server.url)
-        searches = rng.choices(*zip(*traffic(judged, 1, seed), strict=True), k=SEARCHES)
-        for done, query in enumerate(searches, 1):
-            answer = client.search(typed(query), visitor=done)
-            ids = [result["id"] for result in answer["results"]]
-            shown.append(quality(query, ids))
-            for rank in user.clicks([query.grades.get(each, 0) > 0 for each in ids], rng):
-                client.click(answer, rank)
-            if done % EVERY == 0:
-                job = [sys.executable, "-m", "striver", "--site", site.folder, "retrain"]
-                subprocess.run(job, check=True, capture_output=True)
-        untrained = [ranker_quality(site, query, "default", True) for query in searches[-LAST:]]
-        with site.store.read() as state:
-            actions = Counter(event.action for event in state.models.history())
-    before, after = float(np.mean(untrained)), float(np.mean(shown[-LAST:]))
-    print(f"{collection}, seed {seed}: {before:.3f} to {after:.3f}; {dict(actions)}", flush=True)
-    return before, after
+def superseded(*users: str) -> None:
+    for user in users or ("pbm", "navigational"):
+        days = [day for seed in SEEDS for day in _days_to_lead(user, seed)]
+        print(f"{user}: mean {np.mean(days):.1f}, median {np.median(days):g}; {sorted(days)}")
 
 
-def safety(run: int) -> Counter[str]:
-    """Counts one short run's trials, promotions, and promotions of a truly worse model."""
-    with new_site(COLLECTIONS[run % len(COLLECTIONS)]) as (site, judged):
-        parts = (site.searcher, site.store.log)
-        user = make_user(USERS[run % len(USERS)])
-        simulation = Simulation(*parts, judged, user, SHORT_RUN, zipf=1, seed=run)
-        for done, _ in enumerate(simulation, 1):
-            if done % EVERY == 0:
-                site.retrain(now=simulation.now)
-        with site.store.read() as state:
-            lineage = state.models.lineage("simulated")
-            trials = [each for each in state.experiments.all()[1:] if each.stopped]
-        shares = traffic(judged, 1, run)
-        true = [
-            sum(share * ranker_quality(site, query, version) for query, share in shares)
-            for version in (lineage if lineage[1:] else [])
+def _days_to_lead(user: str, seed: int, history: int = 90, longest: int = 40) -> list[int]:
+    """Of 25 equally frequent queries, five lose their first result to a revised copy."""
+    with unattended("cranfield", make_user(user), seed, searches_a_day=40) as run:
+        queries = [query for query, _ in run.traffic[:25]]
+        run.traffic = [(query, 1.0) for query in queries]
+        for _ in range(history // 10):
+            run.search(400)
+            run.retrain()
+        firsts = {query.text: run.ranking(query.text)[0] for query in queries}
+        old = dict([(q.text, firsts[q.text]) for q in queries if q.grades.get(firsts[q.text])][:5])
+        reader = run.site.index.reader()
+        with run.site.index.writer("documents") as writer:
+            for name in set(old.values()):
+                page = reader.document(reader.key_of(name))
+                writer.add(replace(page, id=f"{name} anew", text=f"{page.text} Since revised."))
+        run.site.after_indexing()
+        run.candidates.clear()
+        run.traffic = [
+            (replace(q, grades={f"{d} anew" if d in old.values() else d: g for d, g in grades}), 1)
+            for q in queries
+            for grades in [q.grades.items()]
         ]
-    changes = ", ".join(f"{change:+.3f}" for change in np.diff(true))
-    print(f"run {run}, {USERS[run % len(USERS)]}: {changes}", file=sys.stderr, flush=True)
-    worse = int((np.diff(true) < 0).sum())
-    return Counter(finished_trials=len(trials), promoted=len(lineage) - 1, promoted_worse=worse)
+        behind = dict.fromkeys(old, 0)
+        for day in range(1, longest + 1):
+            run.search(40)
+            run.retrain()
+            for text, name in old.items():
+                both = [e for e in run.ranking(text, depth=100) if e in (name, f"{name} anew")]
+                behind[text] = behind[text] if both[:1] == [f"{name} anew"] else day
+            if day - max(behind.values()) >= 5:
+                break
+        return [day + 1 for day in behind.values()]
 
 
-def main(what: str, count: str = "", *users: str) -> None:
-    with ProcessPoolExecutor(2) as pool:
-        if what == "safety":
-            kept = [
-                n for n in range(int(count or 100)) if USERS[n % len(USERS)] in (users or USERS)
-            ]
-            counts = sum(pool.map(safety, kept), Counter())
-            for name in ("finished_trials", "promoted", "promoted_worse"):
-                print(f"{name}: {counts[name]}")
-            return
-        runs = [(name, seed) for seed in range(int(count or 1)) for name in COLLECTIONS]
-        before, after = np.mean(list(pool.map(gain, *zip(*runs, strict=True))), axis=0)
-    print(f"mean: {before:.3f} to {after:.3f}, {after / before - 1:+.0%}")
+def names() -> None:
+    """Two models with different memories, and one of them against the untrained ranking."""
+    counts = {pair: np.zeros((2, 2), int) for pair in (("v1", "default"), ("later", "v1"))}
+    for seed in SEEDS:
+        with unattended("cranfield", make_user("pbm"), seed) as run:
+            earlier, later = run.trained_after(500), run.trained_after(1000)
+            for pair, sums in zip(
+                [(earlier, "default"), (later, earlier)], counts.values(), strict=True
+            ):
+                for place, order in enumerate((1, -1)):
+                    with run.site.store.change() as state:
+                        started = lifecycle.start_experiment(
+                            state, run.site.rankers, pair[::order], run.now
+                        )
+                    run.search(1000)
+                    [votes] = compare(run.site.store, started, "real").comparisons
+                    sums[place] += (votes.a_wins, votes.b_wins)[::order]
+    for pair, sums in counts.items():
+        rates, votes = sums[:, 0] / sums.sum(axis=1), sums.sum(axis=1)
+        error = np.sqrt((rates * (1 - rates) / votes).sum())
+        print(f"{pair}: named first {rates[0]:.1%}, second {rates[1]:.1%}; error {error:.1%}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    jobs = {job.__name__: job for job in (gain, safety, small, superseded, names)}
+    jobs[sys.argv[1]](*sys.argv[2:])

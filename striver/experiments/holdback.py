@@ -66,10 +66,16 @@ class Holdback:
             live = state.models.live(self.origin)
             if live == DEFAULT_MODEL or lifecycle.operators_experiment(state, self.origin):
                 return []
-            started = lifecycle.start_holdback(state, self.origin, self.now, OPEN_SHARE)
+            # A model that took over from one that had won need not be measured in a hurry.
+            predecessor = state.models.lineage(self.origin)[-2]
+            earlier = [e for e in state.experiments.all(self.origin) if e.is_holdback][-1:]
+            share = next(
+                (e.share for e in earlier if e.rankers[0] in (live, predecessor)), OPEN_SHARE
+            )
+            started = lifecycle.start_holdback(state, self.origin, self.now, share)
         return [
             f"Started experiment {started.id}: {live} against the untrained ranking, "
-            f"on {OPEN_SHARE:.0%} of searches."
+            f"on {share:.0%} of searches."
         ]
 
     def _is_due(self) -> bool:

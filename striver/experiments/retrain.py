@@ -199,7 +199,9 @@ class Retraining:
             self._steps.append(f"Would make a click memory of {data} live.")
             return False
         if version := refresh.put_in_service(first):
-            self._steps.append(f"{version} is live: the untrained weights, and a memory of {data}.")
+            self._steps.append(
+                f"Trained {version} on {data}. It is live, as a memory needs no trial."
+            )
         return version is not None
 
     def _train(self, refresh: MemoryRefresh, newest: ModelEntry | None) -> None:

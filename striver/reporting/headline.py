@@ -17,7 +17,7 @@ def headline(
 ) -> str:
     """A model's baseline is the untrained ranking, whose own is a ranker that does not learn.
 
-    The evidence is a direct verdict or else an unbroken line of won promotions.
+    The evidence is a direct verdict or else an unbroken line of won promotions since one.
     """
 
     def comparisons(a: str, is_opponent: Callable[[str], bool]) -> Iterator[Comparison]:
@@ -44,13 +44,15 @@ def headline(
     direct = best(live, DEFAULT_MODEL.__eq__) if live != DEFAULT_MODEL else None
     if direct and direct.winner:
         return _against(opening, direct)
-    steps = [best(new, old.__eq__) for old, new in pairwise(lineage)]
-    last = steps[-1] if steps else None
-    if last and all(step and step.verdict == "better" for step in steps):
-        return (
-            f"{opening}, and is better than the untrained ranking: {len(steps)} models in a row "
-            f"beat the one before, and against {last.b_version} it {evidence(last)}."
-        )
+    last = best(live, lineage[-2].__eq__) if live != DEFAULT_MODEL else None
+    for wins, (new, old) in enumerate(pairwise(reversed(lineage[1:])), 2):
+        if not (last and _is_won(best(new, old.__eq__))):
+            break
+        if _is_won(best(old, DEFAULT_MODEL.__eq__)):
+            return (
+                f"{opening}, and is better than the untrained ranking: {wins} models in a "
+                f"row beat the one before, and against {last.b_version} it {evidence(last)}."
+            )
     fixed = best(live, lambda name: name not in (live, DEFAULT_MODEL) and not version_number(name))
     known = [each for each in (direct, fixed, last) if each]
     if known:
@@ -58,6 +60,10 @@ def headline(
     if live == DEFAULT_MODEL:
         return f"{opening}, and no clicks have compared it with a baseline yet."
     return f"{opening}, but no clicks have compared it with the untrained ranking yet."
+
+
+def _is_won(comparison: Comparison | None) -> bool:
+    return comparison is not None and comparison.verdict == "better"
 
 
 def _against(opening: str, c: Comparison) -> str:

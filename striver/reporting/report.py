@@ -16,6 +16,7 @@ from striver.reporting.backends import BackendStatistics, backend_statistics
 from striver.reporting.effects import Effects, query_effects
 from striver.reporting.estimates import Counterfactual, estimate_rankers
 from striver.reporting.headline import headline
+from striver.reporting.networks import network_notices
 from striver.reporting.traffic import WINDOW, Traffic, count_traffic
 from striver.reporting.weights import ModelView, view_model
 from striver.settings import BASELINES
@@ -177,6 +178,7 @@ def _notices(
         notices.append(
             f"The log's {other} searches are kept apart: see `striver report --origin {other}`."
         )
+    notices += network_notices(site.store, origin, window, site.settings.proxies)
     if standing and standing.ratio_mismatch:
         notices.append(
             "The split's arms differ in size by more than chance, so it gives no verdict. "

@@ -22,6 +22,7 @@ class LoggedSearch(NamedTuple):
     seen: int
     click_count: int
     credits: str | None
+    network: str
 
 
 def recent_searches(

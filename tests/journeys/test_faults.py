@@ -134,14 +134,17 @@ main(sys.argv[2:])
 """
 
 
-@pytest.mark.parametrize("statement", [1, 3, 4])
-def test_a_killed_trainer_leaves_the_last_good_state(handbook_site, statement):
+@pytest.mark.parametrize(("statement", "stored"), [(1, []), (3, []), (6, ["v1"])])
+def test_a_killed_trainer_leaves_the_last_good_state(handbook_site, statement, stored):
     simulate(handbook_site, 100, "perfect")
     words = [str(statement), "--site", handbook_site.folder, "retrain"]
     assert subprocess.run([sys.executable, "-c", DIE_AT_STATEMENT, *words]).returncode == -9
     with handbook_site.store.read() as state:
-        assert (state.models.entries(), state.experiments.running("simulated").id) == ([], 1)
-    assert "Started experiment 2: v1 against default." in handbook_site.retrain()
+        assert [each.version for each in state.models.entries()] == stored
+        assert state.models.lineage("simulated") == ["default", *stored]
+        assert len(state.experiments.all()) == 1
+    handbook_site.retrain()
+    assert handbook_site.searcher.deployment("simulated").holdback.rankers == ("v1", "default")
 
 
 def test_a_damaged_collection_is_named_while_the_others_serve(handbook_site, striver, tmp_path):

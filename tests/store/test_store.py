@@ -84,9 +84,9 @@ def test_the_whole_loop_runs(any_site, striver):
     for _ in range(2):
         simulate(any_site, 150, "perfect")
         striver("retrain")
-    assert any_site.searcher.deployment("simulated").live == "v1"
-    report = json.loads(striver("report", "--json", "--experiment", 2).stdout)
-    assert report["comparisons"][0]["winner"] == "learned"
+    assert any_site.searcher.deployment("simulated").live != "default"
+    report = json.loads(striver("report", "--json", "--experiment", 3).stdout)
+    assert report["comparisons"][0]["winner"] == "live"
 
 
 def test_only_one_process_holds_the_job_lock(any_site):

@@ -5,6 +5,7 @@ import pytest
 
 from striver.core.networks import PERIOD, network_label
 from striver.core.tokens import make_token, named_user
+from striver.reporting.report import build_report
 from striver.serving.request import SearchRequest
 from striver.store.networks import unlink_networks
 from striver.store.popular import shared_queries
@@ -93,3 +94,14 @@ def test_an_ended_periods_hashes_are_replaced_and_still_tell_networks_apart(any_
     assert labels_after(0) == [each.network for each in before]
     period = before[0].network[:4]
     assert labels_after(PERIOD) == [f"{period}:#1", f"{period}:#1", f"{period}:#3"]
+
+
+def test_the_report_names_a_missing_proxy_setting_and_then_a_network_that_is_capped(site):
+    client = create_app(site).test_client()
+    for _ in range(50):
+        search(site, "127.0.0.1", client=client)
+    assert "set `proxies`" in build_report(site).notices[0]
+    for number in range(20):
+        search(site, f"198.51.{number}.1", client=client)
+    assert build_report(site).notices[0].startswith("One network made 71% of the recent searches")
+    assert "`trusted_networks`" in build_report(site).notices[0]

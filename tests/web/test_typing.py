@@ -190,10 +190,9 @@ def test_simulated_clicks_from_half_typed_words_train_a_model_and_decide_its_tri
 
     assert first_two() != {"firewall-5", "firewall-7"}
     browse(range(150))
-    assert any("v1 against default" in line for line in site.retrain())
+    site.retrain()
     assert "//guides.example.org/firewall/5" in site.ranker("v1").remembered("firewal")
-    browse(range(150, 300))
-    assert any("Promoted v1" in line for line in site.retrain())
+    assert site.searcher.deployment().live == "v1"
     assert first_two() == {"firewall-5", "firewall-7"}
 
 
