@@ -115,6 +115,8 @@ class Outcome:
     ranks: list[int]
     credits: list[int]
     flag: str | None
+    top: int | None
+    """The highest rank that earned credit."""
 
 
 TRIAL_NAMES, HOLDBACK_NAMES = ("learned", "live"), ("live", DEFAULT_MODEL)

@@ -229,7 +229,7 @@ class Log:
             outcome = self._judge(impression, list(known.values()))
             summary = {
                 "click_count": len(outcome.ranks),
-                "top_click": min(outcome.ranks, default=None),
+                "top_click": outcome.top,
                 "credits": ",".join(map(str, outcome.credits)) if outcome.ranks else None,
                 "flag": outcome.flag,
             }

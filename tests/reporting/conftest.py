@@ -51,7 +51,7 @@ class Lab:
                 listing=listing,
                 seen=shown,
                 experiment=experiment.id,
-                clicks=tuple(Click(rank, START + 3600 * n + 9 * rank) for rank in clicks),
+                clicks=tuple(Click(rank, START + 3600 * n + 30 * rank) for rank in clicks),
                 **more,
             )
             for n in (next(self._serial) for _ in range(times))
