@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-from pathlib import Path
 
 import docx
 import pytest
@@ -16,19 +15,9 @@ from striver.core.errors import StriverError
 from striver.ingest.formats import plain
 from striver.ingest.formats.hyphenation import mend
 from striver.ingest.formats.registry import read_page
+from tests.ingest.samples import FILES, fields, outline
 
-FILES = Path(__file__).parent / "files"
 HANDBOOK = (FILES / "handbook.docx").read_bytes()
-
-
-def outline(page):
-    return [
-        (*it.breadcrumb, it.heading, it.page, page.text[it.start : it.end]) for it in page.passages
-    ]
-
-
-def fields(page):
-    return {field.name: field.values for field in page.fields}
 
 
 def repacked(change):

@@ -20,11 +20,16 @@ _OTHER_SPAN = re.compile(r"<span( [^>]*)>")
 _CLASS = re.compile(r'(<[a-z1-6]+) class="[^"]*"')
 
 
+def is_description(alt_text: str) -> bool:
+    """Programs fill in a picture's file name where the author wrote nothing."""
+    return bool(_WORD.search(alt_text)) and not _FILE_NAME.fullmatch(alt_text)
+
+
 def spell_out_pictures(elements: Elements) -> None:
     """Put each picture's alt text, and each drawing's labels, in its place."""
     for node in elements["img"]:
         words = node.attrs.get("alt") or ""
-        if _WORD.search(words) and not _FILE_NAME.fullmatch(words) and not _adorns_heading(node):
+        if is_description(words) and not _adorns_heading(node):
             node.insert_after(f" {words} ")
     for node in reversed(elements["svg"]):
         if labels := node.css("text, foreignObject"):

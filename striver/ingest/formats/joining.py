@@ -13,11 +13,13 @@ from striver.ingest.formats.page import Page
 from striver.ingest.limits import MAX_TEXT
 
 _BODY = re.compile(rb"<body\b[^>]*>", re.IGNORECASE)
+_FOOTER = re.compile(rb"<(/?)footer\b", re.IGNORECASE)
 _MAIN = re.compile(rb"<main\b|\brole=.main\b", re.IGNORECASE)
 
 
 def all_content(html: bytes) -> bytes:
-    """HTML that has no site around it, marked so that its headers and asides are read too."""
+    """HTML that has no site around it, marked so that its footers and asides are read too."""
+    html = _FOOTER.sub(rb"<\1div", html)
     if _MAIN.search(html):
         return html
     start = body.end() if (body := _BODY.search(html)) else 0

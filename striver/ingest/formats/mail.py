@@ -30,6 +30,7 @@ from striver.ingest.formats.registry import read_page
 _POLICY = policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))
 _NAMED_ADDRESS = re.compile(r"(.+?) *<.*>|\S+(?: at \S+)? \((.+)\)")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+_TRANSFER = "content-transfer-encoding"
 _NOT_ATTACHED = ("", "old_office", "mbox")
 _Part = tuple[str, Page]
 
@@ -131,5 +132,8 @@ def _children(part: Message) -> list[Message]:
 
 
 def _payload(part: Message) -> bytes:
+    if (encoding := _header(part, _TRANSFER)).lower() in ("base64", "quoted-printable"):
+        # With a space after its name, it would not be decoded.
+        part.replace_header(_TRANSFER, encoding)
     payload = part.get_payload(decode=True)
     return payload if isinstance(payload, bytes) else b""

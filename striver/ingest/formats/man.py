@@ -8,7 +8,7 @@ from html import unescape
 from striver.core.errors import StriverError
 from striver.ingest.formats import html
 from striver.ingest.formats.dates import iso_date_or_none
-from striver.ingest.formats.page import DEFAULT_READING, Page, ReadOptions, one_line, summary_fields
+from striver.ingest.formats.page import DEFAULT_READING, Page, ReadOptions, summary_fields
 from striver.ingest.formats.programs import output_of
 
 _TITLE = re.compile(r"^[.'] *(TH|Dt)\b", re.MULTILINE)
@@ -17,7 +17,7 @@ _PERMALINK = re.compile(r'<a class="permalink" href="[^"]*">(.*?)</a>', re.DOTAL
 _NUMBER_ID = re.compile(r'<dt id="[0-9]+">')  # It would put `-6` above the options after it.
 _DATE = re.compile(r'<td class="foot-date">([^<]*)')
 _FOOTER = re.compile(r'<table class="foot">.*', re.DOTALL)
-_DASH = re.compile(r" [-–—−]+ ")
+_DASH = re.compile(r"\s[-–—−]+\s")
 
 
 def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
@@ -32,10 +32,11 @@ def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
     made = _NUMBER_ID.sub("<dt>", made)
     page = html.read(_PERMALINK.sub(r"\1", made), options._replace(name=""))
     first = page.text[: page.passages[0].end] if page.passages else ""
-    names, *summary = _DASH.split(one_line(first.partition("\n")[2]), maxsplit=1)
+    names, *rest = _DASH.split(first.partition("\n")[2], maxsplit=1)
+    summary = [it.partition("\n")[0] for it in rest]  # Further lines are of further commands.
     # Titles are written in capitals, and the first section has the name as it is typed.
     name, bracket, section = page.title.rpartition("(")
-    name = next((it for it in re.split("[, ]+", names) if it.lower() == name.lower()), name)
+    name = next((it for it in re.split(r"[,\s]+", names) if it.lower() == name.lower()), name)
     return replace(
         page,
         title=" - ".join([name + bracket + section, *summary]),

@@ -6,6 +6,7 @@ from html import escape
 import anydoc
 
 from striver.core.errors import StriverError
+from striver.ingest.formats.html_content import is_description
 from striver.ingest.formats.office_package import DAMAGED
 from striver.ingest.formats.outline import TERM_LEVEL, Line, cut
 from striver.ingest.formats.page import Page, one_line, tidy
@@ -91,8 +92,9 @@ class OfficeContent:
         text, markup = self._inlines(block.content)
         if text == SLIDE_MARK and self._slide_asides:
             markup = self._end_slide()
+            markup += "<hr>" if self._lines and self._lines[-1].page == self._slide else ""
             self._slide = (self._slide or 0) + 1
-            return markup + "<hr>" * (self._slide > 1)
+            return markup
         if not (text := one_line(text)):
             return ""
         level = min(block.level or 0, TERM_LEVEL - 1)
@@ -155,7 +157,7 @@ class OfficeContent:
                 markup = f"<i>{markup}</i>" if style.italic else markup
             elif inline.kind == "line_break":
                 text, markup = " ", "<br>"
-            elif inline.alt:
+            elif inline.alt and is_description(inline.alt):
                 text, markup = f" {inline.alt} ", f" {escape(inline.alt)} "
             elif inline.note_id:
                 self._cited += self._notes.pop(inline.note_id, [])

@@ -22,7 +22,7 @@ _TEXT, _TABLE, _DRAW, _STYLE, _PRESENTATION = (
     for name in ("text", "table", "drawing", "style", "presentation")
 )
 _REPEATED = f"{_TABLE}number-columns-repeated"
-_NEVER_SHOWN = ("{*}tracked-changes", "{*}table-of-content", "{*}ruby-text")
+_NEVER_SHOWN = ("{*}tracked-changes", "{*}table-of-content", "{*}ruby-text", "{*}page-number")
 _HIDING = {("display", "none"), ("display", "false"), ("visibility", "hidden")}
 _SPACES = (f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break")
 
@@ -45,6 +45,7 @@ def read(content: bytes) -> Page:
             page = titled_by_heading(parsed.slides(slides))
         case _:
             _turn_comments_into_notes(body)
+            _separate_shapes(body)
             parsed = OfficeContent(package.repacked({"content.xml": root}), "odt")
             page = titled_by_heading(parsed.text(_headers_and_footers(styles)))
     return _described(page, package.part("meta.xml"))
@@ -131,10 +132,18 @@ def _prepare_slide(slide: Element) -> list[str]:
 def _turn_comments_into_notes(body: Element) -> None:
     for number, comment in enumerate(body.findall(".//{*}annotation")):
         paragraphs = [it for it in comment if local_name(it) in ("p", "list")]
-        comment.clear(keep_tail=True)
+        comment[:] = []
+        comment.text = None
         comment.tag = f"{_TEXT}note"
         comment.set(f"{_TEXT}id", f"comment-{number}")
         etree.SubElement(comment, f"{_TEXT}note-body").extend(paragraphs)
+
+
+def _separate_shapes(body: Element) -> None:
+    """anydoc would run a shape's words into those of the paragraph that holds it."""
+    for shape in body.iter(f"{_DRAW}*"):
+        for part in shape.iterchildren("{*}p", "{*}title", "{*}desc"):
+            part.text, part.tail = f" {part.text or ''}", " "
 
 
 def _headers_and_footers(styles: Element) -> list[str]:

@@ -52,6 +52,9 @@ def _prepare(slide: Element, is_shown: bool) -> None:
         for properties in shapes.findall(".//*/*/{*}cNvPr[@hidden]"):
             if properties.get("hidden") in ON:
                 remove(list(properties.iterancestors())[1])
+        for placeholder in shapes.findall("{*}sp/{*}nvSpPr/{*}nvPr/{*}ph"):
+            if placeholder.get("type") in ("title", "ctrTitle"):  # It may be drawn last.
+                shapes.insert(0, list(placeholder.iterancestors())[2])
         shapes.insert(0, etree.fromstring(_MARK_SHAPE))
 
 

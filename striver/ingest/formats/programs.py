@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 from striver.core.errors import StriverError
 from striver.ingest import limits
 
+_PREPARING_SECONDS = 2  # For drawing the next page, which a scan's size does not foretell.
+
 
 def output_of(command: list[str], content: bytes = b"") -> bytes:
     """What the program makes of the content. Its time does not count against the parser's."""
@@ -26,7 +28,7 @@ def output_of(command: list[str], content: bytes = b"") -> bytes:
     except subprocess.TimeoutExpired as error:
         raise StriverError(f"{command[0]} took over {limits.PROGRAM_SECONDS} s.") from error
     finally:
-        signal.alarm(left)
+        signal.alarm(left and left + _PREPARING_SECONDS)
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())
         raise StriverError(f"{command[0]} failed. {said[-200:]}".strip())
