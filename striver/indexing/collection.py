@@ -181,16 +181,17 @@ class Collection:
         if embeddings:
             array_files.save(*self._embeddings_file(info), embeddings)
 
-    def draft(self) -> "Collection":
+    def draft(self, job: str) -> "Collection":
         """An empty folder in which to write a segment while other writers go on."""
-        self.delete_drafts()
-        folder = self.folder / DRAFTS_FOLDER / self.folder.name  # Keys hold the name.
+        self.delete_draft(job)
+        (self.folder / DRAFTS_FOLDER).mkdir(exist_ok=True)
+        folder = self.folder / DRAFTS_FOLDER / job / self.folder.name  # Keys hold the name.
         folder.parent.mkdir()
         folder.mkdir()
         return Collection(folder, self.analyzer, self.model, {})
 
-    def delete_drafts(self) -> None:
-        shutil.rmtree(self.folder / DRAFTS_FOLDER, ignore_errors=True)
+    def delete_draft(self, job: str) -> None:
+        shutil.rmtree(self.folder / DRAFTS_FOLDER / job, ignore_errors=True)
 
     def take(self, info: SegmentInfo, draft: "Collection") -> None:
         """Move a segment's files here."""

@@ -6,7 +6,7 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -15,13 +15,14 @@ from typing import TYPE_CHECKING
 from striver.core.arrays import reuse_freed_memory
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
+from striver.core.files import sync
 from striver.indexing import merge_policy
 from striver.indexing.checksums import FileState, file_state
 from striver.indexing.collection import DRAFTS_FOLDER, Collection, Mapped, OpenCommit
-from striver.indexing.commits import COMMIT_FILE, is_collection
+from striver.indexing.commits import COMMIT_FILE, SegmentInfo, is_collection
 from striver.indexing.embedding import encoder
 from striver.indexing.field_file import read_kinds, write_kinds
-from striver.indexing.merger import Mergers
+from striver.indexing.merger import MERGER, Mergers
 from striver.indexing.options import IndexOptions
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Revision
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 RETRY_SECONDS = 10
 """How soon a collection that could not be read is tried again, if nothing is committed."""
 
+_PURGE = "purge"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 _Opened = tuple[IndexReader, list[str], dict[str, FileState]]
@@ -118,30 +120,15 @@ class LocalIndex:
                 self._mergers.start(name)
 
     def merge(self, name: str) -> bool:
-        """Do one merge, if any is due. Other writers wait only while it is put in place."""
-        from striver.indexing.writer import IndexWriter
-
+        """Do one merge, if any is due. The caller holds the collection's lock on merging."""
         collection = self._collection(name)
         commit = collection.last_commit()
-        if commit.language != self._analyzer.language:
-            return False
-        try:
+        with _unless_replaced(collection, commit.segments):
             infos = {collection.segment(info): info for info in commit.segments}
-            if not (parts := [infos[it] for it in merge_policy.for_background(list(infos))]):
+            parts = [infos[it] for it in merge_policy.for_background(list(infos))]
+            if not parts or commit.language != self._analyzer.language:
                 return False
-            draft = collection.draft()
-            merged = IndexWriter(collection, commit).write_merged(parts, draft)
-            with self._writing(name, quick=True) as writer:
-                writer.open()
-                writer.adopt(merged, draft, parts)
-        except (StriverError, OSError):
-            # Files also vanish when another writer has merged them, or removed the collection.
-            if {it.name for it in commit.segments} <= {
-                it.name for it in collection.last_commit().segments
-            }:
-                raise
-        finally:
-            collection.delete_drafts()
+            self._merge_aside(name, parts, MERGER)
         return True
 
     def close(self) -> None:
@@ -169,9 +156,9 @@ class LocalIndex:
         problems = {}
         for name in sorted({*self.collections(), *filter(_NAME.fullmatch, locked)}):
             try:
+                clean = self._expunge_aside(name)
                 with self.writer(name) as writer:
-                    writer.expunge_deletes()
-                    self._delete_killed_merge(name)
+                    writer.expunge_deletes(but=clean)
             except (StriverError, OSError) as error:
                 problems[name] = str(error)
         return self.refresh() | problems
@@ -237,6 +224,8 @@ class LocalIndex:
             collection = self._collection(name)
             commit = collection.last_commit()
             collection.folder.mkdir(exist_ok=True)
+            if not commit.generation:
+                sync(self.folder)
             collection.delete_unused(commit)
             writer = IndexWriter(collection, commit, quick)
             writer.fields = FieldRegistry(self.options.fields, read_kinds(collection.folder))
@@ -259,11 +248,34 @@ class LocalIndex:
             shutil.rmtree(self._aside(name), ignore_errors=True)  # Left by a killed process.
             yield
 
-    def _delete_killed_merge(self, name: str) -> None:
-        if (self.folder / name / DRAFTS_FOLDER).exists():
-            with self._mergers.unless_running(name) as lock:
-                if lock is not None:
-                    self._collection(name).delete_drafts()
+    def _merge_aside(self, name: str, parts: Sequence[SegmentInfo], job: str) -> str:
+        """Write segments as one, and give its name. Writers wait only while it is put in place."""
+        from striver.indexing.writer import write_merged
+
+        collection = self._collection(name)
+        try:
+            merged = write_merged(collection, parts, draft := collection.draft(job))
+            with self._writing(name, quick=True) as writer:
+                writer.open()
+                writer.adopt(merged, draft, parts)
+        finally:
+            collection.delete_draft(job)
+        return merged.name
+
+    def _expunge_aside(self, name: str) -> set[str]:
+        """Write again the segments that have deleted documents; gives the new ones' names."""
+        collection, written = self._collection(name), set()
+        for job in (MERGER, _PURGE):
+            if (collection.folder / DRAFTS_FOLDER / job).exists():  # It may have been killed.
+                with self._mergers.unless_running(name, job) as lock:
+                    if lock is not None:
+                        collection.delete_draft(job)
+        if infos := [it for it in collection.last_commit().segments if it.deleted]:
+            with self._mergers.unless_running(name, _PURGE) as lock:
+                for info in infos if lock is not None else ():
+                    with _unless_replaced(collection, [info]):
+                        written.add(self._merge_aside(name, [info], _PURGE))
+        return written
 
     def _aside(self, name: str) -> Path:
         """Where a collection is while it is being removed, and its copy while that is in use."""
@@ -328,3 +340,14 @@ class LocalIndex:
             problems |= {name: problem} if problem else {}
             files |= collection.files
         return commits, problems, files
+
+
+@contextmanager
+def _unless_replaced(collection: Collection, read: Sequence[SegmentInfo]) -> Iterator[None]:
+    """Ends the block quietly if it fails because a writer has merged or removed these segments."""
+    try:
+        yield
+    except (StriverError, OSError):
+        current = {info.name for info in collection.last_commit().segments}
+        if all(info.name in current for info in read):
+            raise

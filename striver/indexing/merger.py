@@ -14,6 +14,7 @@ from pathlib import Path
 
 from striver.indexing.options import IndexOptions
 
+MERGER = "merger"
 _OPTIONS = set(IndexOptions.model_fields) - {"synonyms"}
 
 
@@ -25,9 +26,9 @@ class Mergers:
         self._running: set[subprocess.Popen[bytes]] = set()
 
     @contextmanager
-    def unless_running(self, name: str) -> Iterator[int | None]:
-        """The descriptor that holds the collection's lock on merging; None if another has it."""
-        descriptor = os.open(self._folder / f".{name}.merger", os.O_RDWR | os.O_CREAT, 0o666)
+    def unless_running(self, name: str, job: str) -> Iterator[int | None]:
+        """The descriptor that holds the collection's lock on a job; None if another has it."""
+        descriptor = os.open(self._folder / f".{name}.{job}", os.O_RDWR | os.O_CREAT, 0o666)
         try:
             held = None
             with suppress(BlockingIOError):
@@ -39,7 +40,7 @@ class Mergers:
 
     def start(self, name: str) -> None:
         """Have the collection merged, unless that is under way."""
-        with self.unless_running(name) as lock:
+        with self.unless_running(name, MERGER) as lock:
             if lock is None:
                 return
             arguments = self._folder / name, self._options.model_dump_json(include=_OPTIONS)

@@ -13,20 +13,19 @@ from striver.indexing.options import IndexOptions
 
 _IDLE_SECONDS = 10
 _POLL_SECONDS = 0.2
+_LAST_MERGES = 2
 _NICENESS = 5
 
 
 def main(folder: Path, options: IndexOptions) -> None:
     index = LocalIndex(folder.parent, options)
-    deadline, is_last = time.monotonic() + _IDLE_SECONDS, False
-    while True:
-        if index.merge(folder.name):
-            deadline = time.monotonic() + _IDLE_SECONDS
-        elif is_last:
-            return
-        else:
-            is_closed = select.select([sys.stdin], [], [], _POLL_SECONDS)[0]
-            is_last = bool(is_closed) or time.monotonic() > deadline
+    deadline, pause = time.monotonic() + _IDLE_SECONDS, 0.0
+    while time.monotonic() < deadline and not select.select([sys.stdin], [], [], pause)[0]:
+        pause = 0.0 if index.merge(folder.name) else _POLL_SECONDS
+        deadline = deadline if pause else time.monotonic() + _IDLE_SECONDS
+    # Its parent may be waiting, while other processes' writes never let the work end.
+    for _ in range(_LAST_MERGES):
+        index.merge(folder.name)
 
 
 if __name__ == "__main__":

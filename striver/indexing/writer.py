@@ -1,7 +1,7 @@
 """Changes to one collection, which readers see all at once or not at all."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -105,22 +105,12 @@ class IndexWriter:
                 return segment.entries(np.array([doc]))[0].document
         return None
 
-    def expunge_deletes(self) -> None:
-        """Rewrite each segment that still holds deleted or replaced documents."""
+    def expunge_deletes(self, but: Container[str] = ()) -> None:
+        """Rewrite each segment that still holds deleted or replaced documents, but these."""
         self._delete(list(self._waiting))
         for info, segment in list(self._segments):
-            if not segment.live.all():
+            if not segment.live.all() and info.name not in but:
                 self._rewrite(info, segment)
-
-    def write_merged(self, segments: Sequence[SegmentInfo], draft: Collection) -> SegmentInfo:
-        """Write the segments' live documents, in order, as one in `draft`. It needs no lock."""
-        entries: list[Entry] = []
-        known: dict[str, Embedded] = {}
-        for info in segments:
-            for entry, embedded in self._live_entries(info, self._collection.segment(info)):
-                entries.append(entry)
-                known |= {entry.document.id: embedded} if embedded else {}
-        return _write_segment(draft, entries, known)
 
     def adopt(self, merged: SegmentInfo, draft: Collection, parts: Sequence[SegmentInfo]) -> None:
         """Put what `write_merged` made in place of its parts, less what has left them since."""
@@ -184,20 +174,10 @@ class IndexWriter:
         """Drop a segment, and add its live documents again."""
         self._segments.remove((info, segment))
         self._changed = True
-        for entry, embedded in self._live_entries(info, segment):
+        for entry, embedded in _live_entries(self._collection, info, segment):
             self.add(*entry)
             if embedded:
                 self._embeddings[entry.document.id] = embedded
-
-    def _live_entries(
-        self, info: SegmentInfo, segment: Segment
-    ) -> Iterator[tuple[Entry, Embedded | None]]:
-        """As Whoosh has them."""
-        if segment.live.any():
-            entries = self._collection.stored(info)
-            embeddings = self._collection.embeddings(info, thorough=True)
-            for doc in segment.live.nonzero()[0].tolist():
-                yield entries[doc], embedded_in(embeddings, doc) if embeddings else None
 
     def _flush(self) -> None:
         if not self._waiting:
@@ -206,6 +186,29 @@ class IndexWriter:
         info = _write_segment(self._collection, list(self._waiting.values()), self._embeddings)
         self._segments.append((info, self._collection.segment(info)))
         self._waiting, self._embeddings, self._cost, self._changed = {}, {}, 0, True
+
+
+def write_merged(
+    collection: Collection, parts: Sequence[SegmentInfo], draft: Collection
+) -> SegmentInfo:
+    """Write the segments' live documents, in order, as one in `draft`. It needs no lock."""
+    entries: list[Entry] = []
+    known: dict[str, Embedded] = {}
+    for info in parts:
+        for entry, embedded in _live_entries(collection, info, collection.segment(info)):
+            entries.append(entry)
+            known |= {entry.document.id: embedded} if embedded else {}
+    return _write_segment(draft, entries, known)
+
+
+def _live_entries(
+    collection: Collection, info: SegmentInfo, segment: Segment
+) -> Iterator[tuple[Entry, Embedded | None]]:
+    """As Whoosh has them."""
+    if segment.live.any():
+        entries, embeddings = collection.stored(info), collection.embeddings(info, thorough=True)
+        for doc in segment.live.nonzero()[0].tolist():
+            yield entries[doc], embedded_in(embeddings, doc) if embeddings else None
 
 
 def _write_segment(

@@ -6,9 +6,9 @@ from whoosh.index import open_dir
 from striver.core.documents import Document
 from striver.core.errors import IndexBusy
 from striver.indexing import merge_policy
+from striver.indexing import writer as writing
 from striver.indexing.local_index import LocalIndex
 from striver.indexing.merger import Mergers
-from striver.indexing.writer import IndexWriter
 
 LONG = " filler" * 2_000  # Too long for a quick write to merge.
 
@@ -35,14 +35,14 @@ def texts(local_index):
 
 def during_merge(monkeypatch, change):
     """Make the change after a merge has read its segments, and before it is put in place."""
-    write = IndexWriter.write_merged
+    write = writing.write_merged
 
     def interrupted(*arguments):
         merged = write(*arguments)
         change()
         return merged
 
-    monkeypatch.setattr(IndexWriter, "write_merged", interrupted)
+    monkeypatch.setattr(writing, "write_merged", interrupted)
 
 
 def test_another_process_merges_what_quick_writes_leave(index):
@@ -100,7 +100,7 @@ def test_a_killed_merge_leaves_no_deleted_text_after_a_purge(index, no_process, 
     push(local_index := index(), a=f"secret{LONG}")
     push(local_index, b=LONG)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("striver.indexing.collection.Collection.delete_drafts", lambda _: None)
+        patch.setattr("striver.indexing.collection.Collection.delete_draft", lambda *_: None)
         during_merge(patch, lambda: 1 / 0)
         local_index.merge("docs")
     push(local_index, a=None)
@@ -110,6 +110,19 @@ def test_a_killed_merge_leaves_no_deleted_text_after_a_purge(index, no_process, 
 
     assert holders()
     assert (local_index.purge(), holders()) == ({}, [])
+
+
+def test_writes_go_on_during_a_purge(index, no_process, monkeypatch):
+    local_index = index(a=f"secret{LONG}", b=LONG, c=LONG, d=LONG)
+    push(local_index, a=None)
+
+    def change():
+        with local_index.quick_writer("docs", patience=0) as writer:
+            writer.add(Document("b", text="new"))
+
+    during_merge(monkeypatch, change)
+    assert (local_index.purge(), texts(local_index)) == ({}, {"b": "new", "c": LONG, "d": LONG})
+    assert not any(b"secret" in it.read_bytes() for it in local_index.folder.rglob("*.arrays"))
 
 
 def test_a_merge_keeps_the_embeddings(index, no_process, embedded):
