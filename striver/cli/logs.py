@@ -21,7 +21,7 @@ from striver.store.erasing import Erased, erase_visitor
 
 @click.group()
 def log() -> None:
-    """Import, export and delete logged searches."""
+    """Import, export, study and delete logged searches."""
 
 
 @log.command(name="import")
@@ -72,6 +72,24 @@ def export(file: str, bulk: bool, origin: Origin | None) -> None:
                 action = [{"index": {"_index": index, "_id": f"{impression.id}-{place}"}}] * bulk
                 out.writelines(orjson.dumps(each) + b"\n" for each in (*action, row))
     click.echo(f"Exported {count:,} {origin} searches.", err=True)
+
+
+@log.command()
+@origin_option
+@json_option
+def reformulations(origin: Origin | None, as_json: bool) -> None:
+    """List the queries that visitors gave up on, and those with which they then succeeded."""
+    site = open_site()
+    origin = site.origin(origin)
+    with site.store.read() as state:
+        pairs = state.models.reformulations(origin)
+    if as_json:
+        print_json({"origin": origin, "reformulations": pairs})
+    elif pairs:
+        rows = [(each.first, each.later, each.visitors) for each in pairs]
+        print_table(["gave up on", "succeeded with", f"{origin} visitors"], rows)
+    else:
+        click.echo("No reformulation has been learned yet. `striver retrain` looks for them.")
 
 
 @log.command()

@@ -44,7 +44,7 @@ def read_lists(pages: ResultPages, counts: ClickCounts, fetch: Fetch) -> Candida
     shown before and have since dropped out.
     """
     queries, starts = np.unique(counts.queries, return_index=True)
-    showings = np.add.reduceat(counts.clicks.sum(axis=1) + counts.skips.sum(axis=1), starts)
+    showings = np.add.reduceat(counts.showings, starts)
     ends = np.append(starts[1:], len(counts.queries))
     shown = {
         int(queries[place]): {

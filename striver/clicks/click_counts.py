@@ -1,97 +1,70 @@
-"""For each query and document: how often it was shown and clicked, and in what situation.
+"""For each query and document: its clicks and skips at each rank, and what followed the clicks."""
 
-A situation is a rank together with the number of clicks above it, which is all that decides
-whether a result is looked at.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse, vstack
 
-from striver.clicks.result_pages import DEEPEST, ResultPages
+from striver.clicks.result_pages import DEEPEST
+from striver.clicks.showings import Showings
 from striver.core.records import Floats, Integers
 
-MOST_ABOVE = 2
-SITUATIONS = (MOST_ABOVE + 1, DEEPEST)
-"""As a table: by clicks above, then by rank. Higher counts share the last row or column."""
-MOST_QUERIES = 20_000
-MOST_PAGES_A_QUERY = 5_000
+SATISFACTION_LEVELS = np.array([0.05, 0.3, 0.6, 0.95])
+"""The shares of a document's clicks that may satisfy."""
 
 Counts: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
 
 
 @dataclass(frozen=True, slots=True)
 class ClickCounts:
-    """One row for each query and document, ordered by query; one column for each situation."""
+    """One row for each query and document, ordered by query."""
 
     queries: Integers
     documents: Integers
     last_pages: Integers
     """The newest page that showed it."""
+    showings: Floats
     clicks: Counts
+    """A column for each rank."""
     skips: Counts
-    shown_by_deployment: Counts
-    """Clicks plus skips, with a row for each deployment that showed the document for the query."""
-    clicks_by_deployment: Floats
+    """Each counts as far as the visitor probably came down to it."""
+    sequels: Floats
+    """The log-likelihood of what followed its clicks, at each of `SATISFACTION_LEVELS`."""
 
 
-def select_pages(pages: ResultPages, weights: Floats) -> Integers:
-    """The newest pages of the queries with the most searches and clicks, in the log's order."""
-    clicked, _ = pages.clicks()
-    interest = np.bincount(pages.queries, weights)
-    interest += np.bincount(pages.queries[clicked], weights[clicked], len(interest))
-    chosen = np.flatnonzero(np.isin(pages.queries, np.argsort(-interest)[:MOST_QUERIES]))
-    chosen = chosen[np.argsort(pages.queries[chosen], kind="stable")]
-    queries = pages.queries[chosen]
-    # Counted by weight, so that one visitor's repeats push nobody else's pages out.
-    running = np.cumsum(weights[chosen])
-    newer = running[np.searchsorted(queries, queries, side="right") - 1] - running
-    return np.sort(chosen[newer < MOST_PAGES_A_QUERY])
-
-
-def count_clicks(pages: ResultPages, chosen: Integers, weights: Floats) -> ClickCounts:
-    """Add up the chosen pages, each with its weight. Pinned results are left out."""
-    page, slots, situations = _slots(pages, chosen)
-    codes, rows = np.unique(pages.queries[page] << 32 | pages.documents[slots], return_inverse=True)
-    last_pages = np.zeros(len(codes), page.dtype)
-    np.maximum.at(last_pages, rows, page)
-    hit, amounts = pages.click_order[slots] > 0, weights[page]
-    hits = _counts(rows[hit], situations[hit], amounts[hit], len(codes))
-    misses = _counts(rows[~hit], situations[~hit], amounts[~hit], len(codes))
-
-    # A document with no click under a deployment says nothing about where visitors look.
-    rows = rows << 32 | pages.deployments[page]
-    clicked = np.unique(rows[hit])
-    places = np.searchsorted(clicked, rows) % len(clicked)
-    kept = clicked[places] == rows
+def count_clicks(shown: Showings, skipped: Floats, sequels: Floats) -> ClickCounts:
+    """`skipped` is by showing, and `sequels` as in a `Reading`."""
+    clicks, size = shown.clicks, len(shown.queries)
+    cells = shown.rows * DEEPEST + shown.places
     return ClickCounts(
-        codes >> 32,
-        codes & 0xFFFFFFFF,
-        last_pages,
-        hits,
-        misses,
-        _counts(places[kept], situations[kept], amounts[kept], len(clicked)),
-        np.bincount(places[hit], amounts[hit]).astype(float),
+        shown.queries,
+        shown.documents,
+        shown.last_pages,
+        np.bincount(shown.rows, shown.weights, size),
+        _table(cells[clicks], shown.weights[clicks], size),
+        _table(cells, shown.weights * skipped, size),
+        np.column_stack([shown.by_row(column, clicks) for column in at_levels(sequels).T]),
     )
 
 
-def _slots(pages: ResultPages, chosen: Integers) -> tuple[Integers, Integers, Integers]:
-    """The page, slot and situation of all that these pages showed unpinned."""
-    sizes = np.diff(pages.bounds)[chosen]
-    page = np.repeat(chosen.astype(np.int32), sizes)
-    firsts = np.repeat((np.cumsum(sizes) - sizes).astype(np.int32), sizes)
-    places = np.arange(len(page), dtype=np.int32) - firsts
-    slots = pages.bounds.astype(np.int32)[page] + places
-    clicked = pages.click_order[slots] > 0
-    before = np.cumsum(clicked, dtype=np.int32) - clicked
-    above = np.minimum(before - before[firsts], MOST_ABOVE)
-    situations = (above * DEEPEST + np.minimum(places, DEEPEST - 1)).astype(np.uint8)
-    free = ~pages.pinned[slots]
-    return page[free], slots[free], situations[free]
+def at_levels(sequels: Floats) -> Floats:
+    """The log-likelihood of what followed each click, at each of `SATISFACTION_LEVELS`."""
+    logs: Floats = np.log(sequels @ np.array([1 - SATISFACTION_LEVELS, SATISFACTION_LEVELS]))
+    return logs
 
 
-def _counts(rows: Integers, situations: Integers, amounts: Floats, count: int) -> Counts:
-    shape = (count, SITUATIONS[0] * SITUATIONS[1])
-    return csr_array((amounts.astype(np.float64, copy=False), (rows, situations)), shape=shape)
+def joined(parts: Sequence[ClickCounts]) -> ClickCounts:
+    """The rows of all the parts."""
+    columns = ([getattr(part, each.name) for part in parts] for each in fields(ClickCounts))
+    return ClickCounts(
+        *(vstack(each, "csr") if issparse(each[0]) else np.concatenate(each) for each in columns)
+    )
+
+
+def _table(cells: Integers, amounts: Floats, size: int) -> Counts:
+    sums = np.bincount(cells, amounts, size * DEEPEST).astype(float)
+    filled = np.flatnonzero(sums).astype(np.int32)
+    starts = np.searchsorted(filled, np.arange(size + 1) * DEEPEST).astype(np.int32)
+    return csr_array((sums[filled], filled % DEEPEST, starts), shape=(size, DEEPEST))

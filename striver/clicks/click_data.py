@@ -1,25 +1,28 @@
 """Everything that is read from the log before any ranking function is fitted."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from striver.clicks.attraction import Attraction, Likelihoods, fit_attraction, likelihoods
 from striver.clicks.candidate_lists import CandidateLists, Fetch, read_lists
-from striver.clicks.click_counts import ClickCounts, count_clicks, select_pages
+from striver.clicks.click_counts import ClickCounts
+from striver.clicks.click_model import ClickModel, fit_click_model, read_counts
 from striver.clicks.influence import time_decay, visitor_weights
-from striver.clicks.propensity import Examination, estimate_examination
+from striver.clicks.reformulations import Redirection, find_reformulations
+from striver.clicks.remembering import remember
 from striver.clicks.result_pages import ResultPages
+from striver.clicks.showings import select_pages
 from striver.core.errors import StriverError
 from striver.core.records import Floats, Integers
 from striver.ranking.click_memory import ClickMemory, prior_odds
 from striver.ranking.features import Features, phi
 from striver.ranking.model import Model
 
-MOST_REMEMBERED = 200_000
-_STRONGEST = 30.0
+_BY_CHANCE = 0.05
 
 
 class NothingToLearn(StriverError):
@@ -45,7 +48,10 @@ class ClickData:
     """How much each page counts."""
     dropped: dict[str, int]
     counts: ClickCounts
-    examination: Examination
+    reserved: Integers
+    """By counted row: the rank that it is to reach for a rarer meaning of its query, or 0."""
+    reformulations: list[Redirection]
+    click_model: ClickModel
     likelihoods: Likelihoods
     lists: CandidateLists
 
@@ -68,10 +74,20 @@ class ClickData:
     def attraction(self, scores: Floats) -> Attraction:
         """The click model, for a ranker that gives the lists' rows these scores."""
         shown = self.lists.counts >= 0
-        ranks = self.lists.ranks(scores)[shown]
-        return fit_attraction(
-            self.counts, self.likelihoods, self.lists.counts[shown], scores[shown], ranks
-        )
+        scored = self.lists.counts[shown], scores[shown], self.lists.ranks(scores)[shown]
+        found = fit_attraction(self.click_model.populations, self.counts, self.likelihoods, *scored)
+        evidence = found.evidence * (self._is_telling() & found.informative)
+        informative = found.informative or bool(self.reformulations)
+        return replace(found, evidence=evidence, informative=informative)
+
+    def _is_telling(self) -> NDArray[np.bool_]:
+        """By counted row: false if visitors who click nothing anyway explain its whole query."""
+        counts, abandoning = self.counts, self.click_model.browsing.abandoning
+        _, starts, query = np.unique(counts.queries, return_index=True, return_inverse=True)
+        is_clicked = np.add.reduceat(counts.clicks.sum(axis=1), starts) > 0
+        by_chance = abandoning ** np.maximum.reduceat(counts.showings, starts)
+        is_telling: NDArray[np.bool_] = is_clicked | (by_chance < _BY_CHANCE)
+        return is_telling[query]
 
     def by_row(self, values: Floats) -> Floats:
         """Each row's entry of these values by counted row; 0 for a candidate never shown."""
@@ -87,24 +103,8 @@ class ClickData:
         return chances
 
     def memory(self, attraction: Attraction) -> ClickMemory:
-        """The counts with the strongest evidence, rounded so that they are small to store."""
-        counts, pages = self.counts, self.pages
-        evidence = attraction.evidence.clip(-_STRONGEST, _STRONGEST).round(2)
-        kept = np.argsort(-np.abs(evidence), kind="stable")[:MOST_REMEMBERED]
-        kept = kept[evidence[kept] != 0]
-        kept = kept[np.lexsort((-evidence[kept], counts.queries[kept]))]
-        queries, starts = np.unique(counts.queries[kept], return_index=True)
-        documents, places = np.unique(counts.documents[kept], return_inverse=True)
-        return ClickMemory(
-            attraction.prior,
-            attraction.usual,
-            [pages.query_keys[query] for query in queries.tolist()],
-            [pages.document_keys[document] for document in documents.tolist()],
-            np.append(starts, len(kept)),
-            places,
-            evidence[kept],
-            attraction.means[kept].round(4),
-        )
+        """The counts with the strongest evidence, and the reformulations."""
+        return remember(self.pages, self.counts, attraction, self.reserved, self.reformulations)
 
 
 def read_clicks(pages: ResultPages, fetch: Fetch) -> ClickData:
@@ -123,10 +123,12 @@ def read_clicks(pages: ResultPages, fetch: Fetch) -> ClickData:
     dropped = {reason: count for reason, count in dropped.items() if count}
     if not counted.any():
         raise NothingToLearn("The recent searches have no usable clicks", dropped)
-    counts = count_clicks(pages, used, weights)
+    with_results = used[np.diff(pages.bounds)[used] > 0]
+    model = fit_click_model(pages, with_results, weights)
+    counts, reserved = read_counts(model, pages, with_results, weights)
     lists = read_lists(pages, counts, fetch)
     if not lists.snapshots:
         raise NothingToLearn("No search in the log has its features stored", dropped)
-    examination = estimate_examination(counts)
-    given = likelihoods(counts, examination.by_situation)
-    return ClickData(pages, used, weights, dropped, counts, examination, given, lists)
+    given = likelihoods(counts, model.populations.position_bias)
+    pairs = find_reformulations(pages, shares)
+    return ClickData(pages, used, weights, dropped, counts, reserved, pairs, model, given, lists)

@@ -70,7 +70,7 @@ def estimate(
             continue
         clicks += len(ranks)
         features, rows = phi(impression.snapshot), [rank - 1 for rank in ranks]
-        weights = np.array([1 / _propensity(propensities, rank) for rank in ranks])
+        weights = np.array([1 / propensity(propensities, rank) for rank in ranks])
         orders = (rank(ranker, impression.query_key, features).rows for ranker in rankers.values())
         new_ranks = np.array([ranks_in(order, rows, len(features.values)) for order in orders])
         rewards = (new_ranks > 0) / np.log2(1 + np.maximum(new_ranks, 1))
@@ -80,6 +80,7 @@ def estimate(
     return Estimates(clicks, means[0], dict(zip(rankers, means[1:], strict=True)))
 
 
-def _propensity(propensities: Sequence[float], rank: int) -> float:
+def propensity(propensities: Sequence[float], rank: int) -> float:
+    """Ranks past the known ones fall as 1 / rank."""
     known = propensities[:rank] or [1.0]
     return max(known[-1] * len(known) / rank, LEAST_PROPENSITY)

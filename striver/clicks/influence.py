@@ -25,9 +25,7 @@ SEARCHES_A_CONFIRMED_CLICK = 20
 
 def time_decay(pages: ResultPages) -> Floats:
     """1 for the newest pages, halving with each half-life."""
-    # Not the maximum: one imported row with a date far ahead would fade all the others.
-    present = np.quantile(pages.times, 0.99, method="lower")
-    return np.exp2(np.minimum(pages.times - present, 0) / (HALF_LIFE_DAYS * _DAY))
+    return np.exp2(np.minimum(pages.times - pages.present(), 0) / (HALF_LIFE_DAYS * _DAY))
 
 
 def visitor_weights(pages: ResultPages) -> Floats:

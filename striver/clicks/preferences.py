@@ -7,6 +7,8 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from striver.clicks.click_data import ClickData
+from striver.clicks.counterfactual import propensity
+from striver.clicks.result_pages import DEEPEST
 from striver.clicks.strategies import CHAIN_SECONDS, PAGE_STRATEGIES, passed_over
 from striver.core.records import Floats, Integers
 from striver.ltr.protocol import Pairs
@@ -23,7 +25,7 @@ MOST_CHAIN_LINKS = 5
 
 def read_preferences(data: ClickData, strategy: str, relevance: Floats) -> Pairs:
     """The pairs of one of `STRATEGIES`; `relevance` is each row's chance of being relevant."""
-    counts, examination = data.counts, data.examination.by_situation
+    counts, examination = data.counts, data.click_model.populations.position_bias.examination
     clicks = data.clicks_by_row()
     if strategy == "relevance":
         # Only what was examined can win, so mostly what was examined must lose: or else
@@ -35,7 +37,8 @@ def read_preferences(data: ClickData, strategy: str, relevance: Floats) -> Pairs
         winning /= np.sqrt(np.maximum(np.bincount(owners, winning), 1))[owners]
         return _drawn(data, winning, losing)
     if strategy == "propensity":
-        inverse: Floats = 1 / np.maximum(examination, LEAST_PROPENSITY)
+        by_rank = [propensity(data.click_model.propensities, rank + 1) for rank in range(DEEPEST)]
+        inverse: Floats = 1 / np.maximum(by_rank, LEAST_PROPENSITY)
         return _drawn(data, data.by_row(counts.clicks @ inverse), np.ones(len(clicks)))
     # Skipped results are always above the click, so their pairs alone would reverse the ranking.
     constraints = _drawn(data, clicks * RANDOM_CONSTRAINTS, (clicks == 0).astype(float))

@@ -107,7 +107,7 @@ def with_memory(model: Model, data: ClickData, attraction: Attraction | None = N
     """
     attraction = attraction or data.attraction(data.scores(model))
     memory = data.memory(attraction) if attraction.informative else None
-    return replace(model, memory=memory, propensities=data.examination.by_rank)
+    return replace(model, memory=memory, propensities=data.click_model.propensities)
 
 
 def summarise(model: Model, data: ClickData, origin: Origin, last: int) -> TrainingSummary:

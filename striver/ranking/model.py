@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 MEMORY = "click_memory"
 _CACHED_KEYS = 50_000
+_ROUNDING = 1e-4
 
 
 class DamagedModel(StriverError):
@@ -93,9 +94,10 @@ class Model:
             present = [*values, *((name, 1.0) for name in indicators(features.snapshot.keys[row]))]
             weights = {**self.weights, **self.indicator_weights}
             parts = [(name, x, x * weights[name]) for name, x in present if weights.get(name)]
-        if (beliefs := self.beliefs(query_key, features)) and beliefs.evidence[row]:
+        if beliefs := self.beliefs(query_key, features):
             change = float(beliefs.scores[row]) - sum(part[2] for part in parts)
-            parts.append((MEMORY, float(beliefs.evidence[row]), change))
+            if beliefs.evidence[row] or abs(change) > _ROUNDING:
+                parts.append((MEMORY, float(beliefs.evidence[row]), change))
         return sorted(parts, key=lambda part: -abs(part[2]))
 
     def keeping(self, queries: Container[str]) -> Model:

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from striver.core.errors import StoreUnavailable, StriverError
 from striver.core.records import DEFAULT_MODEL, Origin
 from striver.core.training_summary import TrainingSummary
+from striver.ranking.click_memory import Reformulation
 from striver.ranking.model import DamagedModel, Model
 from striver.store import packing
 from striver.store.experiments import Experiments
@@ -92,6 +93,13 @@ class Models:
             return Model.from_data(self.data(version), {})
         except DamagedModel as error:
             raise _damage(version) from error
+
+    def reformulations(self, origin: Origin) -> list[Reformulation]:
+        """Those of the model that has seen the most searches, the best supported first."""
+        sound = [each for each in reversed(self.entries(origin)) if not each.damaged]
+        freshest = max(sound, key=lambda each: each.summary.last_impression, default=None)
+        memory = self.model(freshest.version).memory if freshest else None
+        return list(memory.reformulations) if memory else []
 
     def rewrite(self, version: str, summary: TrainingSummary, model: Model | None) -> None:
         """Store these in place of what the version held. Without a model it counts as damaged."""

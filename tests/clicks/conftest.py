@@ -8,7 +8,7 @@ import pytest
 
 from striver.core.records import SHARED, Click, Impression, Listing
 from striver.evaluation.metrics import ndcg
-from striver.evaluation.users import make_user
+from striver.evaluation.users import is_tempting, make_user
 from striver.experiments.train import train_model
 from striver.ranking.features import phi
 from striver.ranking.interleaving import team_draft
@@ -81,7 +81,8 @@ class World:
             (features, relevant), blank = cases[query], blanks[query]
             rows, teams = zip(*team_draft(lists[query], CANDIDATES, self.rng), strict=True)
             snapshot = select(features.snapshot, rows)
-            clicks = clicker.clicks(relevant[list(rows[:10])].tolist(), self.rng)
+            tempting = list(map(is_tempting, snapshot.keys[:10]))
+            clicks = clicker.timed_clicks(relevant[list(rows[:10])].tolist(), tempting, self.rng)
             self.time += 60
             impressions.append(
                 replace(
@@ -91,7 +92,7 @@ class World:
                     visitor=f"{self.time}",
                     listing=Listing(snapshot.keys, snapshot.keys, list(teams), rankers=("a", "b")),
                     snapshot=snapshot,
-                    clicks=tuple(Click(rank, self.time + 10 * rank) for rank in clicks),
+                    clicks=tuple(Click(rank, self.time + seconds) for rank, seconds in clicks),
                 )
             )
         return impressions

@@ -24,6 +24,7 @@ def memory_of(entries):
         np.array([keys.index(key) for key, _, _ in flat]),
         np.array([evidence for _, evidence, _ in flat]),
         np.array([(0.05, mean) for _, _, mean in flat]),
+        np.zeros(len(flat), int),
     )
 
 

@@ -25,7 +25,8 @@ def test_the_weights_carry_over_to_unseen_queries(busy_world, trained):
 
 def test_the_memory_adds_to_the_weights_on_queries_that_repeat(busy_world, trained):
     forgetful = replace(trained.model, memory=None)
-    assert busy_world.quality(trained.model, SEEN) > busy_world.quality(forgetful, SEEN) + 0.03
+    left = [1 - busy_world.quality(model, SEEN) for model in (trained.model, forgetful)]
+    assert left[0] < min(left[1] / 4, 0.01)
 
 
 def test_the_summary_counts_the_log(busy_world, trained):
