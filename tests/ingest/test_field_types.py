@@ -49,6 +49,7 @@ def read(path):
         (["1\u00a0234,5", "1 234,5"], [1234.5, 1234.5]),
         (["1'234.50", "1.5E+03"], [1234.5, 1500]),
         (["$1,200.00", "-$3.10", "$ 4"], [1200, -3.1, 4]),
+        (["１２．５", "٣", "#DIV/0!", "7\0"], [12.5, 3, None, 7]),
         (["12,50 €", "3 €"], [12.5, 3]),
         (["1", "", "n/a", "#N/A", None, "NA", "-", float("nan")], [1, *[None] * 7]),
     ],
@@ -171,7 +172,7 @@ def test_a_column_that_stands_in_for_the_text_is_no_further_field():
 def test_a_declared_type_overrules_the_values():
     assert column("01234", "1.234,5", type="number") == ("number", [1234, 1234.5])
     assert column(2015, type="keyword") == ("keyword", ["2015"])
-    assert column(1700000000, type="date") == ("date", ["2023-11-14"])
+    assert column(1700000000, 45365, type="date") == ("date", ["2023-11-14", "2024-03-14"])
     for kind in ("number", "date"):
         with pytest.raises(StriverError, match=rf"record 2: x is declared a {kind}, but 'soon'"):
             column("2015", "soon", type=kind)

@@ -11,7 +11,12 @@ from striver.ingest.limits import MAX_NESTING
 Value = str | float
 """A float is a JSON number with a fraction, whose point cannot be a thousands separator."""
 
-MISSING = frozenset(("", "-", "–", "—", "n/a", "N/A", "#N/A", "null", "NULL", "nan", "NaN", r"\N"))
+MISSING = frozenset(
+    (
+        *("", "-", "–", "—", "n/a", "N/A", "null", "NULL", "nan", "NaN", r"\N"),
+        *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"),
+    )
+)
 _QUOTED = re.compile(r"""'[^'\\]*'|"[^"\\]*\"""")
 _ITEM = re.compile(rf"{_QUOTED.pattern}|-?[0-9]+(?:\.[0-9]+)?(?![0-9.])")
 _WRITTEN_LIST = re.compile(rf"\[(?:\s*(?:{_ITEM.pattern}),?)*\s*\]")
@@ -38,7 +43,7 @@ def flattened(
     if depth > MAX_NESTING:
         raise StriverError(f"{path[:100]} is nested more than {MAX_NESTING} deep. Flatten it.")
     if isinstance(value, str):
-        text = value.strip()
+        text = value.strip("\0").strip()
         if not is_list and (items := written_list(text)) is not None:
             yield from flattened(path, items, True, depth)
         elif text not in MISSING:

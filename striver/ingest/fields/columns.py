@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date, timedelta
 from functools import lru_cache
 from operator import mul
 
@@ -16,7 +17,7 @@ _LONGEST_KEYWORD = 256
 _MOST_WORDS = 8
 """The mean length of a keyword."""
 _REMEMBERED = 1000
-_UNKNOWN = frozenset(("na", "n.a.", "n/a", "none", "unknown", "?", "--", "tbd", "n.d.", "nat"))
+_UNKNOWN = frozenset(("na", "n.a.", "n/a", "none", "unknown", "?", "--", "tbd", "n.d.", "inf"))
 """No number and no date, though as a keyword each may be meant: NA is Namibia."""
 _CODE_NAME = re.compile(
     r"(^|_)(isbn\d*|issn|ean|upc|gtin|sku|doi|(tele)?phone|tel|mobile|fax|zip|version"
@@ -24,8 +25,10 @@ _CODE_NAME = re.compile(
 )
 _PROSE_NAME = re.compile(r"(^|_)(description|abstract|summary|body|contents?)$")
 _TAG_NAME = re.compile(r"(^|_)(tags|keywords|labels|topics|genres)$")
-_CODE = re.compile(r"0[0-9]|\+[0-9]{7}")
+_CODE = re.compile(r"0\d|\+[0-9]{7}")
 _YEAR = re.compile(r"[12][0-9]{3}")
+_DAY_NUMBER = re.compile(r"[1-7][0-9]{4}(\.[0-9]+)?")
+_DAY_ZERO = date(1899, 12, 30)  # Of spreadsheets.
 _FRACTION = re.compile(r"[0-9]+\.([0-9]+)")
 _ISBN = re.compile(r"[0-9]{10}|97[89][0-9]{10}")
 _SEPARATOR = re.compile(r"\s*[;|]\s*")
@@ -46,7 +49,8 @@ class Column:
         self._dates = DateColumn(order)
         self._iso_date = lru_cache(_REMEMBERED)(self._dates.iso_date)
         self._seen: set[Value] = set()
-        self._count = self._words = self._longest = self._numbers = self._full_dates = 0
+        self._count = self._words = self._longest = self._full_dates = 0
+        self._numbers = self._others = 0
         self._not_number: tuple[str, int] | None = None
         self._may_be_date = self._are_isbns = self._are_booleans = True
         self._units: set[str] = set()
@@ -96,7 +100,7 @@ class Column:
                 f"is a keyword, as {self._unclear_date!r} may have its day or its month first."
                 " Write YYYY-MM-DD, or index with --dates day-first or --dates month-first."
             )
-        if self._not_number and self._numbers > 1 and not _CODE.match(self._not_number[0]):
+        if self._not_number and self._numbers > self._others and not _CODE.match(self._not_number[0]):
             value, place = self._not_number
             return f"is a keyword and no number, as {unit} {place} has {value[:60]!r}."
         return None
@@ -135,8 +139,7 @@ class Column:
         self._dates.observe(text)
         if self._may_be_date:
             self._observe_date(text)
-        # Past the first other value, only a column that began with numbers is of interest.
-        if self._numbers or not self._not_number:
+        if self._others < _REMEMBERED:  # Past that, it is no column of numbers with some slips.
             self._observe_number(item, place)
 
     def _observe_number(self, item: Value, place: int) -> None:
@@ -144,6 +147,7 @@ class Column:
             found = readings(item)
             if not found or _CODE.match(item):
                 self._not_number = self._not_number or (item, place)
+                self._others += 1
                 return
             point, comma, unit = found
             self._units.add(unit)
@@ -193,6 +197,8 @@ class Column:
         text = str(item)
         if not (is_declared or _YEAR.fullmatch(text) or looks_like_date(text)):
             raise StriverError(f"{text[:60]!r} is not a date")
+        if _DAY_NUMBER.fullmatch(text):
+            return (_DAY_ZERO + timedelta(int(float(text)))).isoformat()
         return self._iso_date(text)
 
 

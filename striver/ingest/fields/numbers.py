@@ -4,6 +4,9 @@ import re
 from typing import NamedTuple
 
 _LARGEST = 2**53
+_LONGEST = 40
+_DIGIT = re.compile(r"\d")
+_WIDE_MARKS = str.maketrans("．，－", ".,-")
 _GAPS = "\u00a0\u202f'’"
 _UNIT = "[$€£¥₹₽%]"
 _WITH_UNIT = re.compile(rf"([-−+]?)\s?({_UNIT}?)\s?([-−]?[0-9.,].*?)\s?({_UNIT}?)")
@@ -31,7 +34,9 @@ def readings(text: str) -> Readings | None:
     """None if the text is no number, or has more digits than a number keeps."""
     if text.isascii() and text.isdigit() and len(text) < 16:
         return Readings(int(text), int(text))
-    if len(text) > 40 or not (found := _WITH_UNIT.fullmatch(text)):
+    if len(text) <= _LONGEST and not text.isascii():
+        text = _DIGIT.sub(lambda digit: str(int(digit[0])), text).translate(_WIDE_MARKS)
+    if len(text) > _LONGEST or not (found := _WITH_UNIT.fullmatch(text)):
         return None
     sign, before, digits, after = found.groups()
     point, comma = (_number(it, sign.strip("+") + digits) for it in (_WITH_POINT, _WITH_COMMA))
