@@ -3,8 +3,9 @@
 import Stemmer
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from striver.core.fields import FieldSettings, field_name
+from striver.core.fields import FieldSettings, field_name, is_internal
 
+_OWN = ("id", "text", "url", "headings", "access")
 _OLDER_STEMMERS = {"porter", "dutch_porter"}
 LANGUAGES = (*sorted(set(Stemmer.algorithms()) - _OLDER_STEMMERS), "none")
 """Every Snowball language, and `none` for words that are folded but not stemmed."""
@@ -29,6 +30,11 @@ class IndexOptions(BaseModel):
         named = {field_name(name): each for name, each in fields.items()}
         if len(named) < len(fields):
             raise ValueError("two of these name one field, as case and separators do not count")
+        if wrong := [name for name in named if name in _OWN or not name or is_internal(name)]:
+            raise ValueError(
+                f"{wrong[0]!r} cannot name a further field; choose another name, and say with"
+                " read_from which column has it"
+            )
         return named
 
     @field_validator("language")

@@ -71,7 +71,7 @@ class RecordReader:
         while entry := next(records, None):
             number, record = entry
             try:
-                if not isinstance(record, Mapping):
+                if not isinstance(record, (dict, Mapping)):  # The first is far quicker.
                     raise StriverError("not a JSON object. Make it one.")
                 document = self._document(number, record)
                 others = publisher and mapping.others(record, publisher.declared_names)

@@ -36,7 +36,10 @@ def test_prune_removes_only_what_that_file_lost(striver, records):
     striver("index", records("docs.jsonl", a="vpn", b="vpn"), records("more.jsonl", c="vpn"))
     result = striver("index", records("docs.jsonl", a="vpn"), "--prune", "--json")
     outcome = {"indexed": 0, "unchanged": 1, "removed": 1, "skipped": [], "notes": []}
-    assert json.loads(result.stdout) == outcome
+    assert json.loads(result.stdout) == outcome | {
+        "unread": {},
+        "fields": {"published": {}, "left_out": {}},
+    }
     failed = striver("index", records("docs.jsonl"), "--prune", succeeds=False)
     assert "no documents, so nothing was changed" in failed.stderr
     assert found(striver, "vpn") == ["a", "c"]

@@ -50,6 +50,8 @@ def read(path):
         (["1'234.50", "1.5E+03"], [1234.5, 1500]),
         (["$1,200.00", "-$3.10", "$ 4"], [1200, -3.1, 4]),
         (["１２．５", "٣", "#DIV/0!", "7\0"], [12.5, 3, None, 7]),
+        (["1234.5", "3747.10", "3.5"], [1234.5, 3747.1, 3.5]),
+        (["3.10", "4.25", "5"], [3.1, 4.25, 5]),
         (["12,50 €", "3 €"], [12.5, 3]),
         (["1", "", "n/a", "#N/A", None, "NA", "-", float("nan")], [1, *[None] * 7]),
     ],
@@ -83,9 +85,11 @@ def test_codes_stay_keywords_as_they_are_written(written):
     assert column(*written) == ("keyword", written)
 
 
-@pytest.mark.parametrize("name", ["version", "isbn_13", "phone_number", "zip_code", "order_id"])
+@pytest.mark.parametrize(
+    "name", ["version", "release", "isbn_13", "phone_number", "zip_code", "order_id"]
+)
 def test_a_name_can_show_that_digits_are_a_code(name):
-    assert column("3.10", 12345, name=name) == ("keyword", ["3.10", "12345"])
+    assert column("3.10", 12, name=name) == ("keyword", ["3.10", "12"])
 
 
 @pytest.mark.parametrize(

@@ -209,3 +209,16 @@ def test_a_source_whose_table_is_lost_is_not_opened(striver, toml, write, held):
     toml.write_text(toml.read_text().partition("[sources")[0])
     assert "--access" in striver("index", "r.csv", succeeds=False).stderr
     assert held() == {"1": ("hr",)}
+
+
+@pytest.mark.parametrize(
+    ("setting", "advice"),
+    [
+        ("[fields._rev]", "read_from"),
+        ('[sources.a]\nlocation = "a"\naccess = "hr"', "write a list"),
+        ('[sources.a]\nlocation = "a"\naccess = [""]', "not a list of names"),
+    ],
+)
+def test_settings_that_could_not_hold_are_refused(striver, edit, setting, advice):
+    edit(setting)
+    assert advice in striver("sync", succeeds=False).stderr

@@ -29,7 +29,8 @@ _CODE = re.compile(r"0\d|\+[0-9]{7}")
 _YEAR = re.compile(r"[12][0-9]{3}")
 _DAY_NUMBER = re.compile(r"[1-7][0-9]{4}(\.[0-9]+)?")
 _DAY_ZERO = date(1899, 12, 30)  # Of spreadsheets.
-_FRACTION = re.compile(r"[0-9]+\.([0-9]+)")
+_VERSION = re.compile(r"[0-9]{1,2}(\.[0-9]{1,2})?")
+_RELEASE_NAME = re.compile(r"(^|_)(release|revision|ver)$")
 _ISBN = re.compile(r"[0-9]{10}|97[89][0-9]{10}")
 _SEPARATOR = re.compile(r"\s*[;|]\s*")
 _TAG_SEPARATOR = re.compile(r"\s*[;|,]\s*")
@@ -52,10 +53,9 @@ class Column:
         self._count = self._words = self._longest = self._full_dates = 0
         self._numbers = self._others = 0
         self._not_number: tuple[str, int] | None = None
-        self._may_be_date = self._are_isbns = self._are_booleans = True
+        self._may_be_date = self._may_be_version = self._are_isbns = self._are_booleans = True
         self._units: set[str] = set()
-        self._decimals: set[int] = set()
-        self._has_padding = False
+        self._minor_parts: set[str] = set()
         self._unclear_number = self._unclear_date = ""
 
     @property
@@ -100,7 +100,13 @@ class Column:
                 f"is a keyword, as {self._unclear_date!r} may have its day or its month first."
                 " Write YYYY-MM-DD, or index with --dates day-first or --dates month-first."
             )
-        if self._not_number and self._numbers > self._others and not _CODE.match(self._not_number[0]):
+        if self._are_versions() and not self._not_number:
+            return 'is a keyword, as its values look like versions. Else declare type = "number".'
+        if (
+            self._not_number
+            and self._numbers > self._others
+            and not _CODE.match(self._not_number[0])
+        ):
             value, place = self._not_number
             return f"is a keyword and no number, as {unit} {place} has {value[:60]!r}."
         return None
@@ -155,9 +161,9 @@ class Column:
                 self.decimal_marks.add("," if point is None else ".")
             elif point != comma and "," in item:
                 self._unclear_number = item
-            if comma is None and (fraction := _FRACTION.fullmatch(item)):
-                self._decimals.add(len(fraction[1]))
-                self._has_padding |= len(fraction[1]) > 1 and fraction[1].endswith("0")
+        if self._may_be_version:
+            self._may_be_version = bool(_VERSION.fullmatch(str(item)))
+            self._minor_parts.add(str(item).partition(".")[2])
         self._are_isbns = self._are_isbns and _is_isbn(str(item))
         self._numbers += 1
 
@@ -173,11 +179,15 @@ class Column:
         self._full_dates += 1
 
     def _is_number(self) -> bool:
-        # Prices are padded with zeros to one length. Beside 3.9, 3.10 is a version.
-        are_versions = self._has_padding and len(self._decimals) > 1
         are_alike = len(self.decimal_marks) < 2 and len(self._units - {""}) < 2
-        are_codes = self._not_number or self._are_isbns or are_versions
+        are_codes = self._not_number or self._are_isbns or self._are_versions()
         return bool(self._numbers) and are_alike and not are_codes
+
+    def _are_versions(self) -> bool:
+        """Prices are padded with zeros to one length. Beside 3.9, 3.10 is a version."""
+        if not self._may_be_version or self._minor_parts.isdisjoint(("10", "20", "30")):
+            return False
+        return bool(_RELEASE_NAME.search(self.name)) or 1 in map(len, self._minor_parts)
 
     def _is_date(self) -> bool:
         return self._may_be_date and self._full_dates > 0

@@ -175,7 +175,7 @@ def first_filled(row: Mapping[str, Any], names: Iterable[str]) -> list[Any]:
 
 def _strings(field: str, values: list[Any]) -> list[str]:
     """The values that are not blank, as text; a list gives its items."""
-    return [text for item in items_of(values) if (text := scalar_text(field, item))]
+    return values and [text for item in items_of(values) if (text := scalar_text(field, item))]
 
 
 def scalar_text(field: str, value: object) -> str:
