@@ -8,7 +8,7 @@
   const script = document.currentScript;
   const source = new URL(script.src);
   // Some generators give a script no attributes, so its address may carry the options instead.
-  const { target, trigger, theme } = { ...Object.fromEntries(source.searchParams), ...script.dataset };
+  const { target, trigger, theme, token, tokenUrl, credentials } = { ...Object.fromEntries(source.searchParams), ...script.dataset };
   const isApple = /Mac|iPhone|iPad/.test(navigator.platform);
   const isTouched = matchMedia("(pointer: coarse)").matches;
 
@@ -65,7 +65,8 @@
       ?? stored("localStorage", "striverVisitor", crypto.getRandomValues(new Uint32Array(4)).join("-"));
     const parameters = { visitor, ...(source.origin !== location.origin && { origin: location.origin }) };
     // On a phone, Enter only puts the keyboard away.
-    typeahead = new Typeahead(input, { parameters, preselect: !isTouched, footnote: hints, onOpen: close });
+    const login = { token, tokenUrl: tokenUrl ?? source.searchParams.get("token-url"), credentials };
+    typeahead = new Typeahead(input, { parameters, login, preselect: !isTouched, footnote: hints, onOpen: close });
     frame.append(typeahead.panel, typeahead.status);
     if (dialog.open) typeahead.search();
   }, () => frame.append(build("p", { class: "striver-error", role: "alert" }, `Search could not be loaded from ${source.host}.`)));

@@ -1,6 +1,7 @@
 // Results under a text box at each keystroke: for the dialog of embed.js, and for Striver's own box.
 // No keystroke is logged. A result's link logs its search; `settle` logs one that has no click.
 import { counted, element, messages, resultGroup } from "./answer.js";
+import { NoToken, User } from "./user.js";
 
 const SERVER = new URL("..", import.meta.url);
 const PAGE_SIZE = 10;
@@ -17,6 +18,7 @@ export class Typeahead {
 
   #input;
   #options;
+  #user;
   #messages = element("div", "messages", { dir: "ltr" });
   #list = element("div", "results", { id: "striver-results", role: "listbox", ariaLabel: "Results", tabIndex: -1 });
   #footer = element("div", "footer", { dir: "ltr" });
@@ -29,10 +31,12 @@ export class Typeahead {
   /**
    * `parameters` go with each search. With `preselect`, Enter opens the first result.
    * `footnote(text)` gives more elements for the foot, and `onOpen` hears that a result is opened here.
+   * `login` says how the server knows the user; see `User`.
    */
   constructor(input, options) {
     this.#input = input;
     this.#options = options;
+    this.#user = new User(options.login);
     this.panel = element("div", "panel", { lang: "en", hidden: true }, this.#messages, this.#list, this.#footer);
     this.#list.lang = document.documentElement.lang;
     Object.assign(input, { role: "combobox", ariaAutoComplete: "list", ariaExpanded: "false" });
@@ -43,6 +47,7 @@ export class Typeahead {
     input.addEventListener("compositionend", () => { this.#isComposing = false; this.search(); });
     input.addEventListener("keydown", (event) => this.#press(event));
     this.panel.addEventListener("click", (event) => this.#follow(event));
+    this.panel.addEventListener("auxclick", (event) => event.button === 1 && this.#followWithToken(event, true));
     // The box keeps the focus, and a phone's keyboard makes way only for scrolling.
     this.panel.addEventListener("mousedown", (event) => event.preventDefault());
     this.#list.addEventListener("touchmove", () => this.#list.focus({ preventScroll: true }), { passive: true });
@@ -71,7 +76,7 @@ export class Typeahead {
     this.#input.form.classList.add("striver-loading");
     this.#later("gather", GATHER_MS, async () => {
       const parameters = { q: text, typing: true, verbatim, size, ...this.#options.parameters };
-      const [answer, footnote] = await Promise.all([ask(parameters), this.#options.footnote(text)]);
+      const [answer, footnote] = await Promise.all([ask(this.#user, parameters), this.#options.footnote(text)]);
       // An answer that is overtaken is dropped. One that is merely behind beats the list before it.
       if (asked.number > this.#shown.number) this.#show(Object.assign(asked, { answer }), footnote);
     });
@@ -82,9 +87,7 @@ export class Typeahead {
     const shown = this.#shown;
     if (!this.#isCurrent || shown.isLogged || !shown.typed || !shown.answer.pending) return;
     shown.isLogged = true;
-    const body = JSON.stringify({ pending: shown.answer.pending });
-    fetch(new URL("api/impression", SERVER), { method: "POST", body, keepalive: true })
-      .catch(() => { shown.isLogged = false; });
+    this.#user.post(address("api/impression"), { pending: shown.answer.pending }).catch(() => { shown.isLogged = false; });
   }
 
   /** Hides the panel without logging, and drops the answers that are on their way. */
@@ -169,8 +172,8 @@ export class Typeahead {
       this.#choose(stops.find((at) => (at - this.#chosen) * step > 0) ?? stops[0] ?? -1);
     } else if (event.key === "Enter" && this.#isCurrent && this.#chosen >= 0) {
       const chosen = choices[this.#chosen];
-      if (chosen.href && (event.ctrlKey || event.metaKey)) window.open(chosen.href, "_blank", "noopener");
-      else chosen.click();
+      if (!(chosen.href && (event.ctrlKey || event.metaKey))) chosen.click();
+      else if (!this.#followWithToken(event, true, chosen)) window.open(chosen.href, "_blank", "noopener");
     } else return;
     event.preventDefault();
   }
@@ -191,8 +194,22 @@ export class Typeahead {
       // The link logs the search, unless the query is too long for it. A completion is another search.
       if (link.role === "option" && !link.href.includes(answer.pending)) this.settle();
       this.#shown.isLogged = true;
-      if (!(event.ctrlKey || event.metaKey || event.shiftKey)) this.#options.onOpen();
+      const inNewTab = event.ctrlKey || event.metaKey || event.shiftKey;
+      this.#followWithToken(event, inNewTab);
+      if (!inNewTab) this.#options.onOpen();
     }
+  }
+
+  /** A link carries no token. So the click is logged apart, and Striver's own pages are opened through its login. */
+  #followWithToken(event, inNewTab, link = event.target.closest("a")) {
+    if (!(link && this.#user.hasToken)) return false;
+    const { answer } = this.#shown;
+    const result = answer.results[[...this.#list.children].indexOf(link.closest(".striver-result"))];
+    if (result) this.#user.post(address("api/click"), { pending: answer.pending, id: result.id }).catch(() => {});
+    if (new URL(link.href).searchParams.get("u")) return false;
+    event.preventDefault();
+    this.#user.visit(address("login"), link, inNewTab);
+    return true;
   }
 }
 
@@ -203,11 +220,13 @@ export function address(path, parameters = {}) {
 }
 
 /** The server's answer, or `{error}` with the reason. */
-async function ask(parameters) {
-  const get = (url) => fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) }).then((response) => response.json());
+async function ask(user, parameters) {
+  const patient = () => ({ signal: AbortSignal.timeout(PATIENCE_MS) });
+  const get = (url) => fetch(url, patient()).then((response) => response.json());
   try {
-    return await get(address("api/search", parameters));
+    return await (await user.get(address("api/search", parameters), patient())).json();
   } catch (failure) {
+    if (failure instanceof NoToken) return { error: failure.message };
     if (failure.name === "TimeoutError") return { error: "The search server took too long. Press Enter to try again." };
     // A browser hides a refusal from the page that is refused. Any page may read this route.
     const { error, allowed } = await get(address("api/origin")).catch(() => ({}));

@@ -15,6 +15,7 @@ from striver.core.decoding import read_text
 from striver.core.errors import StriverError
 
 FILE_NAME = "secrets.toml"
+_USER_MARK = "user:"
 _NAMES = ("operator", "signing")
 _SHORTEST = {"operator": 16, "signing": 16, "token": 32}  # The last by RFC 7518, section 3.2.
 
@@ -47,7 +48,11 @@ class Secrets:
 
     def user_pseudonym(self, user: str) -> str:
         """A signed-in user's name in the log, which no anonymous visitor can take."""
-        return self.sign("user", user)
+        return _USER_MARK + self.sign("user", user)
+
+
+def is_user_pseudonym(visitor: str) -> bool:
+    return visitor.startswith(_USER_MARK)
 
 
 def same(given: str, expected: str) -> bool:

@@ -19,7 +19,7 @@ from striver.text.analysis import Analyzer
 from striver.text.tokens import Tokens, term_array, tokenise
 from striver.text.words import clean
 
-ARRAYS_VERSION = 9
+ARRAYS_VERSION = 10
 """Raise it with any change to these arrays or to analysis: older arrays are then made again."""
 
 _MAX_COUNT = np.iinfo(np.uint16).max

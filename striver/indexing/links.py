@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from striver.core.arrays import Array, Arrays, locate, starts_of
+from striver.indexing.link_access import audiences, may_count
 from striver.indexing.segment import Segment
 
 DAMPING = 0.85
@@ -40,6 +41,7 @@ def link_graph(segments: Sequence[Segment]) -> dict[str, Array]:
     page, is_page = locate(keys, joined("link_pages"))
     targets = docs[np.where(is_section, section, page)]
     counted = (is_section | is_page) & live[sources] & (sources != targets)
+    counted &= may_count(segments, sources, targets)
 
     size = len(live)
     voters, voted = np.divmod(np.unique(sources[counted] * size + targets[counted]), size)
@@ -65,6 +67,7 @@ def link_graph(segments: Sequence[Segment]) -> dict[str, Array]:
         "counts": counts.astype(np.float32),
         "id_hashes": ids,
         "id_docs": id_docs,
+        "audiences": audiences(segments),
     }
 
 
@@ -84,7 +87,17 @@ def carry_over(graph: Arrays, segments: Sequence[Segment]) -> dict[str, Array]:
     renumbered = np.full(len(graph["pagerank"]) + 1, -1, np.int32)
     renumbered[before] = np.arange(len(before))
     columns = {name: np.append(graph[name], np.float32(0)).take(before) for name in _COLUMNS}
+    if _has_other_access(graph, segments, before):
+        columns["terms"] = graph["terms"][:0]
     return {**graph, **columns, "renumbered": renumbered}
+
+
+def _has_other_access(graph: Arrays, segments: Sequence[Segment], before: Array) -> bool:
+    """If so, the graph's anchor text may be a restricted page's, and waits for the next graph."""
+    earlier = graph["audiences"]
+    if not (any(segment.has_access_lists for segment in segments) or earlier.any()):
+        return False
+    return bool(((earlier.take(before) != audiences(segments)) & (before >= 0)).any())
 
 
 def anchor_postings(graph: Arrays, row: int) -> tuple[Array, Array]:

@@ -26,6 +26,7 @@ from striver.indexing.schema import Entry
 from striver.indexing.segment import Segment
 from striver.indexing.spelling import terms_starting
 from striver.indexing.version_groups import VersionGroups, find_versions
+from striver.indexing.word_uses import has_live_word
 from striver.text.analysis import TERM_BYTES, Analyzer
 from striver.text.synonyms import Thesaurus
 from striver.text.tokens import TERM, term_array
@@ -215,12 +216,14 @@ class IndexReader:
         ]
 
     def known_words(self, folded: Sequence[str]) -> set[str]:
-        """Those that are a word or a term of some document, which may be hidden or deleted."""
+        """Those that are a word or a term of some document, which may be a deleted one."""
         folded = [each for each in folded if len(each.encode()) <= TERM_BYTES]
         wanted, known = term_array(folded), np.zeros(len(folded), bool)
         for segment in self.segments if folded else ():
             for name in ("spellings", "terms"):
                 known |= locate(segment.arrays[name], wanted)[1]
+        for at in known.nonzero()[0].tolist() if self.hides_documents else ():
+            known[at] = any(has_live_word(each, wanted[at : at + 1]) for each in self.segments)
         return set(compress(folded, known.tolist()))
 
     def _gathered(
@@ -304,7 +307,7 @@ class IndexReader:
 
     def terms_starting(self, prefix: str, limit: int) -> list[str]:
         """The terms of the commonest words that start with a folded prefix."""
-        return terms_starting((segment.arrays for segment in self.segments), prefix, limit)
+        return terms_starting(self.segments, prefix, limit, self.hides_documents)
 
     def key_hashes(self) -> Array:
         """By document: its key's hash."""

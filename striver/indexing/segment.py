@@ -17,6 +17,7 @@ from striver.text.tokens import term_array
 
 MEMO_ENTRY = 30
 """An entry of `positions_memo` itself takes the room of so many positions."""
+_BLOCK_BITS = 3  # A document has a position for each field, so at most one ends in such a block.
 _REMEMBERED_POSITIONS = 100_000
 
 
@@ -82,6 +83,17 @@ class Segment:
     def fences(self, docs: Array) -> Array:
         """For each document, the positions just before its title and text, and just after."""
         return self._fences.take(docs, 0)[:, : Field.TEXT + 2]
+
+    def in_live_documents(self, positions: Array) -> Array:
+        """By position: whether its document is live."""
+        if "blocks" not in self._made:
+            starts = self.arrays["fences"][:: len(Field)].astype(np.intp)
+            firsts = -(-starts >> _BLOCK_BITS)  # The first block that starts in each document.
+            docs = np.arange(self.size, dtype=np.int32).repeat(np.diff(firsts))
+            self._made["blocks"] = docs, starts[1:].astype(np.uint32)
+        at_blocks, ends = self._made["blocks"]
+        docs = at_blocks.take(positions >> _BLOCK_BITS)
+        return self.live.take(docs + (positions > ends.take(docs)))
 
     def visible_to(self, principals: Collection[str]) -> Array:
         """By document: whether it has no access list, or one that names any of these."""

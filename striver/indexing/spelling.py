@@ -9,6 +9,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from striver.core.arrays import Array, Arrays, best
+from striver.indexing.segment import Segment
+from striver.indexing.word_uses import spelling_uses
 from striver.text.analysis import TERM_BYTES
 from striver.text.tokens import term_array
 
@@ -30,14 +32,15 @@ def spelling_range(arrays: Arrays, folded: str, is_prefix: bool = False) -> rang
     return range(spellings.searchsorted(bounds[0]), spellings.searchsorted(bounds[1], "right"))
 
 
-def terms_starting(segments: Iterable[Arrays], prefix: str, limit: int) -> list[str]:
+def terms_starting(segments: Iterable[Segment], prefix: str, limit: int, exact: bool) -> list[str]:
     """The terms of the commonest words that start with a folded prefix."""
     counts: Counter[bytes] = Counter()
-    for arrays in segments:
-        found = spelling_range(arrays, prefix, is_prefix=True)
-        chosen = found.start + best(arrays["spelling_counts"][found.start : found.stop], limit)
-        terms = arrays["terms"][arrays["spelling_terms"][chosen]].tolist()
-        for term, count in zip(terms, arrays["spelling_counts"][chosen].tolist(), strict=True):
+    for segment in segments:
+        arrays, found = segment.arrays, spelling_range(segment.arrays, prefix, is_prefix=True)
+        uses = spelling_uses(segment, found, exact)
+        chosen = best(uses, limit, 0)
+        terms = arrays["terms"][arrays["spelling_terms"][found.start + chosen]].tolist()
+        for term, count in zip(terms, uses[chosen].tolist(), strict=True):
             counts[term.lower()] += count  # The stop word `it` is also a part of the name IT.
     return [term.decode() for term, _ in counts.most_common(limit)]
 

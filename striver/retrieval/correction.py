@@ -15,6 +15,7 @@ from striver.core.arrays import Array, Arrays, best, locate
 from striver.indexing.postings import Lookup
 from striver.indexing.schema import Field
 from striver.indexing.spelling import near_spellings, spelling_range
+from striver.indexing.word_uses import spelling_uses
 from striver.retrieval.matches import Matches
 from striver.retrieval.unfinished import before_mark, joining_mark
 from striver.text import words
@@ -123,11 +124,14 @@ def _replacement(matches: Matches, typed: list[_Typed], place: int) -> _Replacem
         for term, positions in lookup.positions(number):
             joining = mark if context[term] == place - 1 else ""
             joined = before_mark(segment.arrays, positions[:_MOST_POSITIONS], joining)
+            if reader.hides_documents:
+                joined = joined.compress(segment.in_live_documents(joined))
             shifted = joined.astype(np.intp) + place - context[term]
             at, found = locate(ids, segment.arrays["words"].take(shifted, mode="clip"))
             adjacent += np.bincount(at[found], minlength=len(ids))
-        uses = segment.arrays["spelling_counts"].take(ids)
-        for row in best(_merit(uses, adjacent) - own_costs, _TRIED).tolist():
+        uses = spelling_uses(segment, ids, reader.hides_documents)
+        merits = np.where(uses, _merit(uses, adjacent) - own_costs, -np.inf)
+        for row in best(merits, _TRIED).tolist():
             if written := segment.as_written(ids.item(row)):
                 counts[written := _shown(written)] += uses.item(row)
                 beside[written] += adjacent.item(row)

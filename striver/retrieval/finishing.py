@@ -5,6 +5,7 @@ from collections import Counter
 from striver.core.arrays import best
 from striver.indexing.reader import IndexReader
 from striver.indexing.spelling import spelling_range
+from striver.indexing.word_uses import spelling_uses
 from striver.retrieval.unfinished import SHORTEST_START, seems_unfinished
 from striver.text.analysis import Word
 from striver.text.syntax import Query
@@ -25,14 +26,15 @@ def finished(query: Query, reader: IndexReader) -> str | None:
         is_word = found and arrays["spellings"].item(found.start) == start.encode()
         if is_word and (not reader.has_removed or segment.as_written(found.start)):
             return None
-        counts = arrays["spelling_counts"][found.start : found.stop]
+        counts = spelling_uses(segment, found, reader.hides_documents)
         total += int(counts.sum())
-        for spelling in (found.start + best(counts, _TRIED)).tolist():
+        for place in best(counts, _TRIED, 0).tolist():
+            spelling, count = found.start + place, counts.item(place)
             if reader.has_removed and not segment.as_written(spelling):
-                total -= arrays["spelling_counts"].item(spelling)
+                total -= count
                 continue
             term = arrays["terms"].item(arrays["spelling_terms"].item(spelling))
-            uses[term] += arrays["spelling_counts"].item(spelling)
+            uses[term] += count
             spelled.setdefault(term, arrays["spellings"].item(spelling))
     for term, count in uses.most_common(1):
         if count >= CLEAR_SHARE * total:

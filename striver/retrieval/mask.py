@@ -49,7 +49,7 @@ class Mask:
         if not self.reader.has_removed:
             return False
         words = self.reader.analyzer.query_words(text)
-        terms = self.reader.known_words([word.terms[0] for word in words])
+        terms = self.reader.whole.known_words([word.terms[0] for word in words])
         return not all(Lookup(self.reader, [(term,) for term in terms]).postings(Field.TEXT).sizes)
 
 

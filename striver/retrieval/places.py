@@ -47,7 +47,8 @@ def placed_previews(matches: Matches, docs: Array) -> list[Preview]:
 def _best_passages(matches: Matches, first: int, end: int) -> tuple[dict[int, Locator], Focus]:
     """Of the document whose passages have these numbers; and what its snippet is to show."""
     table = matches.reader.passages
-    ranked = matches.computed(PassageScores).ranked(first, end) if end - first > 1 else []
+    has_choice = matches.by_passage and end - first > 1
+    ranked = matches.computed(PassageScores).ranked(first, end) if has_choice else []
     passage, score, is_named = ranked[0] if ranked else (first, 0.0, False)
     locators = {passage: table.locator(passage)}
     for other, merit, _ in ranked[1 : 1 + 2 * FURTHER_PLACES]:

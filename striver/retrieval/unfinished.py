@@ -10,6 +10,7 @@ from striver.indexing.phrases import word_ends
 from striver.indexing.reader import IndexReader
 from striver.indexing.segment import Segment
 from striver.indexing.spelling import spelling_range
+from striver.indexing.word_uses import spelling_uses
 from striver.text.analysis import Word
 from striver.text.synonyms import Form, Forms, Prefix, as_written
 
@@ -42,15 +43,21 @@ def seems_unfinished(word: Word, before: Word | None, reader: IndexReader, mark:
     A short word or a stop word is only judged as the end of a name that has a mark.
     """
     is_slight = word.is_stop or len(word.folded) < SHORTEST_START
-    own, longer = np.zeros(2), np.zeros(2)
+    starting = []
     for segment in reader.segments if mark or not is_slight else ():
-        arrays, found = segment.arrays, spelling_range(segment.arrays, word.folded, is_prefix=True)
-        terms = arrays["terms"].take(arrays["spelling_terms"][found.start : found.stop])
-        if not (is_same := terms == word.terms[0].encode()).all():
-            uses = _uses(segment, found, before, mark)
-            is_word = arrays["spellings"].item(found.start) == word.folded.encode()
-            own += uses[:, is_same].sum(axis=1) * (_FAR_COMMONER if is_word else 0, 1)
-            longer += uses[:, ~is_same].max(axis=1)
+        arrays = segment.arrays
+        if found := spelling_range(arrays, word.folded, is_prefix=True):
+            terms = arrays["terms"].take(arrays["spelling_terms"][found.start : found.stop])
+            starting.append((segment, found, terms == word.terms[0].encode()))
+    if all(is_same.all() for _, _, is_same in starting):
+        return False
+    own, longer = np.zeros(2), np.zeros(2)
+    for segment, found, is_same in starting:
+        uses = _uses(reader, segment, found, before, mark)
+        first = segment.arrays["spellings"].item(found.start)
+        is_word = uses[0, 0] and first == word.folded.encode()
+        own += uses[:, is_same].sum(axis=1) * (_FAR_COMMONER if is_word else 0, 1)
+        longer += uses[:, ~is_same].max(axis=1, initial=0)
     return bool((longer > own)[int(is_slight) :].any())
 
 
@@ -59,9 +66,9 @@ def completions(word: Word, before: Word | None, reader: IndexReader, mark: str 
     merits, uses = Counter[bytes](), Counter[bytes]()
     for segment in reader.segments:
         found = spelling_range(segment.arrays, word.folded, is_prefix=True)
-        anywhere, following = _uses(segment, found, before, mark)
+        anywhere, following = _uses(reader, segment, found, before, mark)
         own = anywhere + _FOLLOWING_WEIGHT * following
-        for place in best(own, MOST_COMPLETIONS).tolist():
+        for place in best(own, MOST_COMPLETIONS, 0).tolist():
             spelling = segment.arrays["spellings"].item(found.start + place)
             merits[spelling] += own.item(place)
             uses[spelling] += anywhere.item(place)
@@ -76,12 +83,16 @@ def completions(word: Word, before: Word | None, reader: IndexReader, mark: str 
     return (*([Prefix(word.folded, tuple(dict.fromkeys(terms)))] if terms else ()), *phrases)
 
 
-def _uses(segment: Segment, spellings: range, before: Word | None, mark: str) -> Array:
+def _uses(
+    reader: IndexReader, segment: Segment, spellings: range, before: Word | None, mark: str
+) -> Array:
     """Two rows: how often each spelling is used, and how often just after the word."""
     uses = np.zeros((2, len(spellings)), np.intp)
-    uses[0] = segment.arrays["spelling_counts"][spellings.start : spellings.stop]
+    uses[0] = spelling_uses(segment, spellings, reader.hides_documents)
     if spellings and before and not before.is_stop:
         positions = segment.positions(before.terms[0])[:_MOST_POSITIONS]
+        if reader.hides_documents:
+            positions = positions.compress(segment.in_live_documents(positions))
         following = segment.arrays["words"].take(before_mark(segment.arrays, positions, mark) + 1)
         following = following[(following >= spellings.start) & (following < spellings.stop)]
         uses[1] = np.bincount(following - spellings.start, minlength=len(spellings))

@@ -15,6 +15,7 @@ from striver.core.errors import NotShown, StoreUnavailable
 from striver.core.fields import FieldKind
 from striver.core.keys import canonical_key, stable_number
 from striver.core.records import DEPTH, Impression, Listing, Origin
+from striver.core.signing import is_user_pseudonym
 from striver.indexing.local_index import LocalIndex
 from striver.indexing.reader import IndexReader
 from striver.ranking import listings
@@ -162,11 +163,7 @@ class Searcher:
             return None
         with suppress(StoreUnavailable), self.breaker:
             stored = self._store.log.find(request.impression) if request.impression else None
-            if not (
-                stored
-                and (stored.query, stored.origin) == (search.logged_text, request.origin)
-                and (request.first or stored.visitor == request.visitor)
-            ):
+            if not (stored and _continues(search, stored)):
                 stored = self._store.log.find_repeat(
                     search.dedup_key, request.time - REPEAT_SECONDS
                 )
@@ -262,9 +259,9 @@ class Searcher:
         """What these visitors get. Only in the demo do real ones get simulated models."""
         return self._deployments.current(self._rankers.served(origin))
 
-    def visible(self) -> Mask:
+    def visible(self, principals: tuple[str, ...] = ()) -> Mask:
         """The mask of a request that has no query."""
-        return self.mask(self.parse(SearchRequest(""))).mask
+        return self.mask(self.parse(SearchRequest("", principals=principals))).mask
 
     def fields(self, principals: tuple[str, ...] = ()) -> dict[str, FieldKind]:
         """The fields that this user's searches may name, each with its kind."""
@@ -284,13 +281,29 @@ class Searcher:
         )
 
     def click(
-        self, impression: str, result: str, *, when: float | None = None, flag: str | None = None
+        self,
+        impression: str,
+        result: str,
+        *,
+        when: float | None = None,
+        flag: str | None = None,
+        seen_by: tuple[str, ...] | None = None,
     ) -> None:
-        """Store a click on the result with this id or key. Raises unless it is stored."""
+        """Store a click on the result with this id or key. Raises unless it is stored.
+
+        With `seen_by`, a result that is restricted to others counts as one that was not shown.
+        """
+        mask = (
+            None
+            if seen_by is None
+            else self._masks.over(self._index.reader(), frozenset(), seen_by)
+        )
 
         def locate(listing: Listing) -> int:
             for names, name in ((listing.ids, result), (listing.keys, canonical_key(result))):
-                if name in names:
+                if name in names and not (
+                    mask and _is_hidden(mask, listing.keys[names.index(name)])
+                ):
                     return names.index(name) + 1
             raise NotShown("That impression did not show this result.")
 
@@ -368,6 +381,22 @@ def _pins_that_hold(search: Masked) -> Mapping[str, int]:
         return {} if search.sort else search.pins
     docs = search.mask.reader.find(list(search.pins))
     return {key: rank for key, rank in search.pins.items() if key not in docs or within[docs[key]]}
+
+
+def _continues(search: Retrieved, stored: Impression) -> bool:
+    """A user's list is theirs alone, and only while they may see all of it."""
+    request = search.request
+    if (stored.query, stored.origin) != (search.logged_text, request.origin):
+        return False
+    if not is_user_pseudonym(stored.visitor):
+        return request.first or stored.visitor == request.visitor
+    is_whole = not any(_is_hidden(search.mask, key) for key in stored.listing.keys)
+    return is_whole and stored.visitor == request.visitor
+
+
+def _is_hidden(mask: Mask, key: str) -> bool:
+    """Another collection may have a visible document with the same key."""
+    return mask.hides(key) and not mask.reader.find([key])
 
 
 def _matches(search: Masked) -> Matches:

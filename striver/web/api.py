@@ -92,14 +92,19 @@ def impression() -> Response:
 
 
 @blueprint.post("/click")
+@in_turn()
 def click() -> Response:
-    searcher = current_site().searcher
     match _json_body():
         case {"impression": str(impression), "id": str() | int() as result}:
-            with in_turn():
-                searcher.click(clean_text(impression), str(result), flag=automation())
-            return json_response({"stored": True})
-    raise StriverError('Send JSON with the search\'s "impression" and the result\'s "id".')
+            impression = clean_text(impression)
+        case {"pending": str(token), "id": str() | int() as result}:
+            impression = log_pending(token)
+        case _:
+            raise StriverError('Send JSON with the search\'s "impression" and the result\'s "id".')
+    # Else whoever was passed an impression's id could ask which restricted results it had.
+    principals = None if caller().may("relay") else caller().principals
+    current_site().searcher.click(impression, str(result), flag=automation(), seen_by=principals)
+    return json_response({"stored": True})
 
 
 @blueprint.errorhandler(NotShown)

@@ -20,6 +20,7 @@ from striver.web import (
     display,
     documents,
     health,
+    login,
     operator,
     pages,
     signin,
@@ -33,7 +34,19 @@ from striver.web.proxies import ForwardedHeaders
 from striver.web.search_queue import queue_searches
 from striver.web.throttle import GuessThrottle
 
-_VIEWS = (pages, documents, clicks, api, discovery, health, signin, operator, curating, writing)
+_VIEWS = (
+    pages,
+    documents,
+    clicks,
+    api,
+    discovery,
+    health,
+    login,
+    signin,
+    operator,
+    curating,
+    writing,
+)
 
 
 def create_app(
@@ -128,6 +141,8 @@ def _refusal(error: StriverError) -> Response:
             message = error.EXPLANATION
         return _error_page(exceptions.ServiceUnavailable(message, retry_after=2))
     if isinstance(error, BadCredentials):
+        if not request.path.startswith("/api/"):
+            return login.login_page(error)
         challenge = WWWAuthenticate("bearer")
         return _error_page(exceptions.Unauthorized(str(error), www_authenticate=challenge))
     return _error_page(exceptions.BadRequest(str(error)))

@@ -1,11 +1,12 @@
 """Finds out who is calling: from a bearer token, a login proxy's headers or the login cookie."""
 
 import ipaddress
+from contextlib import suppress
 
 from flask import g, request
 from werkzeug.exceptions import TooManyRequests
 
-from striver.core.errors import BadCredentials
+from striver.core.errors import BadCredentials, StriverError
 from striver.core.login_settings import LoginSettings
 from striver.core.principals import ROLES, Role
 from striver.core.tokens import NamedUser, is_token, named_user, read_token
@@ -16,9 +17,8 @@ from striver.web.signin import bearer_token, is_operator, sent_secret
 
 TOKEN_COOKIE = "striver_token"
 _SEARCH: frozenset[Role] = frozenset(["search"])
-# These show no document, or ask for the operator's secret themselves. A click link is signed, and
-# leads only to the address that it holds.
-_OPEN_BLUEPRINTS = ("health", "signin", "operator", "curating", "login", "clicks")
+# These show no document, or ask for the operator's secret themselves.
+_OPEN_BLUEPRINTS = ("health", "signin", "operator", "curating", "login")
 _OPEN_ENDPOINTS = ("static", "discovery.robots", "api.check_origin")
 
 
@@ -30,6 +30,12 @@ def authenticate() -> None:
         return
     login = current_site().settings.login
     anyones = frozenset[Role]() if login.required else _SEARCH
+    if request.blueprint == "clicks":
+        # A click link leads only to the address that it holds, and a front end's links have no
+        # token. Who follows it matters only to the log.
+        with suppress(StriverError, TooManyRequests):
+            g.caller = _known_caller(login, anyones) or Caller()
+        return
     g.caller = found = _known_caller(login, anyones) or Caller(roles=anyones)
     if found.is_known:
         g.private = True

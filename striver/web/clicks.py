@@ -60,7 +60,8 @@ def follow() -> Response:
         # The visitor reaches their page even if the click cannot be stored.
         with suppress(NotShown, StoreUnavailable), in_turn():
             if (pending := request.args.get("p")) and not automation():
-                log_pending(pending)
+                with suppress(NotShown):  # It may be logged already, by a script that has a token.
+                    log_pending(pending)
             site.searcher.click(impression, key, flag=automation())
     location = target or document_url(opened[0] if opened else key)
     return Response(status=302, headers={"Location": location, "Cache-Control": "no-store"})

@@ -8,6 +8,7 @@ from flask import current_app, request
 
 from striver.core.errors import StriverError
 from striver.core.records import PAGE_SIZE
+from striver.retrieval.mask import Mask
 from striver.serving.request import SearchRequest, Window
 from striver.site import Site
 from striver.text.syntax import clean_text
@@ -37,6 +38,10 @@ _ADDED_BY_OTHERS = re.compile(r"_|utm_\w+|\w*clid|mc_[ce]id|_ga|_gl")
 def current_site() -> Site:
     site: Site = current_app.extensions["striver"]
     return site
+
+
+def callers_mask() -> Mask:
+    return current_site().searcher.visible(caller().principals)
 
 
 def text_argument(name: str) -> str:

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, render_template, request
 
 from striver.web.api import json_response
-from striver.web.context import current_site, text_argument
+from striver.web.context import callers_mask, current_site, text_argument
 
 blueprint = Blueprint("discovery", __name__)
 MAX_PREFIX = 200
@@ -19,7 +19,8 @@ def description() -> Response:
 def suggest() -> Response:
     """Completions in the format of OpenSearch Suggestions 1.1."""
     site = current_site()
-    completions = site.completer.complete(text_argument("q")[:MAX_PREFIX], site.searcher.visible())
+    prefix, has_engines = text_argument("q")[:MAX_PREFIX], bool(site.settings.engines)
+    completions = site.completer.complete(prefix, callers_mask(), has_engines)
     # Browsers drop an answer that does not repeat exactly what they sent.
     body = [request.args.get("q", ""), completions]
     return json_response(body, mimetype="application/x-suggestions+json")

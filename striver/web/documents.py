@@ -14,7 +14,7 @@ from striver.indexing.reader import IndexReader
 from striver.ingest.sources.page_documents import LINK_ENDINGS
 from striver.text.highlighting import Highlighter
 from striver.text.syntax import parse
-from striver.web.context import current_site, number_argument, text_argument
+from striver.web.context import callers_mask, current_site, number_argument, text_argument
 from striver.web.document_body import ID_PREFIX, PLACE_ID, render_body
 from striver.web.identity import caller
 from striver.web.visitors import give_cookie
@@ -46,7 +46,7 @@ def document_url(key: str) -> str:
 def show() -> str:
     """From the index or the document's engine. No file is read."""
     site, key = current_site(), request.args.get("key", "")
-    mask = site.searcher.visible()
+    mask = callers_mask()
     found = mask.reader.document(key)
     # An engine may hold more than its settings let visitors find, so ids must not be guessed.
     if found is None and same(request.args.get("s", ""), site.secrets.sign("document", key)):

@@ -36,5 +36,5 @@ def require(role: Role) -> None:
     if caller().is_known:
         abort(403, f"This needs {needed}.")
     if role == "search":
-        raise BadCredentials("This site needs a login. A program sends a bearer token or a key.")
+        raise BadCredentials("This site can be searched only with a login, a token or a key.")
     raise BadCredentials(f"Send {needed}, as `Authorization: Bearer KEY`.")

@@ -26,6 +26,7 @@ from striver.serving.stages import Listed
 from striver.web.clicks import click_links
 from striver.web.context import (
     SEARCH_PARAMETERS,
+    callers_mask,
     current_site,
     embedding_origin,
     list_argument,
@@ -43,6 +44,7 @@ from striver.web.facets import (
     predicted_among,
     with_range,
 )
+from striver.web.identity import caller
 from striver.web.marks import Marks
 from striver.web.pending import as_its_visitor
 from striver.web.search_queue import in_turn
@@ -64,9 +66,10 @@ _TOPICS_GO_HERE = "<!-- topics -->"
 def home() -> Response:
     if text_argument("q") or text_argument("filter") or text_argument("sort"):
         return search()
-    return Response(
-        render_template("home.html", documents=len(current_site().searcher.visible().reader))
-    )
+    site = current_site()
+    engines = site.searcher.engines.names(caller().principals) if site.settings.engines else []
+    documents = len(callers_mask().reader)
+    return Response(render_template("home.html", documents=documents, engines=engines))
 
 
 @blueprint.get("/search")
@@ -102,7 +105,7 @@ def search() -> Response:
         click_url=click_links(results.impression, query=results.corrected or results.query),
         marks=marks,
         predicted=predicted_among(listed, shown),
-        empty_site=not (results.total or site.settings.engines or len(site.index.reader())),
+        empty_site=not (results.total or site.settings.engines or len(listed.mask.reader)),
         **context,
     )
     if asked.robot or not site.settings.panels or not (results.total or asked.topic):

@@ -1,7 +1,8 @@
 """Searches that are shown while typing, and logged only once the visitor settles on one.
 
 The server keeps nothing of them. Each answer carries its request in a signed token, from which any
-worker can make the list again.
+worker can make the list again. The token stands in links, so it holds no user's name or groups:
+those come from the request that brings it back.
 """
 
 import base64
@@ -13,12 +14,13 @@ import orjson
 from flask import g
 
 from striver.core.errors import NotShown, StriverError
-from striver.core.signing import same
+from striver.core.signing import is_user_pseudonym, same
 from striver.serving.pipeline import REPEAT_SECONDS
 from striver.serving.request import SearchRequest, Window
 from striver.serving.response import respond
 from striver.serving.stages import Listed
 from striver.web.context import current_site
+from striver.web.identity import caller
 
 
 def pending_token(search: Listed) -> str | None:
@@ -29,7 +31,7 @@ def pending_token(search: Listed) -> str | None:
     values = {
         field.name: value
         for field in fields(request)
-        if (value := getattr(request, field.name)) != field.default
+        if (value := getattr(request, field.name)) != field.default and field.name != "principals"
     }
     packed = orjson.dumps([search.pending, values | {"window": astuple(request.window)}])
     body = base64.urlsafe_b64encode(packed).decode().rstrip("=")
@@ -39,7 +41,10 @@ def pending_token(search: Listed) -> str | None:
 def log_pending(token: str) -> str:
     """Log the token's list unless it is logged already; gives the impression's id."""
     impression, request = _read(token)
-    searcher = current_site().searcher
+    searcher, user = current_site().searcher, caller().user
+    its_user = request.visitor if is_user_pseudonym(request.visitor) else None
+    if its_user and its_user != (user and current_site().secrets.user_pseudonym(user)):
+        raise NotShown("That search is another user's. Send the same token as with the search.")
     if not searcher.extend(impression, request):
         # An old link must not bring back a search that has been erased since.
         if _is_over(request):
@@ -51,7 +56,8 @@ def log_pending(token: str) -> str:
 def as_its_visitor(search: SearchRequest, token: str) -> SearchRequest:
     """The search as made by whoever typed it, on a site where they have another name than here."""
     _, typed = _read(token)
-    if _is_over(typed) or typed.text != search.text:
+    is_users = search.principals or is_user_pseudonym(typed.visitor)
+    if is_users or _is_over(typed) or typed.text != search.text:
         return search
     return replace(search, visitor=typed.visitor, first=False)
 
@@ -67,7 +73,7 @@ def _read(token: str) -> tuple[str, SearchRequest]:
     impression, values = orjson.loads(base64.urlsafe_b64decode(body + "=="))
     values = {name: _with_tuples(value) for name, value in values.items()}
     values["window"] = Window(*values["window"])
-    return impression, SearchRequest(**values)
+    return impression, SearchRequest(**values | {"principals": caller().principals})
 
 
 def _with_tuples(value: Any) -> Any:

@@ -12,6 +12,7 @@ from striver.web.metric_files import MEMORY, MetricFiles
 from striver.web.worker import THREADS, DeadlineWorker
 
 MAX_REQUEST_LINE = 256 * 1024  # The longest query fits, at twelve bytes a character.
+MAX_HEADER = 64 * 1024  # A directory may put a user in a thousand groups.
 GRACE_SECONDS = 25
 
 
@@ -73,6 +74,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "keepalive": 5,
             "graceful_timeout": GRACE_SECONDS,
             "limit_request_line": MAX_REQUEST_LINE,
+            "limit_request_field_size": MAX_HEADER,
             "loglevel": "error",
             "logconfig_dict": _logging(access_log),
             "control_socket_disable": True,

@@ -110,7 +110,7 @@ def local_path(url: str) -> str | None:
 
 def _check_browser() -> Response | None:
     if request.method in ("GET", "HEAD"):
-        return None if _signed_in() else _ask_for_secret(_this_page())
+        return None if _signed_in() else _ask_for_secret(this_page())
     if _signed_in():
         if same(request.form.get("csrf", ""), session["csrf"]):
             return None
@@ -185,7 +185,7 @@ def _with_status(error: TooManyRequests, response: Response) -> Response:
     return response
 
 
-def _this_page() -> str:
+def this_page() -> str:
     return request.script_root + request.full_path.rstrip("?")
 
 
@@ -193,7 +193,7 @@ def _ask_for_secret(after: str | None, problem: str | None = None) -> Response:
     """The sign-in page. It leads to `after`, or with None it sends the posted form again."""
     action, fields = url_for("signin.sign_in"), [("after", after)]
     if after is None:
-        action = _this_page()
+        action = this_page()
         fields = [field for field in request.form.items(multi=True) if field[0] != "secret"]
     page = render_template(
         "operator/sign-in.html",

@@ -5,6 +5,7 @@ import re
 import secrets
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from flask import Response, g, request
 
@@ -60,16 +61,13 @@ def by_visitor(search: SearchRequest, name: str = "") -> SearchRequest:
 def give_cookie(response: Response) -> Response:
     """Name a new visitor, so that their next request is known as theirs."""
     if COOKIE not in request.cookies and not request.args.get("visitor"):
-        response.set_cookie(
-            COOKIE,
-            _new_name(),
-            COOKIE_LIFE,
-            path=request.script_root or "/",
-            secure=request.is_secure,
-            httponly=True,
-            samesite="Lax",
-        )
+        response.set_cookie(COOKIE, _new_name(), COOKIE_LIFE, **cookie_options())
     return response
+
+
+def cookie_options() -> dict[str, Any]:
+    path = request.script_root or "/"
+    return {"path": path, "secure": request.is_secure, "httponly": True, "samesite": "Lax"}
 
 
 def _network() -> str | None:

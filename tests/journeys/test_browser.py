@@ -1,5 +1,7 @@
 """The pages in headless Chromium, against a real server."""
 
+import re
+import time
 import uuid
 
 import pytest
@@ -9,6 +11,7 @@ from playwright.sync_api import expect
 
 from striver.cli import main
 from striver.core.documents import Document
+from striver.core.tokens import make_token, named_user
 from striver.ingest.pipeline import update
 from tests.journeys.conftest import serious_faults
 from tests.support import add_documents, make_site, serving, simulate
@@ -363,4 +366,60 @@ def test_the_dialog_follows_the_pages_theme_fits_and_has_no_serious_accessibilit
     assert frame.evaluate("frame => frame.scrollWidth <= frame.clientWidth")
     assert serious_faults(page) == []
     page.get_by_role("button", name="Close").click()
+    assert serious_faults(page) == []
+
+
+@pytest.fixture(scope="module")
+def intranet(tmp_path_factory, own_pages):
+    """A site that requires a login, and its address."""
+    settings = f'origins = ["{own_pages[1]}"]\n[login]\nrequired = true'
+    documents = [
+        Document("bands", "Pay bands", "salary bands", access=("hr",)),
+        Document("leave", "Leave", "holiday rules", f"{own_pages[1]}/docs/", access=("hr",)),
+    ]
+    with (
+        make_site(tmp_path_factory.mktemp("intranet"), settings, documents) as site,
+        serving(site.folder) as server,
+    ):
+        yield site, server.url.replace("127.0.0.1", "localhost")
+
+
+def test_the_dialog_searches_and_opens_documents_as_the_pages_user(
+    page, embed, own_pages, intranet
+):
+    site, url = intranet
+
+    def give_token(seconds):
+        token = make_token(site.secrets.token, named_user("ann", ["hr"]), time.time() + seconds)
+        (own_pages[0] / "token.txt").write_text(token)
+
+    embed(f'<body><script src="{url}/static/embed.js"></script>')
+    search_in_dialog(page, "salary")
+    expect(page.locator(".striver-error")).to_contain_text("only with a login")
+
+    give_token(-5)
+    tag = f'<body><script src="{url}/static/embed.js" data-token-url="/token.txt"></script>'
+    embed(tag)
+    search_in_dialog(page, "holiday")
+    expect(page.locator(".striver-error")).to_contain_text("expired")
+    give_token(600)
+    page.keyboard.press("Enter")
+    page.locator(".striver-best").click()
+    expect(page).to_have_url(re.compile("/docs/$"))
+    assert page.context.cookies() == []
+
+    embed(tag)
+    search_in_dialog(page, "salary").click()
+    expect(page.locator("h1")).to_have_text("Pay bands")
+    expect(page.locator("header")).to_contain_text("Searching as ann")
+    assert serious_faults(page) == []
+    assert sorted((it.query, len(it.clicks)) for _, it in site.store.log.stream("real")) == [
+        ("holiday", 1),
+        ("salary", 1),
+    ]
+    page.fill("#q", "holi")
+    expect(page.locator(".striver-best")).to_contain_text("Leave")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.locator("h1")).to_have_text("Sign in")
     assert serious_faults(page) == []

@@ -1,12 +1,15 @@
 """The manual's nginx configuration, in a real nginx that serves HTTPS."""
 
+import base64
 import re
 import shutil
 import socket
 import ssl
 import subprocess
+import threading
 import time
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,6 +19,7 @@ import trustme
 from selectolax.lexbor import LexborHTMLParser
 
 from striver.core.documents import Document
+from striver.core.tokens import make_token, named_user
 from tests.forms import submit
 from tests.postgres import free_port
 from tests.support import add_documents, make_site, serving
@@ -153,3 +157,91 @@ def test_pasted_chinese_text_gives_results_or_a_clear_page(behind_nginx, length,
     response = get_long(browser, f"{prefix}/search?q={quote(text)}")
     assert response.startswith(f"HTTP/1.1 {status}")
     assert says in LexborHTMLParser(response).text()
+
+
+LOGIN_MANUAL = (Path(__file__).parents[2] / "docs" / "permissions.md").read_text()
+BY_SERVICE, BY_PASSWORD = re.findall(r"(?s)```nginx(.*?)```", LOGIN_MANUAL)
+LOGIN_SETTINGS = re.search(r"(?s)```toml\n(proxies.*?)```", LOGIN_MANUAL)[1]
+LISTS = {"all": None, "ann": ("ann",), "bob": ("bob",), "staff": ("staff",), "hr": ("hr",)}
+SPOOFED = [
+    {},
+    {"X-Forwarded-User": "bob", "X-Forwarded-Groups": "hr"},
+    {"X_Forwarded_User": "bob", "X_Forwarded_Groups": "hr"},
+    {"X-Auth-Request-Email": "bob", "X-Auth-Request-Groups": "hr"},
+    {"Connection": "X-Forwarded-User, X-Forwarded-Groups", "X-Forwarded-For": "127.0.0.1"},
+]
+
+
+class LoginService(BaseHTTPRequestHandler):
+    """Knows Ann, who is in a group, and Eve, who is in none."""
+
+    def do_GET(self):
+        user = {"session=1": "ann", "session=2": "eve"}.get(self.headers["Cookie"])
+        self.send_response(202 if user else 401)
+        self.send_header("X-Auth-Request-Email", user or "")
+        if user == "ann":
+            self.send_header("X-Auth-Request-Groups", "sales,staff")
+        self.end_headers()
+
+
+def password(user, word):
+    return {"Authorization": "Basic " + base64.b64encode(f"{user}:{word}".encode()).decode()}
+
+
+@pytest.fixture(scope="module")
+def restricted(tmp_path_factory, needs):
+    needs("nginx", shutil.which("nginx"))
+    documents = [Document(name, "Pay", f"pay {name}", access=LISTS[name]) for name in LISTS]
+    with (
+        make_site(tmp_path_factory.mktemp("login"), LOGIN_SETTINGS, documents) as site,
+        serving(site.folder, "--workers", "2") as server,
+        ThreadingHTTPServer(("127.0.0.1", 0), LoginService) as service,
+    ):
+        threading.Thread(target=service.serve_forever, daemon=True).start()
+        yield site, server.url, service.server_port
+        service.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("block", "login", "ids"),
+    [
+        (BY_SERVICE, {"Cookie": "session=1"}, {"all", "ann", "staff"}),
+        (BY_SERVICE, {"Cookie": "session=2"}, {"all"}),
+        (BY_PASSWORD, password("ann", "sesame"), {"all", "ann"}),
+    ],
+    ids=["service", "service without groups", "password"],
+)
+def test_a_login_proxy_names_the_user_and_nobody_else_can(restricted, tmp_path, block, login, ids):
+    _, upstream, port = restricted
+    (tmp_path / "htpasswd").write_text("ann:{PLAIN}sesame\n")
+    with nginx(tmp_path, block.replace(":4180", f":{port}"), upstream, False) as browser:
+        for spoofed in SPOOFED:
+            for stranger in (spoofed, spoofed | password("bob", "guess")):
+                assert browser.get("/api/search?q=pay", headers=stranger).status_code == 401
+            answer = browser.get("/api/search?q=pay", headers=login | spoofed)
+            assert {each["id"] for each in answer.json()["results"]} == ids
+            assert answer.headers["Cache-Control"] == "no-store"
+        browser.headers.update(login)
+        for result in answer.json()["results"]:
+            page = browser.get(browser.get(result["click_url"]).headers["Location"])
+            assert (page.status_code, "Searching as" in page.text) == (200, True)
+        assert browser.get("/document?key=documents:bob").status_code == 404
+
+
+def test_programs_go_past_the_login_proxy_with_a_key_or_a_large_token(restricted):
+    site, upstream, _ = restricted
+
+    def statuses(token):
+        headers = {"Authorization": f"Bearer {token}"}
+        return {
+            httpx.get(f"{upstream}/api/search?q=pay", headers=headers).status_code for _ in "1234"
+        }
+
+    assert httpx.get(f"{upstream}/api/search?q=pay").status_code == 401
+    assert httpx.get(f"{upstream}/readyz").status_code == 200
+    key = site.store.api_keys.create("shop", ["search"], 0)
+    assert statuses(key) == {200}
+    site.store.api_keys.revoke("shop")
+    assert statuses(key) == {401}
+    user = named_user("ann", [f"Members of project {number}" for number in range(1500)])
+    assert statuses(make_token(site.secrets.token, user, time.time() + 60)) == {200}

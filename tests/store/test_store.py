@@ -15,7 +15,7 @@ from striver.core.times import DAY
 from striver.serving.request import SearchRequest
 from striver.store import schema
 from striver.store.database import Database
-from striver.store.popular import shared_queries
+from striver.store.popular import destinations, shared_queries
 from tests.support import simulate
 
 
@@ -70,7 +70,11 @@ def test_clicks_that_race_are_each_counted_once(any_site):
     volume = any_site.store.log.volume()
     assert (volume.impressions, volume.clicks, volume.clicked_impressions) == (1, 4, 1)
     assert search(any_site, "vpn gateway", "ann").id == impression.id
-    assert shared_queries(any_site.store.database, 1, 10, 10) == ["vpn gateway"]
+    (shared,) = shared_queries(any_site.store.database, 1, 10, 10)
+    assert shared.text == "vpn gateway"
+    assert destinations(any_site.store.database, shared)[0].key.startswith(
+        "//memos.example.org/vpn/"
+    )
 
 
 def test_a_search_sent_twice_at_once_is_one_impression(any_site):

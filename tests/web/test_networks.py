@@ -25,7 +25,7 @@ def search(site, address, query="vpn", client=None, **headers):
 
 
 def completions(site):
-    return shared_queries(site.store.database, 5, 1000, 10)
+    return [each.text for each in shared_queries(site.store.database, 5, 1000, 10)]
 
 
 @pytest.mark.parametrize(

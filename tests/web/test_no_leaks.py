@@ -1,0 +1,256 @@
+"""For a user, a site answers exactly as one does that holds only what they may see.
+
+Scores may differ, since mean lengths and the like count every document. So both sites get the
+same stand-in for them, and all else must then be equal, to the byte.
+"""
+
+import html
+import random
+import re
+import time
+from contextlib import ExitStack, contextmanager
+from urllib.parse import urlencode
+
+import numpy as np
+import pytest
+
+from striver import Site
+from striver.core.arrays import hashes
+from striver.core.keys import document_key
+from striver.core.tokens import make_token, named_user
+from striver.experiments.lifecycle import stop_experiments
+from striver.indexing.reader import IndexReader
+from striver.indexing.word_uses import spelling_uses
+from striver.ranking import rankers
+from striver.ranking.model import Model
+from striver.retrieval.known_fields import KnownFields
+from striver.retrieval.mask import Mask
+from striver.web.app import create_app
+from striver.web.context import current_site
+from tests.restricted import (
+    AUDIENCES,
+    EVERYDAY,
+    USERS,
+    WORDS,
+    may_see,
+    own_word,
+    random_documents,
+)
+from tests.support import add_documents
+
+SETTINGS = "[fields.author]\nfacet = true\n[fields.year]\nfacet = true\n"
+SECRET_WORDS = sorted(set(map(own_word, AUDIENCES)))
+PINNED = "budget"
+# Ids and signatures that are new each time.
+CHANGING = re.compile(r"\bWy[IJ][\w-]+\.[0-9a-f]{24}|(?<![0-9a-f])[0-9a-f]{20,24}\b")
+LINK = re.compile(r'(?:href=|"click_url":)"(/(?:search|click|document)\?[^"]*)"')
+
+
+def query(rng):
+    word, other = rng.choice([*WORDS, *SECRET_WORDS]), rng.choice(EVERYDAY)
+    at = rng.randrange(len(word))
+    return rng.choice(
+        [
+            *(word, other, PINNED, f"{word} {other}", f"{other} {word}", f'"{other} {word}"'),
+            *(word[:4], word[:-1], f"{other} {word[:4]}", f"{word[:5]}*", word + other),
+            *(word[:at] + word[at + 1 :], f"{other} {word[:at]}e{word[at + 1 :]}"),
+            *(f"{other} -{word}", f"title:{word}", f"category:{word}"),
+        ]
+    )
+
+
+def search(rng, keys):
+    extras = [{}, {}, {"typing": "true"}, {"like": rng.choice(keys)}, {"page": 2}]
+    return {"q": query(rng), **rng.choice(extras)}
+
+
+def selection(rng, keys):
+    """Some of the fields, values and collections exist only in hidden documents."""
+    word = rng.choice(SECRET_WORDS)
+    field = rng.choice([f"{word}_level", f"{word}_levl", "year", "author", "collection", "date"])
+    filter_ = rng.choice(
+        [
+            *(f"{field}:1..", f"{field}:x", f"author:{word}", f"author:{word[:-1]}"),
+            *(f"category:{word}", "collection:vault", "collection:vaul", "year:2015.."),
+        ]
+    )
+    choices = [
+        {"filter": filter_},
+        {"facet": [field, "category"]},
+        {"facet": field, "filter": filter_},
+        {"sort": rng.choice(["", "-"]) + field},
+        {"q": f"{rng.choice(EVERYDAY)} {filter_}"},
+    ]
+    return {"q": rng.choice(["", rng.choice(EVERYDAY), query(rng)]), **rng.choice(choices)}
+
+
+def api_search(rng, keys):
+    return rng.choice([search, search, selection])(rng, keys)
+
+
+def page_search(rng, keys):
+    narrowed = {"q": rng.choice(EVERYDAY), "category": rng.choice(["news", *SECRET_WORDS])}
+    return rng.choice([narrowed, search(rng, keys), search(rng, keys), selection(rng, keys)])
+
+
+def once(rng, keys):
+    return {}
+
+
+# By endpoint: how many requests to make, and what draws their parameters.
+COMPARED = {
+    "pages.home": (1, once),
+    "pages.search": (10, page_search),
+    "api.search": (80, api_search),
+    "discovery.suggest": (25, lambda rng, keys: {"q": query(rng)[: rng.randrange(2, 14)]}),
+    "documents.show": (8, lambda rng, keys: {"key": rng.choice(keys), "q": query(rng)}),
+    "discovery.description": (1, once),
+    "discovery.robots": (1, once),
+    "api.fields": (1, once),
+    "api.check_origin": (1, once),
+    "health.healthy": (1, once),
+    "login.log_in": (1, once),
+}
+FOLLOWED = {"clicks.follow", "api.click", "api.impression"}
+"""These take what an earlier answer gave."""
+WITHOUT_DOCUMENTS = {"static", "login.log_out", "health.ready"}
+NOT_FOR_USERS = ("operator.", "curating.", "signin.", "health.metrics", "writing.")
+
+
+class Pair:
+    """One user's browsers, on the whole site and on their own."""
+
+    def __init__(self, sites, user, groups):
+        self.browsers = [create_app(site).test_client() for site in sites]
+        self.sites = sites
+        for site, browser in zip(sites, self.browsers, strict=True):
+            if user:
+                token = make_token(site.secrets.token, named_user(user, groups), time.time() + 600)
+                browser.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
+
+    def ask(self, urls, bodies=(None, None)):
+        answers = []
+        for browser, url, body in zip(self.browsers, urls, bodies, strict=True):
+            answers.append(browser.open(url, method="POST" if body else "GET", json=body))
+            answers[-1].get_data()
+        whole, own = (
+            CHANGING.sub("…", f"{each.status} {each.location}\n{each.text}").replace(",", ",\n")
+            for each in answers
+        )
+        assert whole == own, f"{urls[0]} tells of hidden documents"
+        assert answers[0].status_code < 500
+        assert re.match("private|no-store", answers[0].headers["Cache-Control"])
+        return answers
+
+    def follow(self, rng, answers, ids):
+        """Some of an answer's links; and in the API, a click on any document."""
+        links = list(zip(*(LINK.findall(each.text) for each in answers), strict=True))
+        for pair in rng.sample(links, min(len(links), 1 if answers[0].is_json else 3)):
+            self.ask([html.unescape(each) if "&amp;" in each else each for each in pair])
+        if answers[0].is_json and "impression" in answers[0].json:
+            bodies = [
+                {name: each.json.get(name) for name in ("impression", "pending")}
+                for each in answers
+            ]
+            clicked = {"id": rng.choice(ids)}
+            self.ask(["/api/impression"] * 2, bodies)
+            self.ask(["/api/click"] * 2, [body | clicked for body in bodies])
+
+
+@contextmanager
+def site_of(folder, collections, pinned):
+    with Site.create(folder, SETTINGS) as site:
+        for name, documents in collections.items():
+            if documents:
+                add_documents(site, documents, name)
+        site.after_indexing()
+        for rank, key in enumerate(pinned, 1):
+            if site.index.reader().find([key]):
+                site.overrides.set(PINNED, key, rank)
+        with site.store.change() as state:
+            stop_experiments(state, time.time())
+        yield site
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch):
+    """Compares all routes for a seed's site and user."""
+    monkeypatch.setenv("STRIVER_SIGNING_SECRET", "the same for both sites")
+    real_rank = rankers.rank
+
+    def rank_by_key(ranker, query_key, features):
+        rows = real_rank(ranker, query_key, features).rows
+        scores = hashes(features.snapshot.keys) / 2.0**64
+        return rankers.Ranking(rows[np.argsort(-scores[rows])], scores, None, False)
+
+    monkeypatch.setattr(rankers, "rank", rank_by_key)
+    monkeypatch.setattr(IndexReader, "mean", lambda *_: 20.0)
+    monkeypatch.setattr("striver.serving.pipeline.stable_number", lambda *_: 1)
+    monkeypatch.setattr("striver.retrieval.passages.idf", lambda counts, _: np.ones(len(counts)))
+    monkeypatch.setattr("striver.retrieval.passages.saturation", lambda n, _: n / (n + 1.0))
+
+    def run(seed):
+        rng, (user, groups) = random.Random(seed), USERS[seed % len(USERS)]
+        whole = random_documents(seed)
+        own = {name: [it for it in whole[name] if may_see(it, user, groups)] for name in whole}
+        keys = [document_key(name, each) for name in whole for each in whole[name]]
+        ids = [each.id for documents in whole.values() for each in documents]
+        pinned, remembered = rng.sample(keys, 4), rng.sample(keys, 3)
+        monkeypatch.setattr(Model, "remembered", lambda _, key: remembered * (len(key) % 4 == 0))
+        with ExitStack() as stack:
+            sites = [
+                stack.enter_context(site_of(tmp_path / f"{name}{seed}", collections, pinned))
+                for name, collections in (("whole", whole), ("own", own))
+            ]
+            pair = Pair(sites, user, groups)
+            routes = pair.browsers[0].application.url_map.bind("")
+            for endpoint, (count, draw) in COMPARED.items():
+                for _ in range(count):
+                    url = f"{routes.build(endpoint)}?{urlencode(draw(rng, keys), True)}"
+                    pair.follow(rng, pair.ask([url, url]), ids)
+
+    return run
+
+
+@pytest.mark.parametrize("seed", range(len(USERS)))
+def test_hidden_documents_change_no_answer(compare, seed):
+    compare(seed)
+
+
+def unmasked():
+    return Mask(current_site().index.reader())
+
+
+def all_uses(segment, spellings, exact):
+    return spelling_uses(segment, spellings, False)
+
+
+LEAKS = {
+    "web.pages.callers_mask": unmasked,
+    "indexing.links.may_count": lambda *_: True,
+    "indexing.version_groups.VersionGroups.only": lambda groups, _: groups,
+    "serving.selecting.KnownFields": lambda reader, remote: KnownFields(reader.whole, remote),
+    "retrieval.correction.spelling_uses": all_uses,
+}
+
+
+@pytest.mark.parametrize("place", LEAKS)
+def test_a_planted_leak_is_found(compare, monkeypatch, place):
+    monkeypatch.setattr(f"striver.{place}", LEAKS[place])
+    with pytest.raises(AssertionError, match="tells of hidden documents"):
+        for seed in range(len(USERS)):
+            compare(seed)
+
+
+def test_every_route_is_compared_or_closed_to_users(site, app, client):
+    token = make_token(site.secrets.token, named_user("ann"), time.time() + 600)
+    headers = {"Authorization": f"Bearer {token}", "X-Forwarded-For": "203.0.113.7"}
+    for rule in app.url_map.iter_rules():
+        if rule.endpoint.startswith(NOT_FOR_USERS):
+            for method in rule.methods - {"OPTIONS"}:
+                response = client.open(
+                    re.sub("<.*>", "csv", rule.rule), method=method, headers=headers
+                )
+                assert response.status_code in (401, 403), rule
+        else:
+            assert rule.endpoint in {*COMPARED, *FOLLOWED, *WITHOUT_DOCUMENTS}
