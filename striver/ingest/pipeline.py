@@ -22,8 +22,8 @@ from striver.ingest.sources.locations import (
     FILES,
     PUSHED,
     absolute,
+    described,
     kind_of,
-    location_of,
     name_in_index,
 )
 from striver.ingest.sources.record_file import RecordSource, put_records
@@ -62,7 +62,7 @@ class Pipeline:
         sink: DocumentSink,
         cache: Path | None = None,
         advance: Callable[[], None] = lambda: None,
-        known_as: Callable[[str], str] = lambda name: location_of(name) or name,
+        known_as: Callable[[str], str] = described,
         confirmed: bool = False,
         language: str = "english",
     ):
@@ -200,7 +200,7 @@ class Pipeline:
             if owner == sync.source or (owner.startswith("site:") and sync.source[:5] == "site:"):
                 continue
             new = "The batch" if sync.source == PUSHED else self._known_as(sync.source)
-            old = "the source pushed" if owner == PUSHED else self._known_as(owner)
+            old = self._known_as(owner)
             example = min(identifier for identifier, name in owners.items() if name == owner)
             shared = f"{count:,} of the documents of {old} with the same id, such as {example!r}"
             if not replace:

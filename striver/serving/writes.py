@@ -127,4 +127,5 @@ class Writes:
             return self.index.quick_writer(name, self.patience, lambda: self.on_wait(name))
         from striver.ingest.opensearch.writer import open_writer
 
-        return open_writer(self.settings.engines, name, language=self.settings.language)
+        settings = self.settings
+        return open_writer(settings.engines, name, settings.language, settings.fields)

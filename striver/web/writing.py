@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import orjson
@@ -106,7 +107,8 @@ def _records(body: bytes) -> list[object]:
         records = value if isinstance(value, list) else [value]
     except orjson.JSONDecodeError:
         read = json_array_rows if text.lstrip().startswith("[") else json_rows
-        if not (records := [record for _, record in read(_BODY, io.StringIO(text))]):
+        rows = islice(read(_BODY, io.StringIO(text)), MAX_BATCH_RECORDS + 1)
+        if not (records := [record for _, record in rows]):
             raise StriverError("The body is empty. Send a JSON list of records.") from None
     if len(records) > MAX_BATCH_RECORDS:
         abort(413, f"A batch may have {MAX_BATCH_RECORDS:,} records. Split it.")

@@ -84,6 +84,8 @@ def test_standard_input_and_python_share_one_source(site, run, tmp_path):
     run("sync")
     assert texts(site) == {"f": "file", "a": "python", "b": "piped", "c": "python"}
     assert "line 2" in run("index", "-", input=lines(x="x") + "{", status=1).stderr
+    run("index", "-", input="")
+    assert "no documents" in run("index", "-", "--prune", input="", status=1).stderr
     run("index", "-", "--prune", input="id,text\na,table\nb,table\n")
     assert texts(site) == {"f": "file", "a": "table", "b": "table"}
     run("delete", "-", input="a\r\n\r\n")
@@ -106,6 +108,14 @@ def test_a_sync_leaves_a_pushed_document_until_it_is_deleted(site, run, tmp_path
     run("delete", first)
     run("sync")
     assert texts(site) == {first: "newer", second: "newer"}
+
+
+def test_a_named_input_is_a_source_of_its_own(site, run):
+    site.put_documents(records(a="pushed"))
+    run("index", "-", "--source", "feed", input=lines(b="feed", c="feed"))
+    run("index", "-", "--source", "feed", "--prune", input=lines(b="again"))
+    run("sync")
+    assert (texts(site), sources(run)) == ({"a": "pushed", "b": "again"}, {"feed": 1, "pushed": 1})
 
 
 def test_a_new_source_does_not_take_pushed_ids_by_surprise(site, run, tmp_path):

@@ -19,9 +19,10 @@ from striver.ingest.pipeline import Pipeline
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.locations import (
     FILES,
+    PUSHED,
     can_be_read_again,
+    described,
     kind_of,
-    location_of,
     name_in_index,
     root_of,
 )
@@ -224,12 +225,12 @@ class Indexer:
         return Pipeline(sink, cache, self.advance, known_as, confirmed, language)
 
     def _known_as(self, target: Target, name_there: str) -> str:
-        if name_there in (FILES, ""):
-            return "a folder" if name_there else "a program that wrote to the index"
+        if name_there in (FILES, PUSHED, ""):
+            return described(name_there)
         for name, source in (self.catalogue.recorded | self.catalogue.unrecorded).items():
             if (source.target, name_in_index(source)) == (target, name_there):
                 return f"the source {name} ({source.location})"
-        return location_of(name_there) or name_there
+        return described(name_there)
 
     def _editing(self) -> AbstractContextManager["SourceTables"]:
         from striver.admin.sources.recording import editing_sources

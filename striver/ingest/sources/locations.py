@@ -52,6 +52,16 @@ def location_of(name: str) -> str | None:
     return location if kind == "site" else None
 
 
+def described(name: str) -> str:
+    """A name in the index, as messages give it."""
+    kinds = {
+        FILES: "a folder",
+        PUSHED: "the source pushed",
+        "": "a program that wrote to the index",
+    }
+    return kinds.get(name) or location_of(name) or name
+
+
 def absolute(location: str | Path, folder: Path = Path()) -> str:
     """A path from the root, with its links kept: `current` may be pointed at the next release."""
     if is_url(str(location)):

@@ -7,6 +7,7 @@ from itertools import islice
 
 import orjson
 
+from striver.core.decoding import STDIN
 from striver.core.documents import Document
 from striver.core.errors import StriverError
 from striver.core.keys import safe_url
@@ -44,14 +45,16 @@ class RecordSource:
         publisher = sync.publisher(options, origin)
         documents = read_table(path, options, publisher, sync.summary.skipped.append)
         put_records(sync, path, documents, self._rules.access)
+        if self.name == PUSHED and not options.prune:
+            return  # A batch says nothing of the documents that it lacks, and may be empty.
         if not sync.found:
             raise StriverError(
                 f"{path}: no documents, so nothing was changed. Check the export. If they are all"
-                f" withdrawn, run `striver source remove {path}`."
+                f" withdrawn, run `striver source remove {'-' if path == STDIN else path}`."
             )
         if options.prune:
             yield Extent(path, sync.stamps, len(sync.found))
-        elif self.name != PUSHED and (lost := len(sync.stamps.keys() - sync.found)):
+        elif lost := len(sync.stamps.keys() - sync.found):
             note(
                 f"{path} no longer has {lost:,} of its documents. They stay; --prune removes them."
             )
