@@ -202,7 +202,8 @@ class SourcePlanner:
     def _doubting(self, run: SourceRun, also: Iterable[NamedSource] = ()) -> SourceRun:
         """Tell the run where it meets documents whose options are not known."""
         source, root = run.source, root_of(run.source)
-        if self._request.reset:
+        # What came through a pipe before is another source, and a pipe cannot be read twice.
+        if self._request.reset or is_stream(source.location):
             return run
         roots = [root for _ in also] + [
             self._finder.root(it)
