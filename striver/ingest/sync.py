@@ -107,8 +107,7 @@ class Sync:
         `access` is the source's list.
         """
         old = stamp and (self.written.get(document.id) or self._stored.get(document.id, ""))
-        *digests, declared = _parts(old)
-        is_same = stamp and digests == [stamp, _access_digest(access)] and declared != _REBUILT
+        is_same = stamp and _is_same(old, stamp, access)
         if not is_same and document.id not in self.taken:
             self._write(document, stamp, access)
         self._find(document.id)
@@ -180,6 +179,13 @@ def rebuilt(entry: Entry, registry: FieldRegistry, report: FieldReport) -> Entry
 def own_stamp(stored: str) -> str:
     """A stored stamp as its source gave it."""
     return stored.partition(_PARTS)[0]
+
+
+def _is_same(stored: str, stamp: str, access: Access) -> bool:
+    if _PARTS not in stored:
+        return stored == stamp and access is None
+    *digests, declared = _parts(stored)
+    return digests == [stamp, _access_digest(access)] and declared != _REBUILT
 
 
 def _parts(stored: str) -> list[str]:
