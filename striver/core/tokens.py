@@ -7,6 +7,7 @@ from striver.core.errors import BadCredentials, StriverError
 from striver.core.principals import principal, principals_of
 
 _ALGORITHM = "HS256"
+_LATEST_EXPIRY = 10**11  # In the year 5138; as milliseconds, in 1973.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,8 @@ def read_token(secret: str, token: str) -> NamedUser:
         # `iat` grants nothing, and checking it would refuse a backend whose clock is ahead.
         options: jwt.types.Options = {"require": ["sub", "exp"], "verify_iat": False}
         claims = jwt.decode(token, secret, [_ALGORITHM], options)
+        if int(claims["exp"]) > _LATEST_EXPIRY:
+            raise StriverError("`exp` must be in seconds, not milliseconds.")
         groups = claims.get("groups", [])
         if not (isinstance(groups, list) and all(isinstance(name, str) for name in groups)):
             raise StriverError("`groups` must be a list of strings.")

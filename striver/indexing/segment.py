@@ -93,7 +93,7 @@ class Segment:
             self._made["blocks"] = docs, starts[1:].astype(np.uint32)
         at_blocks, ends = self._made["blocks"]
         docs = at_blocks.take(positions >> _BLOCK_BITS)
-        return self.live.take(docs + (positions > ends.take(docs)))
+        return np.asarray(self.live.take(docs + (positions > ends.take(docs))))
 
     def visible_to(self, principals: Collection[str]) -> Array:
         """By document: whether it has no access list, or one that names any of these."""

@@ -59,7 +59,8 @@ def shared_queries(database: Database, visitors: int, window: int, limit: int) -
 
 def destinations(database: Database, query: SharedQuery) -> list[Destination]:
     """What its latest searches led to: the results clicked or, without any, the first shown."""
-    ranks = dict(tuple(map(int, each.split(":"))) for each in query.searches.split())
+    pairs = (each.split(":") for each in query.searches.split())
+    ranks = {int(number): int(rank) for number, rank in pairs}
     latest = heapq.nlargest(_EXAMPLES, [number for number in ranks if ranks[number]] or ranks)
     listings = sql.select(impressions.c.number, impressions.c.visitor, details.c.listing).join(
         details, details.c.impression == impressions.c.number

@@ -7,7 +7,6 @@ from flask.typing import ResponseReturnValue
 
 from striver.core.errors import BadCredentials
 from striver.core.tokens import read_token
-from striver.web.api import refuse_other_sites
 from striver.web.authentication import TOKEN_COOKIE
 from striver.web.context import current_site
 from striver.web.identity import caller
@@ -15,7 +14,6 @@ from striver.web.signin import local_path, this_page
 from striver.web.visitors import cookie_options
 
 blueprint = Blueprint("login", __name__)
-blueprint.before_request(refuse_other_sites)
 blueprint.add_app_template_global(caller)
 
 MAX_COOKIE_TOKEN = 4000  # Browsers drop a cookie of over 4,096 bytes, without a word.
@@ -23,6 +21,7 @@ MAX_COOKIE_TOKEN = 4000  # Browsers drop a cookie of over 4,096 bytes, without a
 
 @blueprint.route("/login", methods=["GET", "POST"])
 def log_in() -> ResponseReturnValue:
+    """From any page: under a strict referrer policy, a browser does not say which it was."""
     g.private = True
     if not (token := request.values.get("token", "").strip()):
         raise BadCredentials("Sign in to search as yourself.")

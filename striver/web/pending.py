@@ -42,8 +42,8 @@ def log_pending(token: str) -> str:
     """Log the token's list unless it is logged already; gives the impression's id."""
     impression, request = _read(token)
     searcher, user = current_site().searcher, caller().user
-    its_user = request.visitor if is_user_pseudonym(request.visitor) else None
-    if its_user and its_user != (user and current_site().secrets.user_pseudonym(user)):
+    own_name = user and current_site().secrets.user_pseudonym(user)
+    if is_user_pseudonym(request.visitor) and request.visitor != own_name:
         raise NotShown("That search is another user's. Send the same token as with the search.")
     if not searcher.extend(impression, request):
         # An old link must not bring back a search that has been erased since.
@@ -73,7 +73,8 @@ def _read(token: str) -> tuple[str, SearchRequest]:
     impression, values = orjson.loads(base64.urlsafe_b64decode(body + "=="))
     values = {name: _with_tuples(value) for name, value in values.items()}
     values["window"] = Window(*values["window"])
-    return impression, SearchRequest(**values | {"principals": caller().principals})
+    values["principals"] = caller().principals
+    return impression, SearchRequest(**values)
 
 
 def _with_tuples(value: Any) -> Any:

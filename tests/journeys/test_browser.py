@@ -423,3 +423,11 @@ def test_the_dialog_searches_and_opens_documents_as_the_pages_user(
     page.get_by_role("button", name="Sign out").click()
     expect(page.locator("h1")).to_have_text("Sign in")
     assert serious_faults(page) == []
+
+
+def test_the_dialog_can_send_the_search_servers_cookies(page, embed, intranet):
+    site, url = intranet[0], intranet[1].replace("localhost", "127.0.0.1")
+    token = make_token(site.secrets.token, named_user("bob", ["hr"]), time.time() + 600)
+    page.goto(f"{url}/login?token={token}")
+    embed(f'<body><script src="{url}/static/embed.js" data-credentials="include"></script>')
+    expect(search_in_dialog(page, "holiday")).to_contain_text("Leave")

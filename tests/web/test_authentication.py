@@ -93,6 +93,8 @@ def test_a_bad_token_is_refused_with_its_cause(site, client):
     causes = {
         by_hand(secret, good | {"exp": time.time() - 1}): "expired",
         by_hand(secret, {"sub": "ann"}): "exp",
+        by_hand(secret, good | {"exp": time.time() * 1000}): "milliseconds",
+        by_hand(secret, good | {"exp": float("inf")}): "not valid",
         by_hand(secret, good | {"sub": " "}): "empty",
         by_hand(secret, good | {"sub": 7}): "string",
         by_hand(secret, good | {"groups": "staff"}): "list",

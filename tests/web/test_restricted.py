@@ -102,14 +102,13 @@ def test_an_expired_cookie_is_told_and_can_be_dropped(client, visit, token):
 
 
 @pytest.mark.parametrize("settings", [REQUIRED + 'url = "https://sso.example.org/in?app=1"'])
-def test_the_login_takes_only_good_tokens_from_listed_pages(client, visit, token):
+def test_the_login_takes_only_good_tokens_and_leads_only_to_its_own_site(client, visit, token):
     link = visit("/search?q=a", 401).css_first("main a").attributes["href"]
     assert link == "https://sso.example.org/in?app=1&next=/search%3Fq%3Da"
 
-    def log_in(token, origin=ORIGIN, **fields):
-        return client.post("/login", data={"token": token, **fields}, headers={"Origin": origin})
+    def log_in(token, **fields):
+        return client.post("/login", data={"token": token, **fields}, headers={"Origin": "null"})
 
-    assert log_in(token(), "https://other.example.org").status_code == 403
     assert log_in(token(seconds=-5)).status_code == 401
     assert "4,000" in log_in(token("ann", [f"group {n}" for n in range(400)])).text
     assert client.get_cookie("striver_token") is None
