@@ -3,7 +3,8 @@
 import click
 
 from striver.cli.output import json_option, print_json, print_table, printable
-from striver.cli.sites import open_site
+from striver.cli.sites import group_option, open_site, user_option
+from striver.core.principals import principals_of
 from striver.serving.explain import explain_ranking
 from striver.serving.request import SearchRequest, Window
 
@@ -14,11 +15,25 @@ SHOWN_PARTS = 8
 @click.argument("query", nargs=-1, required=True)
 @click.option("--ranker", default="live", show_default=True, help="Whose order to explain.")
 @click.option("--size", default=10, show_default=True, help="How many results.")
+@user_option
+@group_option
 @json_option
-def explain(query: tuple[str, ...], ranker: str, size: int, as_json: bool) -> None:
+def explain(
+    query: tuple[str, ...],
+    ranker: str,
+    size: int,
+    user: str | None,
+    groups: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Show why each result stands where it does: each backend's rank, and the score's parts."""
     site = open_site()
-    request = SearchRequest(" ".join(query), window=Window(1, size), ranker=site.ranker(ranker))
+    request = SearchRequest(
+        " ".join(query),
+        window=Window(1, size),
+        ranker=site.ranker(ranker),
+        principals=principals_of(user, groups),
+    )
     explanation = explain_ranking(site.searcher, request)
     if as_json:
         print_json(explanation)
@@ -38,5 +53,7 @@ def explain(query: tuple[str, ...], ranker: str, size: int, as_json: bool) -> No
         click.echo()
     for key in explanation.blocked:
         click.echo(f"Blocked: {printable(key)}")
+    for key in explanation.restricted:
+        click.echo(f"Restricted to others (see --user and --group): {printable(key)}")
     if not explanation.results:
         click.echo("No results.")

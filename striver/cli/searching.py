@@ -3,7 +3,7 @@
 import click
 
 from striver.cli.output import json_option, print_json, printable
-from striver.cli.sites import SEARCH_PATIENCE, open_site
+from striver.cli.sites import SEARCH_PATIENCE, group_option, open_site, user_option
 from striver.core.fields import field_text
 
 
@@ -14,8 +14,8 @@ from striver.core.fields import field_text
 @click.option("--page", default=1, show_default=True)
 @click.option("--size", default=10, show_default=True, help="Results on a page.")
 @click.option("--verbatim", is_flag=True, help="Correct no word.")
-@click.option("--user", help="Search as this user. Without it, only what is open to all is found.")
-@click.option("--group", "groups", multiple=True, help="Search as a member; repeat it.")
+@user_option
+@group_option
 @click.option("--filter", "filters", multiple=True, metavar="FIELD:VALUE", help="Repeat it.")
 @click.option("--sort", default="", metavar="FIELD", help="With a minus before it, descending.")
 @click.option("--facet", "facets", multiple=True, metavar="FIELD", help="Count its values.")

@@ -15,6 +15,8 @@ origin_option = click.option(
     type=click.Choice(["real", "simulated"]),
     help="Whose clicks to use. Default: real ones, unless there are only simulated ones.",
 )
+user_option = click.option("--user", help="Search as this user. A guest finds what is open to all.")
+group_option = click.option("--group", "groups", multiple=True, help="Search as a member of it.")
 
 
 def open_site(**options: float) -> "Site":

@@ -40,11 +40,13 @@ class Reasons:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """The top of one ranker's list. `blocked` are the keys kept out of it."""
+    """The top of one ranker's list. `blocked` and `restricted` are the keys kept out of it."""
 
     query: str
     results: list[Reasons]
     blocked: list[str]
+    restricted: list[str]
+    """By their access lists."""
     failures: dict[str, str]
 
 
@@ -73,7 +75,9 @@ def explain_ranking(searcher: Searcher, request: SearchRequest) -> Explanation:
                 parts=sorted(parts, key=lambda part: -abs(part.contribution)),
             )
         )
-    hidden = search.mask.hides_any and filter(
-        search.mask.hides, searcher.unmasked(request).candidates.keys
-    )
-    return Explanation(search.text, results, list(hidden or ()), search.candidates.failures)
+    matching = searcher.unmasked(request).candidates.keys if search.mask.hides_any else []
+    hidden, whole = list(filter(search.mask.hides, matching)), search.mask.reader.whole
+    allowed, docs = whole.visible_to(request.principals), whole.find(hidden)
+    restricted = [key for key in hidden if key in docs and not allowed[docs[key]]]
+    blocked = [key for key in hidden if key not in restricted]
+    return Explanation(search.text, results, blocked, restricted, search.candidates.failures)

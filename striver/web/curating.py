@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from striver.core.documents import Document
 from striver.core.errors import StriverError
+from striver.core.principals import principals_of
 from striver.indexing.reader import IndexReader
 from striver.serving.explain import explain_ranking
 from striver.serving.overrides import UNMATCHED, addresses
@@ -29,7 +30,8 @@ blueprint.before_request(require_operator)
 @blueprint.get("/explain")
 def explain() -> str:
     site, name = current_site(), text_argument("ranker") or "live"
-    asked = replace(requested_search(), ranker=site.ranker(name))
+    principals = principals_of(None, text_argument("as").split(","))
+    asked = replace(requested_search(), ranker=site.ranker(name), principals=principals)
     explanation = explain_ranking(site.searcher, asked)
     with site.store.read() as state:
         names = site.rankers.names(state)

@@ -1,6 +1,7 @@
 """Known users in a browser, their lists and clicks, and what their searches tell others."""
 
 import base64
+import json
 import time
 from dataclasses import replace
 
@@ -227,3 +228,17 @@ def test_similar_documents_of_one_with_passages(site, visit):
     parts = (Passage(0, 7, "a", heading="office"), Passage(7, 14, "b", heading="closing"))
     add_documents(site, [Document(id, text="office closing", passages=parts) for id in "ab"], "cut")
     assert visit("/search?like=cut:a").css(".result")
+
+
+def test_the_operator_can_tell_restricted_from_blocked_and_explain_as_someone(
+    site, striver, operate, visit
+):
+    striver("block", "hours")
+    explained = json.loads(striver("explain", "closing", "--json").stdout)
+    assert (explained["blocked"], explained["restricted"]) == (
+        ["documents:hours"],
+        ["documents:plan"],
+    )
+    assert "1. Closing plan" in striver("explain", "closing", "--group", "board").stdout
+    assert "Access lists keep out 1" in visit("/operator/explain?q=closing").text()
+    assert "Closing plan" in visit("/operator/explain?q=closing&as=ann,+board").text()
