@@ -4,6 +4,8 @@ python -m benchmarks.clustering
 """
 
 import gzip
+from collections import Counter
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,14 +16,17 @@ from benchmarks.common import public_data
 from striver.cli.output import print_table
 from striver.core.documents import Document
 from striver.mining.cluster.bags import Weighting, make_bags
+from striver.mining.cluster.boilerplate import Boilerplate
 from striver.mining.cluster.clusterers import CLUSTERERS
 from striver.mining.cluster.linkage import STRAY, link_and_move
 from striver.mining.cluster.topics import OTHER, find_groups
 from striver.mining.excerpts import query_terms, read
 
-WEIGHTINGS = [Weighting(*values) for values in product((1, 1.5, 2), (0, 0.5), (0.1, 0.25, 1))]
-CUTS = (0.8, 0.9, 1.0, 1.15, 1.3)
-PULLS = (1, 3)
+WEIGHTINGS = [
+    Weighting(*values) for values in product((1.5, 2), (0, 0.5), (0.25, 0.5), (0, 1.4), (0, 1))
+]
+CUTS = (0.9, 1.1, 1.3)
+PULLS = (2, 4)
 
 
 def ambient():
@@ -31,6 +36,29 @@ def ambient():
             results = entry["results"]
             documents = [Document(r["id"], r["title"], r["text"], r["url"]) for r in results]
             yield entry["query"], documents, [next(iter(r["subtopics"]), None) for r in results]
+
+
+def prepared(query, documents, subtopics):
+    """The query's terms, and the results as `striver cluster` reads them."""
+    asked, boilerplate = query_terms(query, "english"), Boilerplate.of(documents, "english")
+    texts = list(map(boilerplate.removed_from, documents))
+    return asked, read(texts, "english", asked=asked), subtopics
+
+
+def harder(query, documents, subtopics):
+    """The same query without most of its largest subtopic, with short snippets, and thinned."""
+    results = list(zip(documents, subtopics, strict=True))
+    ((largest, _),) = Counter(filter(None, subtopics)).most_common(1)
+    own = [each for each in results if each[1] == largest]
+    random = np.random.default_rng(0)
+    variants = {
+        "no large subtopic": [each for each in results if each not in own[4:]],
+        "snippets of 12 words": [
+            (replace(each, text=" ".join(each.text.split()[:12])), its) for each, its in results
+        ],
+        "one dominant subtopic": [it for it in results if it in own or random.random() < 0.45],
+    }
+    return {name: prepared(query, *zip(*kept, strict=True)) for name, kept in variants.items()}
 
 
 def agreement(subtopics, assigned):
@@ -56,10 +84,7 @@ def grid_scores(asked, excerpts, subtopics):
 
 
 def main():
-    cases = [
-        (query_terms(query, "english"), read(found, "english"), subtopics)
-        for query, found, subtopics in ambient()
-    ]
+    cases = [prepared(*each) for each in ambient()]
     rows = []
     for name, method in CLUSTERERS.items():
         means = [
@@ -70,6 +95,15 @@ def main():
         ]
         rows.append((name, *(f"{mean:.3f}" for mean in means)))
     print_table(("Method", "Adjusted Rand index", "With Other as one group"), rows)
+
+    variants = [harder(*each) for each in ambient()]
+    print("\nlinkage on harder lists that are made from these:")
+    for name in variants[0]:
+        found = (
+            agreement(s, shown(t, q, link_and_move, other_is_a_group=False))
+            for q, t, s in (each[name] for each in variants)
+        )
+        print(f"  {name:22} {np.mean(list(found)):.3f}")
 
     scores = np.array([list(grid_scores(*case)) for case in cases])
     one_out = scores[np.arange(len(cases)), (scores.sum(axis=0) - scores).argmax(axis=1)]

@@ -1,39 +1,44 @@
-"""The CPU time of both panels for 100 results, against TF-IDF and scikit-learn's KMeans alone.
+"""The CPU time of a page with both panels, and of finding its topics.
 
 python -m benchmarks.panels
 
-Each list of results is timed once, as a server meets it, and every result needs a prediction.
+Each query is timed once, as a server meets it. The peer is TF-IDF and scikit-learn's KMeans alone.
 """
 
+import shutil
 import time
-from dataclasses import replace
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
-from striver.mining.result_panels import build_panels
 from threadpoolctl import threadpool_limits
 
 from benchmarks.clustering import ambient
-from benchmarks.common import public_data
+from benchmarks.common import SCRATCH
+from benchmarks.manuals import index_manuals
+from striver import Site
 from striver.admin.demo_collection import demo_documents
 from striver.cli.output import print_table
-from striver.ingest.formats.tables import read_documents
-from striver.mining.classify.training import train_for_site
+from striver.serving.request import SearchRequest
+from striver.web.app import create_app
 
 SCIENCE = "cell gene cancer risk mice virus brain insulin tumor immune blood children protein dna"
-NEWS = "price export japan bank production government market rate import demand european supply"
+PYTHON = "thread socket import list file encoding exception memory format unicode test class path"
+
+
+def site_of(name, documents):
+    shutil.rmtree(folder := SCRATCH / "panels" / name, ignore_errors=True)
+    with Site.create(folder) as site:
+        with site.index.writer("documents") as writer:
+            for document in documents:
+                writer.add(document)
+        site.after_indexing()
+    return folder
 
 
 def peer(documents):
     texts = [f"{document.title} {document.text}" for document in documents]
     KMeans(10, random_state=0).fit(TfidfVectorizer(stop_words="english").fit_transform(texts))
-
-
-def searches(documents, queries):
-    for query in queries.split():
-        found = [replace(d, categories=()) for d in documents if query in d.text.lower()]
-        yield query, found[:100]
 
 
 def milliseconds(job, *arguments):
@@ -42,28 +47,31 @@ def milliseconds(job, *arguments):
     return 1000 * (time.process_time() - start)
 
 
+def timed(site, client, query):
+    page = milliseconds(lambda: client.get("/search", query_string={"q": query}).text)
+    listed = site.searcher.serve(SearchRequest(query))
+    topics = milliseconds(site.searcher.topics, listed)
+    return page, topics, milliseconds(peer, listed.candidates.documents(listed.keys))
+
+
 def main():
-    abstracts = list(demo_documents())
-    news = list(read_documents(public_data("categories/reuters/train.jsonl.gz")))
-    science, business = (train_for_site(((d.id, d) for d in ds), {}) for ds in (abstracts, news))
-    long = [replace(d, text=f"{d.text} " * 30) for d in abstracts[:2500]]
+    web = {query: found for query, found, _ in ambient()}
+    snippets = (each for found in web.values() for each in found)
     workloads = {
-        "web snippets (AMBIENT)": (science, [(query, found) for query, found, _ in ambient()]),
-        "news (Reuters)": (business, searches(news, NEWS)),
-        "abstracts (SciFact)": (science, searches(abstracts, SCIENCE)),
-        "texts of 45 KB": (science, searches(long, "cell gene cancer risk mice")),
+        "Web snippets (AMBIENT)": (site_of("web", snippets), list(web)),
+        "Abstracts (SciFact)": (site_of("science", demo_documents()), SCIENCE.split()),
+        "Python's manual": (
+            index_manuals(SCRATCH / "panels" / "python", ["python"]),
+            PYTHON.split(),
+        ),
     }
     rows = []
-    with threadpool_limits(1):
-        for name, (categoriser, lists) in workloads.items():
-            times = []
-            for query, found in lists:
-                results = [(document.id, document) for document in found]
-                ours = milliseconds(build_panels, query, results, categoriser, {})
-                times.append((ours, milliseconds(peer, found)))
-            ours, theirs = np.median(times, axis=0)
-            rows.append((name, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}"))
-    print_table(("Results", "Both panels, ms", "KMeans, ms", "Times as fast"), rows)
+    for name, (folder, queries) in workloads.items():
+        with threadpool_limits(1), Site.open(folder) as site:
+            client = create_app(site).test_client()
+            medians = np.median([timed(site, client, query) for query in queries], axis=0)
+            rows.append((name, *(f"{each:.1f}" for each in medians)))
+    print_table(("Results", "Whole page, ms", "Topics alone, ms", "KMeans, ms"), rows)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ from striver.retrieval.outlines import have_headings, headings_found, keywords, 
 
 OVERVIEW_SAMPLE = 5000
 _PHRASES = 8
+_TELLING_TITLE, _LONGER_THAN_A_SNIPPET = 4, 60  # Words.
 
 
 class Topic(NamedTuple):
@@ -67,11 +68,11 @@ class ResultTopics:
 
 
 def result_topics(candidates: Candidates, keys: Sequence[str], query: str) -> ResultTopics:
-    """By shared phrases if most results have headings, and else by clustering their texts."""
+    """By shared phrases if most results say what they are about, else by clustering texts."""
     reader, keys = candidates.matches.reader, candidates.known(keys[:DEPTH])
     language, boilerplate = reader.analyzer.language, _boilerplate(reader)
     asked = query_terms(query, language)
-    if _most(candidates.read(keys, lambda matches, docs: have_headings(matches.reader, docs))):
+    if _most(candidates.read(keys, _are_named)):
         outlines = candidates.read(keys, _outlines)
         groups = group_by_phrase(outlines, asked, boilerplate, language, _PHRASES)
         results = [Document("", each.title, headings=tuple(each.headings)) for each in outlines]
@@ -111,6 +112,13 @@ def site_overview(
 
 def _most(flags: list[bool]) -> bool:
     return 2 * sum(flags) > len(flags)
+
+
+def _are_named(matches: Matches, docs: Array) -> list[bool]:
+    """Whether each has headings, or is an article under a telling title."""
+    title, text = (matches.reader.column(f"length_{it}").take(docs) for it in ("TITLE", "TEXT"))
+    is_article = (title >= _TELLING_TITLE) & (text >= _LONGER_THAN_A_SNIPPET)
+    return list(is_article | have_headings(matches.reader, docs))
 
 
 def _outlines(matches: Matches, docs: Array) -> list[Outline]:

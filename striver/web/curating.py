@@ -63,15 +63,13 @@ def override() -> ResponseReturnValue:
 
 @blueprint.get("/categories")
 def categories() -> str:
-    """The form for one document. An engine's is known only by what its result said."""
+    """The form for one document. Its result's link gives what the index does not hold."""
     site, key = current_site(), text_argument("key")
     if not key:
         return topics()
-    document = site.index.reader().document(key) or Document(
-        key, text_argument("title"), categories=list_argument("own")
-    )
+    document = site.index.reader().document(key) or Document(key, text_argument("title"))
     correction = site.categories.corrections().get(key)
-    chosen = document.categories if correction is None else correction
+    chosen = (document.categories or list_argument("shown")) if correction is None else correction
     names = {lower(name): name for name in (*chosen, *site.categories.names())}
     return render_template(
         "operator/categories.html",

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from benchmarks.clustering import agreement, ambient, shown
+from benchmarks.clustering import agreement, ambient, prepared, shown
 from striver.core.documents import Document
 from striver.mining.cluster import linkage
 from striver.mining.cluster.clusterers import CLUSTERERS, fit_mixture
@@ -166,8 +166,7 @@ def test_a_group_that_shares_too_little_is_not_shown():
 @pytest.mark.usefixtures("public_data")
 def test_the_default_agrees_with_the_judges_of_ambient():
     scores = []
-    for query, documents, subtopics in ambient():
-        asked, found = query_terms(query, "english"), read(documents, "english")
+    for asked, found, subtopics in (prepared(*each) for each in ambient()):
         assigned = shown(found, asked, linkage.link_and_move, other_is_a_group=True)
         scores.append(agreement(subtopics, assigned))
     assert np.mean(scores) >= 0.736

@@ -202,6 +202,14 @@ def test_a_manuals_topics_come_from_its_titles_and_their_links_last(site, visit,
     assert left.startswith("Embedding Event Loop")
 
 
+def test_articles_are_grouped_by_their_titles_whatever_their_texts_share(site, visit):
+    subjects = [*["Breast cancer"] * 3, *["Lung cancer"] * 3, "Sleep", "Diet"]
+    texts = ["okapi little is known " * 20, "okapi further study is needed " * 20] * 4
+    titles = (f"{subject} in {number} adult{number}s" for number, subject in enumerate(subjects))
+    add_documents(site, map(Document, "abcdefgh", titles, texts))
+    assert counts(visit("/search", q="okapi"), "Topics") == {"Breast cancer": 3, "Lung cancer": 3}
+
+
 def test_marks_have_a_limit_and_one_that_cannot_refine_is_named(visit):
     keys = [f"//memos.example.org/budget/{n}" for n in range(8, 8 + MAX_LIKED)]
     page = visit("/search", q="vpn", mark=keys)
