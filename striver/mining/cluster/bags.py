@@ -79,14 +79,19 @@ def _query_forms(
     excerpts: Excerpts, is_asked: Flags, weighting: Weighting
 ) -> list[tuple[list[int], float]]:
     """For each way in which a minority writes the query's words: its documents, and its weight."""
+    places = is_asked.take(excerpts.term).nonzero()[0]
+    columns = excerpts.start, excerpts.end, excerpts.row, excerpts.field
+    spellings: defaultdict[tuple[bytes, bool], list[int]] = defaultdict(list)
+    for start, end, row, field in zip(*(it.take(places).tolist() for it in columns), strict=True):
+        spellings[excerpts.utf8[start:end], field == TITLE].append(row)
     users: defaultdict[tuple[str, float], set[int]] = defaultdict(set)
-    for place in is_asked.take(excerpts.term).nonzero()[0].tolist():
-        word, row = excerpts.written(place, place), excerpts.row.item(place)
-        users[word.lower(), weighting.query_form].add(row)
+    for (spelling, in_title), rows in spellings.items():
+        word = spelling.decode(errors="ignore")
+        users[word.lower(), weighting.query_form].update(rows)
         if word.isupper():
-            users["A", weighting.query_case].add(row)
-        elif word.islower() and excerpts.field.item(place) != TITLE:
-            users["a", weighting.query_case].add(row)
+            users["UPPER", weighting.query_case].update(rows)
+        elif word.islower() and not in_title:
+            users["LOWER", weighting.query_case].update(rows)
     return [
         (list(rows), weight)
         for (_, weight), rows in users.items()

@@ -13,7 +13,7 @@ REPEATS = 3
 
 _SITE_SHARE, _SITE_TITLES = 0.25, 20
 _SUBTITLE = re.compile(r"\s[-–—|·»]+\s|\s(?=\()")
-_SENTENCE_END = re.compile(r"(\n|(?<=[.!?])\s|(?<=。))")
+_SENTENCE_END = re.compile(r"(\n|[.!?]\s|。)")
 _NUMBERS = re.compile(r"\d+")
 _SHORTEST_SENTENCE = 8
 
@@ -23,7 +23,7 @@ class Boilerplate:
     headings: frozenset[str] = frozenset()
     """Such as "See also", and the site's name at the end of titles."""
     sentences: frozenset[str] = frozenset()
-    """Without their numbers, which a template fills in."""
+    """With 0 for each number, which a template fills in."""
     terms: frozenset[str] = frozenset()
     """Those that a large share of all titles have."""
 
@@ -37,9 +37,9 @@ class Boilerplate:
             subject, *rest = title_parts(document.title)
             for heading in (*rest, *document.headings):
                 headings[heading].add(subject or document.id)
-            for sentence in _SENTENCE_END.split(document.text[:OPENING])[::2]:
+            for sentence in _SENTENCE_END.split(_template(document.text[:OPENING])):
                 if len(sentence) >= _SHORTEST_SENTENCE:
-                    sentences[_template(sentence)].add(subject or document.id)
+                    sentences[sentence].add(subject or document.id)
             terms.update(set(query_terms(document.title, language)))
         usual = max(_SITE_SHARE * len(sample), _SITE_TITLES)
         return cls(
@@ -58,15 +58,15 @@ class Boilerplate:
     def removed_from(self, document: Document) -> Document:
         """The document without the boilerplate in its title, headings and opening."""
         subject, *rest = title_parts(document.title)
-        pieces = _SENTENCE_END.split(document.text[:OPENING]) if self.sentences else []
-        kept = [piece for piece in pieces if _template(piece) not in self.sentences]
-        is_whole = len(kept) == len(pieces)
-        return replace(
-            document,
-            title=" | ".join([subject, *(part for part in rest if part not in self.headings)]),
-            text=document.text if is_whole else "".join(kept) + document.text[OPENING:],
-            headings=tuple(each for each in document.headings if each not in self.headings),
-        )
+        if not (self.headings.isdisjoint(rest) and self.headings.isdisjoint(document.headings)):
+            title = " | ".join([subject, *(part for part in rest if part not in self.headings)])
+            headings = tuple(each for each in document.headings if each not in self.headings)
+            document = replace(document, title=title, headings=headings)
+        opening = document.text[:OPENING] if self.sentences else ""
+        if self.sentences.isdisjoint(_SENTENCE_END.split(_template(opening))):
+            return document
+        kept = (it for it in _SENTENCE_END.split(opening) if _template(it) not in self.sentences)
+        return replace(document, text="".join(kept) + document.text[OPENING:])
 
 
 def title_parts(title: str) -> list[str]:
@@ -74,8 +74,8 @@ def title_parts(title: str) -> list[str]:
     return _SUBTITLE.split(title)
 
 
-def _template(sentence: str) -> str:
-    return _NUMBERS.sub("", sentence)
+def _template(text: str) -> str:
+    return _NUMBERS.sub("0", text)
 
 
 def _repeated(users: dict[str, set[str]]) -> Iterator[str]:
