@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Self
 
@@ -60,6 +60,10 @@ class Filter:
                 return low, high
         return None
 
+    def is_choice_in(self, facet: str | None) -> bool:
+        """Whether a link in that facet could have made it."""
+        return self.field == facet and not (self.by_words or self.negated)
+
     def __str__(self) -> str:
         return f"{'-' * self.negated}{self.field}:{self.value}"
 
@@ -108,6 +112,27 @@ class Selection:
                 each
             )
         return list(groups.values())
+
+    def sideways(self) -> dict[str, Self]:
+        """For each offered facet that has choices made in it: the search that counts it."""
+        others = {
+            name: tuple(each for each in self.filters if not each.is_choice_in(name))
+            for name in (self.facets if self.is_offer else ())
+        }
+        return {
+            name: replace(self, filters=filters, sort=None, facets=(name,))
+            for name, filters in others.items()
+            if filters != self.filters
+        }
+
+
+def facet_label(kind: FieldKind, value: Any) -> str:
+    """What a value is counted under."""
+    if kind == "number":
+        return number_label(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)[:4] if kind == "date" else str(value)
 
 
 def number_label(number: float) -> str:

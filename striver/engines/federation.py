@@ -14,7 +14,6 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from striver.core.circuit_breaker import CircuitBreaker
@@ -23,22 +22,28 @@ from striver.core.fields import FieldKind
 from striver.core.keys import hit_key
 from striver.core.selection import Selection
 from striver.engines.background import Background
+from striver.engines.collection_field import (
+    COLLECTION,
+    counted_as_collection,
+    is_chosen,
+    within_collection,
+)
 from striver.engines.engine import Engine
 from striver.engines.kinds import KINDS
 from striver.engines.options import EngineOptions, IndexMapping
 from striver.engines.question import LARGEST_SPARE_SHARE, Question
 from striver.engines.replies import EngineError, EngineReply, LeftOut
-from striver.text.syntax import Query
-from striver.text.words import lower
+from striver.text.syntax import Query, parse
 
 TOLERATED_FAILURES, FIRST_PAUSE, LONGEST_PAUSE = 3, 2.0, 60.0
 
 _TIMED_OUT = "timed out"
 _EVERYTHING = Selection()
-_COLLECTION = "collection"
 _REMEMBERED_USERS = 1000
 _SECONDS_PER_HIT = 0.001
 
+_Search = tuple[str, str | None]
+"""An engine, and the facet that it only counts, if so."""
 _Request = Callable[[Engine[Any]], Awaitable[EngineReply]]
 
 logger = logging.getLogger(__name__)
@@ -78,7 +83,7 @@ class Federation:
         asker, end = self._asker(), time.monotonic() + self._deadline * LARGEST_SPARE_SHARE
         asked = [asker.background.start(asker.fields(name, principals, end)) for name in names]
         kinds = dict(ChainMap(*(future.result() for future in asked)))
-        kinds[_COLLECTION] = "keyword"
+        kinds[COLLECTION] = "keyword"
         return kinds
 
     def ask(
@@ -88,24 +93,23 @@ class Federation:
 
         An engine that does not exist for this user has none. An empty query browses.
         """
-        names, within = self.names(principals), _within_collection(selection)
-        questions = {}
-        for name in filter(partial(_is_chosen, selection), names):
-            limit = KINDS[self._engines[name].kind].max_query_characters
-            question = Question.of(query, self._deadline, limit)
-            if not query.text and selection != _EVERYTHING:
-                question = replace(question, is_browsing=True)
-            if question.text or question.is_browsing:
-                questions[name] = replace(question, selection=within, principals=principals)
-        unasked = {name: Answer(name, total=0) for name in names if name not in questions}
-        if not questions:
-            return lambda: list(unasked.values())
-        end = time.monotonic() + self._deadline
-        asker = self._asker()
-        pending = {
-            name: asker.background.start(asker.search(name, question, end))
-            for name, question in questions.items()
-        }
+        names, end = self.names(principals), time.monotonic() + self._deadline
+        if not query.text and selection != _EVERYTHING:
+            query = parse("", may_browse=True)
+        # A facet that offers other values than its chosen ones is counted by a search of its own.
+        selections = {None: selection} | selection.sideways()
+        pending: dict[_Search, Future[Answer]] = {}
+        for name in names:
+            kind = KINDS[self._engines[name].kind]
+            question = Question.of(query, self._deadline, kind.max_query_characters)
+            question = replace(question, principals=principals)
+            for facet, each in selections.items() if question.text or question.is_browsing else ():
+                if is_chosen(each, name) and (kind.has_fields or facet in (None, COLLECTION)):
+                    asked = replace(question, selection=within_collection(each))
+                    search = self._asker().search(
+                        name, replace(asked, only_counts=bool(facet)), end
+                    )
+                    pending[name, facet] = self._asker().background.start(search)
 
         def answers() -> list[Answer]:
             # The deadline is the page's, so the wait leaves time to rank the hits already in.
@@ -113,10 +117,20 @@ class Federation:
             early = _finished(pending, end - spare)
             hits = sum(len(answer.hits) for answer in early.values())
             done = _finished(pending, end - min(spare, hits * _SECONDS_PER_HIT))
-            if _COLLECTION in selection.facets:
-                done = {name: _counted_as_collection(answer) for name, answer in done.items()}
-            late = partial(Answer, seconds=self._deadline, problem=_TIMED_OUT)
-            return [done.get(name) or unasked.get(name) or late(name) for name in names]
+            by_name = {
+                name: Answer(name, seconds=self._deadline, problem=_TIMED_OUT)
+                if (name, None) in pending
+                else Answer(name, total=0)
+                for name in names
+            }
+            for (name, facet), answer in done.items():
+                answer = counted_as_collection(answer, selections[facet])
+                if facet is None:
+                    by_name[name] = answer
+                elif facet in answer.facets:
+                    counts = {**by_name[name].facets, facet: answer.facets[facet]}
+                    by_name[name] = replace(by_name[name], facets=counts)
+            return list(by_name.values())
 
         return answers
 
@@ -146,29 +160,6 @@ class Federation:
             return self._askers[os.getpid()]
 
 
-def _is_chosen(selection: Selection, name: str) -> bool:
-    """Whether the filters on `collection` leave this engine in."""
-    return all(
-        any(lower(each.value) == lower(name) for each in group) != group[0].negated
-        for group in selection.by_field
-        if group[0].field == _COLLECTION
-    )
-
-
-def _within_collection(selection: Selection) -> Selection:
-    return replace(
-        selection,
-        filters=tuple(each for each in selection.filters if each.field != _COLLECTION),
-        facets=tuple(each for each in selection.facets if each != _COLLECTION),
-    )
-
-
-def _counted_as_collection(answer: Answer) -> Answer:
-    if not (count := max(answer.total or 0, len(answer.hits))):
-        return answer
-    return replace(answer, facets={**answer.facets, _COLLECTION: {answer.backend: count}})
-
-
 def _notes(name: str, question: Question, answer: Answer) -> Iterator[str]:
     if question.is_cut:
         yield f"Only the first {len(question.text):,} characters were searched in {name}."
@@ -184,11 +175,11 @@ def _restricted(hit: Hit, access: tuple[str, ...] | None) -> Hit:
     return replace(hit, document=replace(hit.document, access=access))
 
 
-def _finished(pending: Mapping[str, Future[Answer]], end: float) -> dict[str, Answer]:
+def _finished(pending: Mapping[_Search, Future[Answer]], end: float) -> dict[_Search, Answer]:
     wait(pending.values(), timeout=end - time.monotonic())
     return {
-        name: future.result()
-        for name, future in pending.items()
+        search: future.result()
+        for search, future in pending.items()
         if future.done() and not future.cancelled()
     }
 

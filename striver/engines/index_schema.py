@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from striver.core.documents import Document
 from striver.core.fields import FieldKind
 from striver.core.json_values import items_of, values_at
-from striver.core.selection import TITLE, Filter, Selection, number_label
+from striver.core.selection import TITLE, Filter, Selection
 from striver.engines.options import IndexMapping, MappedField
 from striver.engines.question import Question, unknown_operator
 from striver.engines.replies import EngineError, LeftOut, Row, typed_field
@@ -29,6 +29,8 @@ class IndexedField(NamedTuple):
     """Whether the index can count and sort by `whole`."""
     integer_bits: int = 0
     """Of a number that takes no fraction."""
+    is_boolean: bool = False
+    """Whether it is a keyword that is only ever `true` or `false`."""
 
     @classmethod
     def of(cls, name: str, kind: FieldKind, has_doc_values: bool = True, bits: int = 0) -> Self:
@@ -38,7 +40,7 @@ class IndexedField(NamedTuple):
 
     def with_copy(self, copy: Self | None) -> Self:
         """Text that is also kept whole, as schemaless indexes keep it, is a keyword."""
-        if self.kind == "text" and copy and copy.kind == "keyword":
+        if self.kind == "text" and copy and copy.kind == "keyword" and not copy.is_boolean:
             return copy._replace(stored=self.stored, analysed=self.analysed)
         return self
 
@@ -73,7 +75,7 @@ class IndexSchema:
         """Where the names of `access_field` are whole. Split, `staff` would open `staff-pay`."""
         name = self.options.access_field
         found = (self.held or {}).get(name or "")
-        if not (found and found.whole and found.kind == "keyword"):
+        if not (found and found.whole and found.kind == "keyword" and not found.is_boolean):
             advice = f'Change `access_field`: the index has no keyword field "{name}".'
             if self.held is None:
                 advice = "Let this login read the index's schema, which `access_field` needs."
@@ -154,13 +156,6 @@ def require_fields(options: IndexMapping, known: Collection[str]) -> None:
 
 def is_by_words(filter: Filter, kind: FieldKind) -> bool:
     return kind == "text" or (kind == "keyword" and filter.by_words)
-
-
-def facet_label(kind: FieldKind, value: Any) -> str:
-    """What a value is counted under."""
-    if kind == "number":
-        return number_label(value)
-    return str(value)[:4] if kind == "date" else str(value)
 
 
 def _indexed(mapped: MappedField, held: Mapping[str, IndexedField] | None) -> IndexedField | None:

@@ -87,6 +87,11 @@ class LuceneEngine(HttpEngine[Options]):
             raise
 
 
+def truth_value(filter: Filter) -> str | None:
+    """The value of a boolean field that passes, if any. Servers refuse or misread other words."""
+    return value if (value := filter.value.lower()) in ("true", "false") else None
+
+
 def keyword_pattern(filter: Filter, kind: FieldKind) -> str:
     """A regular expression of Lucene's for the whole values that pass, in any letter case."""
     if is_by_words(filter, kind) and (words := _WORD.findall(filter.value)):

@@ -52,7 +52,7 @@ _INTEGER_BITS = {"byte": 8, "short": 16, "integer": 32, "long": 64}
 _NUMBERS = "unsigned_long half_float scaled_float float double"
 _KINDS: dict[str, FieldKind] = {
     **dict.fromkeys(("text", "match_only_text", "search_as_you_type"), "text"),
-    **dict.fromkeys(("keyword", "constant_keyword", "wildcard"), "keyword"),
+    **dict.fromkeys(("keyword", "constant_keyword", "wildcard", "boolean"), "keyword"),
     **dict.fromkeys(("date", "date_nanos"), "date"),
     **dict.fromkeys((*_INTEGER_BITS, *_NUMBERS.split()), "number"),
 }
@@ -102,6 +102,7 @@ class OpenSearch(LuceneEngine[OpenSearchOptions]):
                 if can["searchable"]:
                     bits = min(_INTEGER_BITS.get(each, 0) for each in types)
                     held[name] = IndexedField.of(name, kind, can["aggregatable"], bits)
+                    held[name] = held[name]._replace(is_boolean="boolean" in types)
         for name, copy in list(held.items()):
             if original := held.get(name.rpartition(".")[0]):
                 held[original.stored] = original.with_copy(copy)
@@ -161,7 +162,7 @@ class OpenSearch(LuceneEngine[OpenSearchOptions]):
             filters.append(visible_to(question.principals))
             filters += MappedFields(schema).visible_to(question.principals)
         request: Json = {
-            "size": options.size,
+            "size": question.size(options.size),
             "query": {"bool": {"must": query, "filter": filters}},
             "_source": [*options.returned(whole), RESTRICTED, "fields", "access"],
         }

@@ -12,9 +12,9 @@ from typing import Any
 from striver.core.documents import Document, decode_document
 from striver.core.fields import FieldKind, is_internal
 from striver.core.json_values import items_of, values_at
-from striver.core.selection import MAX_FACET_VALUES, TITLE, Filter, Selection, Sort
-from striver.engines.index_schema import IndexSchema, facet_label, is_by_words
-from striver.engines.lucene import bounds_in_index, keyword_pattern
+from striver.core.selection import MAX_FACET_VALUES, TITLE, Filter, Selection, Sort, facet_label
+from striver.engines.index_schema import IndexSchema, is_by_words
+from striver.engines.lucene import bounds_in_index, keyword_pattern, truth_value
 from striver.engines.question import Question
 from striver.engines.replies import Row, bucket_counts, lookup, typed_field
 from striver.text.words import lower
@@ -27,6 +27,7 @@ WORDS = "striver.words"
 """The values of the fields that are searched."""
 
 _VALUES = "striver.values"
+_NOTHING: Json = {"match_none": {}}
 _MAX_FIELDS = 10_000
 
 
@@ -102,11 +103,13 @@ class MappedFields:
         field = self.schema.fields[filter.field]
         if field.analysed and is_by_words(filter, field.kind):
             return has_words([field.analysed], filter.value)
+        if field.is_boolean:
+            return {"term": {field.whole: truth}} if (truth := truth_value(filter)) else _NOTHING
         if field.kind in ("keyword", "text"):
             return {"regexp": {field.whole: keyword_pattern(filter, field.kind)}}
         stated = {"format": "strict_date_optional_time"} if field.kind == "date" else {}
         bounds = bounds_in_index(filter, field)
-        return _between(str(field.whole), *bounds, **stated) if bounds else {"match_none": {}}
+        return _between(str(field.whole), *bounds, **stated) if bounds else _NOTHING
 
     def order(self, question: Question) -> list[Json]:
         sort = question.order("date" in self.schema.sortable)

@@ -47,7 +47,7 @@ class Peer(HttpEngine[StriverOptions]):
         exact = [each for each in selection.filters if not each.by_words]
         params: dict[str, Any] = {
             "q": " ".join([*typed, question.text]).strip(),
-            "size": self.options.size,
+            "size": question.size(self.options.size),
             # Nobody sees the peer's own page, so it must not log an impression and learn from it.
             "log": "false",
             **self.options.params,

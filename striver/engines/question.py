@@ -37,6 +37,7 @@ class Question:
     """Without `collection`, which only decides whether an engine is asked."""
     principals: tuple[str, ...] | None = ()
     """None for the operator's check, which sees every document."""
+    only_counts: bool = False
 
     @classmethod
     def of(cls, query: Query, deadline: float = math.inf, characters: int | None = None) -> Self:
@@ -78,6 +79,10 @@ class Question:
                 raise LeftOut(f"it cannot filter by {each.field}")
         if (sort := self.selection.sort) and sort.field not in sortable:
             raise LeftOut(f"it cannot sort by {sort.field}")
+
+    def size(self, usual: int) -> int:
+        """How many hits to ask for, of an engine that also gives a total."""
+        return 1 if self.only_counts else usual
 
     def order(self, has_dates: bool) -> Sort | None:
         """Browsing shows the newest documents first, in an engine that knows which they are."""

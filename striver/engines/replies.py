@@ -90,7 +90,11 @@ def bucket_counts(body: Any, path: str, value: str, count: str) -> list[tuple[An
     """Each value and its count, from the list of a facet's buckets at a path."""
     buckets = items_of(values_at(body, path))
     pairs = ((lookup(bucket, value), count_at(bucket, count)) for bucket in buckets)
-    return [(label, number) for label, number in pairs if number and _strings(label)]
+    return [
+        (label, number)
+        for label, number in pairs
+        if number and isinstance(label, str | int | float)
+    ]
 
 
 def typed_field(name: str, kind: FieldKind, found: Any) -> TypedField:

@@ -10,8 +10,8 @@ import orjson
 
 from striver.core.fields import FieldKind
 from striver.core.json_values import items_of, values_at
-from striver.core.selection import MAX_FACET_VALUES
-from striver.engines.index_schema import IndexedField, IndexSchema, facet_label, fields_for
+from striver.core.selection import MAX_FACET_VALUES, facet_label
+from striver.engines.index_schema import IndexedField, IndexSchema, fields_for
 from striver.engines.lucene import LuceneEngine
 from striver.engines.options import SolrOptions
 from striver.engines.question import Question, unknown_operator
@@ -34,7 +34,7 @@ _INTEGER_BITS = {"IntPointField": 32, "TrieIntField": 32, "LongPointField": 64, 
 _FRACTIONS = ("FloatPointField", "DoublePointField", "TrieFloatField", "TrieDoubleField")
 _KINDS: dict[str, FieldKind] = {
     **dict.fromkeys(("TextField", "SortableTextField"), "text"),
-    **dict.fromkeys(("StrField", "UUIDField"), "keyword"),
+    **dict.fromkeys(("StrField", "BoolField"), "keyword"),
     **dict.fromkeys(("DatePointField", "TrieDateField"), "date"),
     **dict.fromkeys((*_INTEGER_BITS, *_FRACTIONS), "number"),
 }
@@ -78,7 +78,8 @@ class Solr(LuceneEngine[SolrOptions]):
             if (kind := _KINDS.get(own_class)) and (each.get("indexed") or each.get("docValues")):
                 counts = bool(each.get("docValues") or each.get("uninvertible", True))
                 bits = _INTEGER_BITS.get(own_class, 0)
-                held[each["name"]] = IndexedField.of(each["name"], kind, counts, bits)
+                field = IndexedField.of(each["name"], kind, counts, bits)
+                held[each["name"]] = field._replace(is_boolean=own_class == "BoolField")
         for each in copies:
             if original := held.get(each["source"]):
                 held[original.stored] = original.with_copy(held.get(each["dest"]))
@@ -111,7 +112,7 @@ class Solr(LuceneEngine[SolrOptions]):
             "defType": "edismax",
             "qf": " ".join(options.searched),
             "tie": 1,  # Add up the fields' scores.
-            "rows": options.size,
+            "rows": question.size(options.size),
             "fl": ",".join([*options.returned(whole), "score"]),
             "omitHeader": "false",
             "hl": not whole,

@@ -6,7 +6,7 @@ from typing import Any
 
 from striver.core.selection import MAX_FACET_VALUES, Filter, Sort
 from striver.engines.index_schema import IndexedField, IndexSchema, is_by_words
-from striver.engines.lucene import bounds_in_index, keyword_pattern
+from striver.engines.lucene import bounds_in_index, keyword_pattern, truth_value
 from striver.engines.question import Question
 
 _SYNTAX = re.compile(r'[-+&|!(){}\[\]^"~*?:\\/]|\b(?=(?:AND|OR|NOT)\b)')
@@ -62,6 +62,8 @@ def _passing(filter: Filter, field: IndexedField) -> str:
         # Marks alone make no query, and Solr would drop the whole filter.
         return f"({escaped(field.analysed)}:{words} OR {_NOTHING})"
     name = escaped(str(field.whole))
+    if field.is_boolean:
+        return f"{name}:{truth}" if (truth := truth_value(filter)) else _NOTHING
     if field.kind in ("keyword", "text"):
         return f"{name}:/{keyword_pattern(filter, field.kind)}/"
     if not (bounds := bounds_in_index(filter, field)):

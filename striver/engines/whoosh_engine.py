@@ -50,8 +50,9 @@ class WhooshEngine(Engine[WhooshOptions]):
 
         try:
             if self._open is None or not self._open.index.is_current:
+                earlier = self._open
                 self._release()
-                self._open = WhooshSearch(self.options)
+                self._open = WhooshSearch(self.options, earlier)
         except EngineError:
             raise
         except ImportError as error:

@@ -7,17 +7,17 @@ Haystack indexes a plain string only as stemmed words.
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 from striver.core.fields import FieldKind, field_name, is_internal
 from striver.core.json_values import items_of
-from striver.core.selection import MAX_FACET_VALUES, Filter, Sort
+from striver.core.selection import MAX_FACET_VALUES, Filter, Sort, facet_label
 from striver.engines.index_schema import (
     IndexedField,
     IndexSchema,
-    facet_label,
     fields_for,
     is_by_words,
     require_fields,
@@ -29,16 +29,18 @@ from striver.indexing.foreign_index import ForeignIndex, Sought
 from striver.text.syntax import Clause
 from striver.text.words import clean, fold, fold_accents, lower, split
 
-_NO_FIELDS = ("collection", "category", "date", "access", "django_id")
+_NO_FIELDS = ("collection", "category", "date", "access", "id", "django_id")
 _LEAD_IN = 200
 
 _Column = dict[Any, list[int]]
+_ColumnName = tuple[str, FieldKind | None]
+_Columns = dict[_ColumnName, _Column]
 
 
 class WhooshSearch:
     """Over the index as it was when this was made."""
 
-    def __init__(self, options: WhooshOptions) -> None:
+    def __init__(self, options: WhooshOptions, earlier: "WhooshSearch | None" = None) -> None:
         self.index = ForeignIndex(options.path, options.index_name)
         known = self.index.fields
         # Haystack asks for no title.
@@ -52,13 +54,15 @@ class WhooshSearch:
                 each.is_stored and each.kind != "text",
             )
             for name, each in known.items()
-            if each.is_stored or each.has_words
+            if (each.is_stored or each.has_words) and not each.is_ngrams
         }
         if "typed_fields" not in options.model_fields_set:
             options = options.model_copy(update={"typed_fields": _further_fields(options, held)})
         self._options = options
         self.schema = IndexSchema.of(options, held)
-        self._columns: dict[tuple[str, FieldKind | None], _Column] = {}
+        self._columns: _Columns = {}
+        self.by_segment: dict[str, _Columns] = earlier.by_segment if earlier else {}
+        """A segment never changes but for deletions, so its values are read once."""
 
     def search(self, question: Question) -> EngineReply:
         self.schema.screen(question)
@@ -74,7 +78,7 @@ class WhooshSearch:
         rows = [
             _with_excerpt(self.index.stored(doc), self._options.fields.text, question)
             | {"_score": scores[doc]}
-            for doc in order[: self._options.size]
+            for doc in order[: question.size(self._options.size)]
         ]
         counted = self.schema.countable(selection)
         facets = {name: self._counts(field, docs) for name, field in counted.items()}
@@ -84,7 +88,8 @@ class WhooshSearch:
         return replace(self.search(Question.unworded(None)), warning=self.schema.misfit())
 
     def fetch(self, id: str, principals: tuple[str, ...]) -> EngineReply:
-        named = set(self._column(self._options.fields.id).get(id, ()))
+        held = self._column(self._options.fields.id).get(id, ())
+        named = set(filterfalse(self.index.is_deleted, held))
         return self._reply(list(map(self.index.stored, self._visible(named, principals))), True)
 
     def _scores(self, question: Question) -> dict[int, float | None]:
@@ -170,29 +175,41 @@ class WhooshSearch:
 
     def _read_columns(self) -> None:
         """All at once, since Whoosh reads all of a document's stored fields to give one."""
-        options, typed = (
-            self._options,
-            [*self.schema.fields.values(), *self.schema.sortable.values()],
-        )
-        columns: dict[tuple[str, FieldKind | None], _Column] = {
-            **{(it.stored, it.kind): {} for it in typed if it.whole},
-            **{(name, None): {} for name in (options.fields.id, options.access_field) if name},
-        }
-        for doc in self.index.documents():
-            row = self.index.stored(doc)
+        options = self._options
+        typed = [*self.schema.fields.values(), *self.schema.sortable.values()]
+        names: dict[_ColumnName, None] = {(it.stored, it.kind): None for it in typed if it.whole}
+        names |= {(name, None): None for name in (options.fields.id, options.access_field) if name}
+        columns: _Columns = {name: {} for name in names}
+        earlier, self.by_segment = self.by_segment, {}
+        for segment, docs in self.index.segments().items():
+            own = earlier.get(segment, {})
+            if own.keys() != names.keys():
+                own = self._segment_columns(docs, names)
+            self.by_segment[segment] = own
+            for name, column in own.items():
+                for value, held in column.items():
+                    columns[name].setdefault(value, []).extend(doc + docs.start for doc in held)
+        self._columns = columns
+
+    def _segment_columns(self, docs: range, names: Iterable[_ColumnName]) -> _Columns:
+        columns: _Columns = {name: {} for name in names}
+        for place, doc in enumerate(docs):
+            row = {} if self.index.is_deleted(doc) else self.index.stored(doc)
             for (name, kind), column in columns.items():
                 found = [each for each in items_of([row.get(name)]) if each is not None]
                 for value in typed_field(name, kind, found).values if kind else map(str, found):
-                    column.setdefault(value, []).append(doc)
-        self._columns = columns
+                    column.setdefault(value, []).append(place)
+        return columns
 
     def _reply(self, rows: list[Row], whole: bool = False) -> EngineReply:
         reader = ReplyReader("", score="_score", complete=self.schema.complete)
         return reader.read(rows, self._options, self._options.size, whole=whole)
 
 
-def _further_fields(options: WhooshOptions, names: Iterable[str]) -> dict[str, MappedField]:
+def _further_fields(options: WhooshOptions, names: Collection[str]) -> dict[str, MappedField]:
+    """The schema's other fields, less the copies that Haystack makes for its own facets."""
     taken = {*options.fields.model_dump().values(), options.access_field}
+    taken |= {f"{name}_exact" for name in names}
     return {
         name: MappedField(field=own)
         for own in names

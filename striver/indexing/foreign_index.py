@@ -16,6 +16,7 @@ class ForeignField(NamedTuple):
     kind: FieldKind
     is_stored: bool
     has_words: bool
+    is_ngrams: bool
 
 
 class Sought(NamedTuple):
@@ -43,6 +44,17 @@ class ForeignIndex:
 
     def documents(self) -> list[int]:
         return list(self._searcher.reader().all_doc_ids())
+
+    def segments(self) -> dict[str, range]:
+        """By each segment's unique name, the numbers of its documents, deleted ones included."""
+        return {
+            reader.segment().segment_id(): range(first, first + reader.doc_count_all())
+            for reader, first in self._searcher.reader().leaf_readers()
+            if reader.doc_count_all()
+        }
+
+    def is_deleted(self, doc: int) -> bool:
+        return bool(self._searcher.reader().is_deleted(doc))
 
     def holders(self, choices: Iterable[Sought]) -> set[int]:
         """The documents that match any of these."""
@@ -110,7 +122,7 @@ def _described(field: Any) -> ForeignField:
         kind = "date" if isinstance(field, fields.DATETIME) else "number"
     elif has_words and not (field.stored and field.column_type):  # Haystack's CharField has both.
         kind = "text"
-    return ForeignField(kind, bool(field.stored), has_words)
+    return ForeignField(kind, bool(field.stored), has_words, isinstance(field, fields.NGRAM))
 
 
 def _listed(value: Any) -> list[Any]:

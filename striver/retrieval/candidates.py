@@ -14,6 +14,7 @@ from striver.core.keys import document_key, hit_key
 from striver.core.records import DEPTH
 from striver.core.selection import Sort
 from striver.retrieval.backends import LOCAL_BACKENDS, SEMANTIC_BACKEND
+from striver.retrieval.facets import counts_without
 from striver.retrieval.field_signals import field_signals
 from striver.retrieval.mask import Mask
 from striver.retrieval.matches import Matches, Scores
@@ -63,7 +64,8 @@ class Candidates:
         """By engine: why it was not asked."""
         self.notes = (*matches.terms.notes, *(each.note for each in answered if each.note))
         """The limits that cut the query short, in words for the visitor."""
-        self.remote_facets = [each.facets for each in answered if any(each.facets.values())]
+        counted = (each for each in answered if any(each.facets.values()))
+        self.remote_facets = [counts_without(each, _hidden(each, mask)) for each in counted]
 
         hits = {
             each.backend: _as_shown(_not_excluded(_distinct_hits(each, mask), matches), matches)
@@ -202,13 +204,22 @@ def _distinct_hits(answer: Answer, mask: Mask) -> _Hits:
     hits: _Hits = {}
     for hit in answer.hits[:DEPTH]:
         key = hit_key(answer.backend, hit.document)
-        # That key is the page's, though the hit may be one of its sections.
-        section = "#" in (hit.document.url or "") and document_key(answer.backend, hit.document)
-        if mask.hides(section or key):
+        if _is_hidden(answer.backend, hit.document, key, mask):
             continue
         score = hit.score if hit.score is not None and abs(hit.score) <= _LARGEST_SCORE else np.nan
         hits.setdefault(key, (hit.document, score))
     return hits
+
+
+def _is_hidden(engine: str, document: Document, key: str, mask: Mask) -> bool:
+    # The key is the page's, though the hit may be one of its sections.
+    section = "#" in (document.url or "") and document_key(engine, document)
+    return mask.hides(section or key)
+
+
+def _hidden(answer: Answer, mask: Mask) -> list[Document]:
+    sent = (hit.document for hit in answer.hits)
+    return [it for it in sent if _is_hidden(answer.backend, it, hit_key(answer.backend, it), mask)]
 
 
 def _not_excluded(hits: _Hits, matches: Matches) -> _Hits:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from striver.core.arrays import Array, best, distinct, locate, numbered
+from striver.core.documents import Answer, Document
 from striver.core.fields import FieldKind
-from striver.core.selection import MAX_FACET_VALUES, number_label
+from striver.core.selection import MAX_FACET_VALUES, facet_label, number_label
+from striver.indexing.field_arrays import filterable_fields
 from striver.indexing.field_columns import FieldColumn
 from striver.indexing.reader import IndexReader
 from striver.text.words import lower
@@ -76,6 +78,21 @@ def merge_counts(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
     for value, count in sorted((pair for each in counts for pair in each.items()), key=_by_count):
         merged[spellings.setdefault(lower(value), value)] += count
     return dict(sorted(merged.items(), key=_by_count)[:MAX_FACET_VALUES])
+
+
+def counts_without(answer: Answer, hidden: Iterable[Document]) -> dict[str, dict[str, int]]:
+    """An engine's counts, less those of its hits that this site hides."""
+    uses = Counter[tuple[str, str]]()
+    for document in hidden:
+        fields = filterable_fields(document)
+        held = {
+            (it.name, lower(facet_label(it.kind, value))) for it in fields for value in it.values
+        }
+        uses.update([*held, ("collection", lower(answer.backend))])
+    return {
+        name: {it: left for it in counts if (left := counts[it] - uses[name, lower(it)]) > 0}
+        for name, counts in answer.facets.items()
+    }
 
 
 def _by_count(pair: tuple[str, int]) -> tuple[int, str]:

@@ -36,9 +36,7 @@ class Selected:
     def within_but(self, facet: str | None) -> Array | None:
         """As `within`, without the choices that were made in one facet."""
         masks = [
-            mask
-            for (first, *_), mask in self.passing.items()
-            if first.field != facet or first.by_words or first.negated
+            mask for (first, *_), mask in self.passing.items() if not first.is_choice_in(facet)
         ]
         return reduce(np.logical_and, masks) if masks else None
 
@@ -82,21 +80,20 @@ def count_facets(
     """Each facet's counts over all matches, the engines' too.
 
     With `drill_sideways`, a facet's own filters are left out of its counts, so that it offers the
-    other values, and dates within one year count by month. Engines can do neither.
+    other values, and dates within one year count by month, unless an engine counts too.
     """
     if not selected.selection.facets:
         return {}
     reader, remote = candidates.matches.reader, candidates.remote_facets
-    is_sideways = drill_sideways and not remote
     filtered = {each.field for each in selected.selection.filters}
     common = FacetCounter(reader, candidates.countable(selected.within))
     facets = {}
     for name in selected.selection.facets:
         counter = common
-        if is_sideways and name in filtered:
+        if drill_sideways and name in filtered:
             counter = FacetCounter(reader, candidates.countable(selected.within_but(name)))
         counts = counter.count(name)
-        if is_sideways and name == "date" and len(common.count(name)) == 1:
+        if drill_sideways and not remote and name == "date" and len(common.count(name)) == 1:
             counts |= common.count(name, by_month=True)
         facets[name] = _with_remote(counts, (each.get(name, {}) for each in remote))
     return facets

@@ -11,13 +11,16 @@ from whoosh import fields, index
 from whoosh.analysis import StemmingAnalyzer
 
 from striver import Site
+from striver.core.documents import Document, TypedField
 from striver.engines.federation import Federation
 from striver.engines.options import EngineOptions
 from striver.engines.whoosh_search import WhooshSearch
+from striver.serving.request import SearchRequest
 from striver.text.syntax import parse
 from tests.engines.catalogue import check_first_results, check_searches, records, searching
 from tests.engines.engines import AMPLE, ask, check, engine, ids, selection
 from tests.engines.mock import reply
+from tests.support import make_site
 
 NOTES = [
     {"id": "vpn", "title": "VPN setup", "text": "Install the clients.", "author": "Ann Lee"},
@@ -125,6 +128,11 @@ def test_a_change_and_a_rebuild_are_found_at_once(notes):
         assert found() == ["again"]
         add(rebuilt, [NOTES[0]])
         assert found() == ["again", "vpn"]
+        add(rebuilt, [NOTES[0] | {"id": "again", "author": "Bo", "title": "New"}])
+        assert (found(), federation.document("remote:again").title) == (["vpn"], "New")
+        shutil.rmtree(notes)
+        write(notes, [])
+        assert found() == []
         shutil.rmtree(notes)
         assert found() == "cannot open the index"
 
@@ -145,3 +153,30 @@ def test_wrong_settings_are_diagnosed(notes):
     assert 'no field "body"' in check(whoosh(notes, fields={"text": "body"})).message
     with pytest.raises(ValidationError, match="whole path"):
         whoosh("notes")
+
+
+@pytest.fixture
+def beside_a_collection(tmp_path):
+    write(tmp_path / "notes", [NOTES[0], NOTES[1] | {"author": "Bo"}])
+    table = f'deadline = 20\nengines.notes = {{kind = "whoosh", path = "{tmp_path}/notes"}}'
+    own = Document("faq", "VPN questions", fields=(TypedField("author", "keyword", ("Cy",)),))
+    with make_site(tmp_path / "site", table, [own]) as site:
+        yield site
+
+
+def test_the_pages_facets_offer_the_values_that_are_not_chosen(beside_a_collection):
+    def offered(*filters):
+        facets = ("author", "collection")
+        request = SearchRequest("vpn", filters=filters, facets=facets, drill_sideways=True)
+        found = beside_a_collection.searcher.search(request)
+        return [result.id for result in found], *found.facets.values()
+
+    (own,) = beside_a_collection.index.collections()
+    assert offered("author:Bo") == (["mail"], {"Ann Lee": 1, "Bo": 1, "Cy": 1}, {"notes": 1})
+    assert offered(f"collection:{own}") == (["faq"], {"Cy": 1}, {"notes": 2, own: 1})
+
+
+def test_a_blocked_hit_is_not_counted(beside_a_collection):
+    beside_a_collection.overrides.set("", "notes:mail", None)
+    facets = beside_a_collection.search("vpn", facets=["author", "collection"]).facets
+    assert (facets["author"], facets["collection"]["notes"]) == ({"Ann Lee": 1, "Cy": 1}, 1)

@@ -77,7 +77,13 @@ def memos(request):
     """Gives the options of an engine with three memos."""
     kind, url = request.param, request.getfixturevalue(request.param)
     lists = {"open": ["all"], "pay": ["staff-pay"], "bare": []}
-    memo = {"title": "Memo", "text": "Short.", "year_i": 2015, "summary_t": "A binary search"}
+    memo = {
+        "title": "Memo",
+        "text": "Short.",
+        "year_i": 2015,
+        "sent_b": True,
+        "summary_t": "A binary search",
+    }
     if kind == "opensearch":
         split = dict.fromkeys(("acl_txt", "summary_t"), {"type": "text"})  # noqa: RUF024
         httpx.put(url, json={"mappings": {"properties": split}}, timeout=60).raise_for_status()
@@ -124,6 +130,15 @@ def test_what_an_index_cannot_do_is_named(memos):
     assert answer.facets == {"year": {"2015": 3}}
     assert answer.note == "The counts by summary, filetype leave out remote."
     assert "`typed_fields.gone`" in check(options).message
+
+
+def test_a_boolean_is_the_keyword_true_or_false(memos):
+    options = memos(typed_fields={"sent": "sent_b"})
+    for value, total in (("false", 0), ("truly", 0), ("TRUE", 3)):
+        answer = ask(options, "memo", selection=selection(f"sent:{value}", facets=("sent",)))
+        assert answer.total == total
+    assert answer.facets == {"sent": {"true": 3}}
+    assert answer.hits[0].document.fields[0].values == ("true",)
 
 
 def test_a_text_field_is_filtered_by_its_words(memos):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from striver.core.documents import Document, TypedField
-from striver.engines.index_schema import facet_label
+from striver.core.selection import facet_label
 from striver.indexing.field_arrays import filterable_fields, sort_key
 from striver.indexing.schema import metadata_texts
 from striver.text.words import lower
