@@ -172,8 +172,6 @@ class OpenSearch(LuceneEngine[OpenSearchOptions]):
                 "highlight_query": query,
                 _SCAN_LIMIT[options.kind]: _SCANNED_CHARACTERS,
             }
-        if question.uses_fields:
-            request["track_total_hits"] = True
         if order := dialect.order(question):
             request |= {"sort": [*order, "_score"], "track_scores": True}
         # A source may write its dates in any format.
@@ -184,6 +182,8 @@ class OpenSearch(LuceneEngine[OpenSearchOptions]):
         # Aggregations are numbered, since their names may not have every character.
         if counted := dialect.aggregations(selection):
             request["aggs"] = {str(place): each for place, each in enumerate(counted.values())}
+        if counted or order:  # These visit every match anyway.
+            request["track_total_hits"] = True
         body = await self._post(request)
         reader = replace(_READER, complete=partial(_complete, schema))
         reply = reader.read(body, options, options.size, self._row, search_gap(body), whole)

@@ -218,7 +218,7 @@ def _is_hidden(engine: str, document: Document, key: str, mask: Mask) -> bool:
 
 
 def _hidden(answer: Answer, mask: Mask) -> list[Document]:
-    sent = (hit.document for hit in answer.hits)
+    sent = (hit.document for hit in answer.hits if mask.hides_any)
     return [it for it in sent if _is_hidden(answer.backend, it, hit_key(answer.backend, it), mask)]
 
 
