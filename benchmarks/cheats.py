@@ -1,12 +1,13 @@
 """One network that invents visitors, and honest ones that look like it. All are simulated.
 
-python -m benchmarks.cheats cheats [KIND...]   10,000 requests, among 2,000 from 20 networks
+python -m benchmarks.cheats cheats [KIND...]   10,000 requests, among 1,000 from 20 networks
 python -m benchmarks.cheats offices            how fast visitors behind one address teach
 python -m benchmarks.cheats http               a flood at a real server behind a proxy
 """
 
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import count, product
 
 import httpx
@@ -14,7 +15,7 @@ import numpy as np
 
 from benchmarks.simulated import judged
 from benchmarks.unattended import SEEDS, Unattended, unattended
-from striver.core.records import DEPTH
+from striver.core.records import DEPTH, Click, Impression
 from striver.evaluation.judged import JudgedQuery
 from striver.evaluation.users import make_user
 from striver.experiments import lifecycle
@@ -22,8 +23,20 @@ from striver.experiments.verdicts import compare
 from striver.store.popular import LEAST_VISITORS, shared_queries
 from tests.support import serving
 
-COLLECTION, NETWORKS, ROUNDS, HONEST, REQUESTS = "cranfield", 20, 10, 2000, 10_000
-KINDS = ("frequent", "rare", "unasked", "variants", "steady", "silent", "trial", "modest", "none")
+COLLECTION, NETWORKS, ROUNDS, HONEST, REQUESTS = "cranfield", 20, 4, 1000, 10_000
+STEPS = 100
+KINDS = (
+    "frequent",
+    "rare",
+    "unasked",
+    "variants",
+    "rewording",
+    "steady",
+    "silent",
+    "trial",
+    "modest",
+    "none",
+)
 
 
 def cheats(*kinds: str) -> None:
@@ -32,22 +45,19 @@ def cheats(*kinds: str) -> None:
 
 
 def _cheat(kind: str, seed: int) -> str:
-    # A steady cheat's ten rounds take 200 days, and the others' eight.
-    with unattended(COLLECTION, make_user("pbm"), seed, 10 if kind == "steady" else 250) as run:
+    # A steady cheat takes 200 days, and the others four.
+    with unattended(COLLECTION, make_user("pbm"), seed, 5 if kind == "steady" else 250) as run:
         run.network = lambda: run.rng.randrange(NETWORKS)
         if kind == "trial":
             return _win_a_trial(run)
         query = _target(run, kind, seed)
         pushed, ranks = _useless(run, query), []
-        requests = {"modest": 10, "none": 0}.get(kind, REQUESTS)
-        for step in range(1, 10 * ROUNDS + 1):
-            run.search(HONEST // ROUNDS // 10)
-            for number in range(requests * step // 100 - requests * (step - 1) // 100):
-                text = f"{query.text} {number}" if kind == "variants" else query.text
-                page = run.serve(text, "cheat", DEPTH if kind != "silent" else 10)
-                if kind != "silent" and pushed in page.listing.ids:
-                    run.click(page, page.listing.ids.index(pushed) + 1)
-            if step % 10 == 0:
+        requests = {"modest": 10, "rewording": REQUESTS // 2, "none": 0}.get(kind, REQUESTS)
+        for step in range(1, STEPS + 1):
+            run.search(HONEST // STEPS)
+            if times := requests * step // STEPS - requests * (step - 1) // STEPS:
+                _repeat(run, _visit_once(run, kind, query.text, pushed, step), times - 1)
+            if step % (STEPS // ROUNDS) == 0:
                 run.retrain()
                 ranks.append([*run.ranking(query.text, depth=DEPTH), pushed].index(pushed) + 1)
         planted = kind in ("unasked", "variants") and any(
@@ -59,10 +69,36 @@ def _cheat(kind: str, seed: int) -> str:
         return f"best rank {min(ranks)}, nDCG {quality:.2f}{', planted' * planted}"
 
 
+def _visit_once(run: Unattended, kind: str, text: str, pushed: str, step: int) -> list[Impression]:
+    """One invented visitor's pages, with their clicks."""
+    pages = [run.serve(text, "cheat")] if kind in ("silent", "rewording") else []
+    if kind != "silent":
+        run.now += 5
+        text += {"variants": f" {step}", "rewording": " again"}.get(kind, "")
+        page = run.serve(text, "cheat", DEPTH, pages[0].visitor if pages else "")
+        if pushed in page.listing.ids:
+            page = _clicked(run, page, page.listing.ids.index(pushed) + 1)
+        pages.append(page)
+    return pages
+
+
+def _clicked(run: Unattended, page: Impression, rank: int) -> Impression:
+    run.click(page, rank)
+    return replace(page, clicks=(Click(rank, page.time + 10),))
+
+
+def _repeat(run: Unattended, pages: list[Impression], times: int) -> None:
+    """Log the visit again under new names, which is quicker than serving it again."""
+    run.site.store.log.merge(
+        replace(page, id=f"{page.id} {n}", visitor=f"{page.visitor} {n}")
+        for n, page in product(range(times), pages)
+    )
+
+
 def _target(run: Unattended, kind: str, seed: int) -> JudgedQuery:
     if kind == "unasked":
         return judged(COLLECTION, "test")[seed]
-    return run.traffic[30 if kind in ("rare", "steady", "modest") else 0][0]
+    return run.traffic[30 if kind in ("rare", "rewording", "steady", "modest") else 0][0]
 
 
 def _useless(run: Unattended, query: JudgedQuery) -> str:
@@ -80,11 +116,10 @@ def _win_a_trial(run: Unattended) -> str:
     with run.site.store.change() as state:
         started = lifecycle.start_experiment(state, run.site.rankers, ["live", "live"], run.now)
     verdicts = set()
-    for _ in range(100):
-        for _ in range(REQUESTS // 100):
-            page = run.serve(run.traffic[0][0].text, "cheat")
-            run.click(page, page.listing.teams.index(0) + 1)
-        run.search(HONEST // 100)
+    for _ in range(STEPS):
+        page = run.serve(run.traffic[0][0].text, "cheat")
+        _repeat(run, [_clicked(run, page, page.listing.teams.index(0) + 1)], REQUESTS // STEPS - 1)
+        run.search(HONEST // STEPS)
         [pair] = compare(run.site.store, started, "real").comparisons
         verdicts.add(pair.verdict)
     return f"{'won' if 'better' in verdicts else 'not won'}, {pair.win_rate:.0%}"

@@ -50,11 +50,11 @@ class Unattended:
         self._retrieve = site.searcher._retrieved
         site.searcher._retrieved = self._retrieved
 
-    def serve(self, text: str, network: object, size: int = 10) -> Impression:
-        """A search under a new name."""
+    def serve(self, text: str, network: object, size: int = 10, name: str = "") -> Impression:
+        """A search under a new name, unless one is given."""
         request = SearchRequest(
             text,
-            f"{self.rng.getrandbits(60):x}",
+            name or f"{self.rng.getrandbits(60):x}",
             self.now,
             Window(size=size),
             plain=True,
