@@ -5,6 +5,7 @@ The collection has 100,000 GCIDE entries. A fifth of the many pushes replace a d
 """
 
 import argparse
+import os
 import random
 import shutil
 import tempfile
@@ -39,13 +40,24 @@ def make(folder: Path, documents: Sequence[Document]) -> Path:
 
 @contextmanager
 def client_of(folder: Path) -> Iterator[httpx.Client]:
+    """Afterwards, prints the workers' processor time for each push."""
+    pushes: list[bool] = []
     with Site.open(folder) as site:
         headers = {"Authorization": f"Bearer {site.secrets.operator}"}
     with (
         serving(folder, "--workers", "2") as server,
         httpx.Client(base_url=server.url, headers=headers, timeout=60) as client,
     ):
+        client.event_hooks["request"] = [lambda it: pushes.append(it.method == "PUT")]
         yield client
+        seconds = workers_seconds(server.process.pid)
+    print(f"Workers' processor time, start included: {seconds / sum(pushes) * 1e3:.1f} ms each")
+
+
+def workers_seconds(server: int) -> float:
+    workers = Path(f"/proc/{server}/task/{server}/children").read_text().split()
+    states = (Path(f"/proc/{it}/stat").read_text().rpartition(")")[2].split() for it in workers)
+    return sum(int(it[11]) + int(it[12]) for it in states) / os.sysconf("SC_CLK_TCK")
 
 
 def show(name: str, seconds: Sequence[float]) -> None:
