@@ -14,6 +14,7 @@ from pathlib import Path
 import httpx
 import orjson
 
+from benchmarks.common import cpu_seconds, workers
 from striver.site import Site
 from tests.engines.mock import MockEngine, hang, reply
 from tests.support import serving
@@ -27,15 +28,6 @@ def working_engines(results: int) -> dict[str, MockEngine]:
     lines = gzip.decompress((SCIFACT / "corpus.jsonl.gz").read_bytes()).splitlines()
     rows = [row | {"url": f"/{row['_id']}"} for row in map(orjson.loads, lines[: 4 * results])]
     return {f"quick{n}": MockEngine(reply({"results": rows[n::4]})) for n in range(4)}
-
-
-def workers(pid: int) -> list[str]:
-    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-
-
-def cpu_seconds(pid: str) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def main() -> None:

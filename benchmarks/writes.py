@@ -5,7 +5,6 @@ The collection has 100,000 GCIDE entries. A fifth of the many pushes replace a d
 """
 
 import argparse
-import os
 import random
 import shutil
 import tempfile
@@ -17,6 +16,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
+from benchmarks.common import cpu_seconds, workers
 from benchmarks.gcide import gcide_documents, sample_queries, striver_index
 from benchmarks.meilisearch import INDEX, finished, meilisearch
 from striver import Site
@@ -50,14 +50,8 @@ def client_of(folder: Path) -> Iterator[httpx.Client]:
     ):
         client.event_hooks["request"] = [lambda it: pushes.append(it.method == "PUT")]
         yield client
-        seconds = workers_seconds(server.process.pid)
+        seconds = sum(map(cpu_seconds, workers(server.process.pid)))
     print(f"Workers' processor time, start included: {seconds / sum(pushes) * 1e3:.1f} ms each")
-
-
-def workers_seconds(server: int) -> float:
-    workers = Path(f"/proc/{server}/task/{server}/children").read_text().split()
-    states = (Path(f"/proc/{it}/stat").read_text().rpartition(")")[2].split() for it in workers)
-    return sum(int(it[11]) + int(it[12]) for it in states) / os.sysconf("SC_CLK_TCK")
 
 
 def show(name: str, seconds: Sequence[float]) -> None:
