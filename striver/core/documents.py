@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -138,6 +138,13 @@ class Hit:
 
     document: Document
     score: float | None = None
+
+
+class EngineCopy(NamedTuple):
+    """Which remote engine has a document, and under which id."""
+
+    engine: str
+    id: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,12 +31,16 @@ class IndexBusy(WriteFailed):
     """Another writer has the collection. Nothing was changed."""
 
 
+class EngineUnavailable(StriverError):
+    """The remote engine that has a document did not answer. A later try may succeed."""
+
+
 class IdTaken(StriverError):
     """A document would replace one of another source."""
 
 
 class NoSuchDocument(StriverError):
-    """No document has the id that was named."""
+    """No document has the id or the key that was named."""
 
 
 class NotShown(StriverError):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -37,6 +38,11 @@ class FieldSettings(BaseModel):
         return self.searched if "searched" in self.model_fields_set else None
 
 
+def withheld_fields(declared: Mapping[str, FieldSettings]) -> set[str]:
+    """Those that the settings keep out of results and documents."""
+    return {name for name, it in declared.items() if not (it.shown and it.published)}
+
+
 def field_name(written: str) -> str:
     """What all spellings of a field's name share: `Publication Year` is `publication_year`."""
     name = unicodedata.normalize("NFKC", written).lower()
@@ -53,7 +59,11 @@ def plain_number(number: float) -> int | float:
     return int(number) if number == int(number) and abs(number) < 2**63 else number
 
 
+def whole_field_text(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
 def field_text(value: object) -> str:
     """A shown field's value or list of values, on one short line."""
-    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    text = whole_field_text(value)
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS].rstrip()}…"

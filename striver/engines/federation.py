@@ -17,7 +17,8 @@ from dataclasses import replace
 from typing import Any
 
 from striver.core.circuit_breaker import CircuitBreaker
-from striver.core.documents import Answer, Document, Hit
+from striver.core.documents import Answer, Document, EngineCopy, Hit
+from striver.core.errors import EngineUnavailable
 from striver.core.fields import FieldKind
 from striver.core.keys import hit_key
 from striver.core.selection import Selection
@@ -134,16 +135,27 @@ class Federation:
 
         return answers
 
-    def document(self, key: str, principals: tuple[str, ...] = ()) -> Document | None:
-        """The whole of a result that has no address of its own, if its engine can give it."""
-        name, _, id = key.partition(":")
-        if name not in self.names(principals):
+    def can_fetch(self, name: str) -> bool:
+        """Whether this engine's kind can give whole documents."""
+        return KINDS[self._engines[name].kind].fetch is not Engine.fetch
+
+    def document(
+        self, key: str, principals: tuple[str, ...] = (), copy: EngineCopy | None = None
+    ) -> Document | None:
+        """The whole of a result, if its engine has it. Only a URL's key needs a `copy`."""
+        name, id = copy or key.partition(":")[::2]
+        if not id or name not in self.names(principals):
             return None
         asker = self._asker()
         fetching = asker.answer(
             name, lambda engine: engine.fetch(id, principals), time.monotonic() + self._deadline
         )
-        found = (hit.document for hit in asker.background.start(fetching).result().hits)
+        answer = asker.background.start(fetching).result()
+        if answer.problem and not answer.hits:
+            raise EngineUnavailable(
+                f"{name}, which has this document, gave no answer: {answer.problem}. Try again."
+            )
+        found = (hit.document for hit in answer.hits)
         return next((document for document in found if hit_key(name, document) == key), None)
 
     def close(self) -> None:

@@ -100,7 +100,7 @@ def _rows(document: Document) -> Iterator[_Row]:
     sizes = ([len(text.encode()) for text in texts] for texts in passage_texts(document))
     starts = zip(*(accumulate(each, initial=0) for each in sizes), strict=True)
     anchored_at = 0
-    for each, start, descendants in zip(passages, starts, _descendants(passages), strict=False):
+    for each, start, descendants in zip(passages, starts, descendants_of(passages), strict=False):
         anchored_at = start[0] if each.anchor else anchored_at
         letters = len(squeezed(unnumbered(each.heading or title)))
         flags = each.is_definition, bool(each.anchor)
@@ -108,7 +108,7 @@ def _rows(document: Document) -> Iterator[_Row]:
         title = ""
 
 
-def _descendants(passages: Sequence[Passage]) -> list[int]:
+def descendants_of(passages: Sequence[Passage]) -> list[int]:
     """How many of the following passages stand under each one's heading. All are the first's."""
     counts, above = [0] * len(passages), list[int]()
     for number, passage in enumerate(passages):
@@ -120,10 +120,14 @@ def _descendants(passages: Sequence[Passage]) -> list[int]:
     return [len(passages) - 1, *counts[1:]]
 
 
-def _locators(passages: Sequence[Passage]) -> Iterator[bytes]:
+def locators_of(passages: Sequence[Passage]) -> Iterator[Locator]:
     anchor = ""
     for each in passages:
         anchor = each.anchor or anchor
-        yield orjson.dumps((each.heading, each.breadcrumb, anchor, each.page))
+        yield Locator(each.heading, each.breadcrumb, anchor, each.page)
+
+
+def _locators(passages: Sequence[Passage]) -> Iterator[bytes]:
+    yield from (orjson.dumps(tuple(each)) for each in locators_of(passages))
     if not passages:
         yield b"[]"

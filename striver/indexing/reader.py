@@ -16,6 +16,7 @@ import orjson
 
 from striver.core.arrays import Array, Arrays, hashes, locate, ranges, starts_of
 from striver.core.documents import Document
+from striver.core.fields import withheld_fields
 from striver.core.keys import page_key
 from striver.core.memo import Memo
 from striver.indexing.collection import OpenCommit
@@ -208,8 +209,7 @@ class IndexReader:
 
     def shown_fields(self, docs: Array) -> list[dict[str, Any]]:
         """Each document's further fields, less those that the settings keep out of results."""
-        declared = self.options.fields.items()
-        withheld = {name for name, it in declared if not (it.shown and it.published)}
+        withheld = withheld_fields(self.options.fields)
         return [
             {name: value for name, value in fields.items() if name not in withheld}
             for fields in map(orjson.loads, self.strings("shown", docs))

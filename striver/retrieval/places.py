@@ -64,7 +64,7 @@ def _places(
     """The best passage's place, at `offset` if given; then others that can be told from it."""
     places: dict[object, Place] = {}
     for passage, locator in locators.items():
-        name = breadcrumb, page = _breadcrumb(locator, title), locator.page
+        name = breadcrumb, page = breadcrumb_of(locator, title), locator.page
         if not places or ((breadcrumb or page) and name not in places):
             fragment = fragment_of(table, passage, locator, None if places else offset)
             number = passage - table.firsts.item(table.docs.item(passage))
@@ -72,21 +72,25 @@ def _places(
     return tuple(places.values())[: 1 + FURTHER_PLACES]
 
 
-def _breadcrumb(locator: Locator, title: str) -> tuple[str, ...]:
+def breadcrumb_of(locator: Locator, title: str) -> tuple[str, ...]:
     """The headings down to the passage's own, less the one that repeats the page's title."""
     headings = tuple(filter(None, (*locator.breadcrumb, locator.heading)))
     return headings[1:] if headings and headings[0] in title else headings
 
 
+def anchor_fragment(locator: Locator) -> str:
+    """A page of a PDF, else the anchor."""
+    if locator.page:
+        return f"page={locator.page}"
+    return locator.anchor and quote(locator.anchor, "!$&'()*+,;=:@/?")
+
+
 def fragment_of(
     table: PassageTable, passage: int, locator: Locator, offset: int | None = None
 ) -> str:
-    """A page of a PDF; else the anchor and, if that is far above, the words to scroll to."""
-    if locator.page:
-        return f"page={locator.page}"
-    offset = offset or table.offsets.item(passage)
-    anchor = locator.anchor and quote(locator.anchor, "!$&'()*+,;=:@/?")
-    if offset - table.anchored_at.item(passage) <= NEAR_BYTES:
+    """The page or the anchor and, if that is far above, the words to scroll to."""
+    anchor, offset = anchor_fragment(locator), offset or table.offsets.item(passage)
+    if locator.page or offset - table.anchored_at.item(passage) <= NEAR_BYTES:
         return anchor
     return f"{anchor}:~:text={_quotation(table.text_at(passage, offset, _READ_BYTES))}"
 

@@ -106,7 +106,9 @@ class Results:
         return self.results[index]
 
     def to_json(
-        self, click_url: Callable[[Result, Place | Version], str] | None = None
+        self,
+        click_url: Callable[[Result, Place | Version], str] | None = None,
+        text_url: Callable[[Result], str | None] | None = None,
     ) -> dict[str, Any]:
         """The body of `/api/search`."""
 
@@ -115,6 +117,7 @@ class Results:
                 "link": result.link_to(place),
                 "breadcrumb": place.breadcrumb,
                 "page": place.page,
+                "passage": place.passage,
                 "click_url": click_url(result, place) if click_url else None,
             }
 
@@ -136,6 +139,7 @@ class Results:
                     for version in result.versions
                 ],
                 "key": result.key,
+                "text_url": text_url(result) if text_url else None,
                 "title_marks": result.preview.title.marks,
                 "snippet_marks": result.preview.snippet.marks,
                 "categories": result.preview.categories,

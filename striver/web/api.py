@@ -7,19 +7,23 @@ from flask import Blueprint, Response, abort, g, request
 
 from striver.core.errors import NotShown, StriverError
 from striver.serving.response import respond
+from striver.serving.texts import PART_CHARACTERS, VisibleDocuments
 from striver.text.syntax import clean_text
 from striver.web.clicks import click_links
 from striver.web.context import (
-    SEARCH_PARAMETERS,
     current_site,
     flag_argument,
+    number_argument,
+    optional_number,
+    refuse_unknown_parameters,
     requested_search,
     text_argument,
-    unknown_parameters,
 )
 from striver.web.identity import caller
+from striver.web.parameters import SearchParameters, TextParameters
 from striver.web.pending import log_pending, pending_token
 from striver.web.search_queue import in_turn
+from striver.web.text_links import granted_copy, text_links
 from striver.web.visitors import automation, by_visitor, give_cookie
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
@@ -63,8 +67,7 @@ def check_origin() -> Response:
 @blueprint.get("/search")
 @in_turn()
 def search() -> Response:
-    if unknown := unknown_parameters(SEARCH_PARAMETERS | {"size", "facet", "visitor", "log"}):
-        raise StriverError(" ".join(unknown[:3]))
+    refuse_unknown_parameters(SearchParameters.names())
     asked = replace(requested_search(), pending=flag_argument("typing"))
     if not asked.is_empty and text_argument("log").lower() not in ("false", "0", "no"):
         asked = by_visitor(asked, text_argument("visitor"))
@@ -72,8 +75,30 @@ def search() -> Response:
     results, token = respond(listed), pending_token(listed)
     g.results = results if asked.visitor and not asked.pending else None
     query = results.corrected or results.query
-    body = results.to_json(click_links(listed.pending or results.impression, token, query=query))
+    click_url = click_links(listed.pending or results.impression, token, query=query)
+    body = results.to_json(click_url, text_links(listed, results))
     return give_cookie(json_response(body | {"pending": token} if asked.pending else body))
+
+
+@blueprint.get("/document")
+@in_turn()
+def document() -> Response:
+    refuse_unknown_parameters(TextParameters.names())
+    key, id, collection = (request.args.get(name, "") for name in ("key", "id", "collection"))
+    if bool(key) == bool(id) or (key and collection):
+        raise StriverError("Give either `key`, or `id` with any `collection`.")
+    visible = VisibleDocuments(current_site().searcher, caller().principals)
+    if key:
+        shown = visible.by_key(key, granted_copy(key, request.args.get("grant", "")))
+    else:
+        shown = visible.by_id(id, collection or None)
+    part = shown.part(
+        optional_number("offset"),
+        number_argument("limit", PART_CHARACTERS),
+        optional_number("passage"),
+        flag_argument("subsections"),
+    )
+    return json_response(shown.to_json(part))
 
 
 @blueprint.get("/fields")

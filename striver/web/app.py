@@ -10,7 +10,14 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.routing import BaseConverter
 
 from striver.core import assets
-from striver.core.errors import BadCredentials, BlocksUnknown, StoreUnavailable, StriverError
+from striver.core.errors import (
+    BadCredentials,
+    BlocksUnknown,
+    EngineUnavailable,
+    NoSuchDocument,
+    StoreUnavailable,
+    StriverError,
+)
 from striver.site import Site
 from striver.web import (
     api,
@@ -140,6 +147,10 @@ def _refusal(error: StriverError) -> Response:
         if isinstance(error, BlocksUnknown):
             message = error.EXPLANATION
         return _error_page(exceptions.ServiceUnavailable(message, retry_after=2))
+    if isinstance(error, EngineUnavailable):
+        return _error_page(exceptions.ServiceUnavailable(str(error), retry_after=2))
+    if isinstance(error, NoSuchDocument):
+        return _error_page(exceptions.NotFound(str(error)))
     if isinstance(error, BadCredentials):
         if not request.path.startswith("/api/"):
             return login.login_page(error)

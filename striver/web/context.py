@@ -14,22 +14,6 @@ from striver.site import Site
 from striver.text.syntax import clean_text
 from striver.web.identity import caller
 
-SEARCH_PARAMETERS = frozenset(
-    (
-        "q",
-        "page",
-        "like",
-        "filter",
-        "sort",
-        "typing",
-        "verbatim",
-        "predicted",
-        "impression",
-        "origin",
-    )
-)
-"""Those that the page and the API share."""
-
 _LONGEST_NUMBER = 18
 # jQuery's cache buster, and the tracking that mailers and social sites append to links.
 _ADDED_BY_OTHERS = re.compile(r"_|utm_\w+|\w*clid|mc_[ce]id|_ga|_gl")
@@ -63,6 +47,15 @@ def unknown_parameters(known: Collection[str]) -> list[str]:
             fix = f" Write `{close[0]}`." if close else ""
             sentences.append(f"There is no parameter `{clean_text(name)[:60]}`.{fix}")
     return sentences
+
+
+def refuse_unknown_parameters(known: Collection[str]) -> None:
+    if unknown := unknown_parameters(known):
+        raise StriverError(" ".join(unknown[:3]))
+
+
+def optional_number(name: str) -> int | None:
+    return number_argument(name, 0) if request.values.get(name, "").strip() else None
 
 
 def number_argument(name: str, default: int) -> int:

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 from markupsafe import Markup
 
 from striver.core.documents import Marked, Place
-from striver.core.fields import field_text
+from striver.core.fields import field_text, whole_field_text
 from striver.core.keys import safe_url
 from striver.core.times import moment
 
@@ -30,4 +30,7 @@ def trail(place: Place, most: int = 3) -> str:
     return " › ".join([*page, *place.breadcrumb[-most:]])
 
 
-FILTERS = {each.__name__: each for each in (marked, address, trail, moment, safe_url, field_text)}
+FILTERS = {
+    each.__name__: each
+    for each in (marked, address, trail, moment, safe_url, field_text, whole_field_text)
+}

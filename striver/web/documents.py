@@ -1,20 +1,20 @@
 """The page for a document that has no URL of its own."""
 
 import posixpath
-from dataclasses import replace
 from functools import cache, partial
 from urllib.parse import quote_plus, unquote, urlencode, urlsplit
 
-from flask import Blueprint, abort, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 
-from striver.core.documents import Document, Place
+from striver.core.documents import Document, EngineCopy, Place
 from striver.core.keys import safe_url
 from striver.core.signing import same
 from striver.indexing.reader import IndexReader
 from striver.ingest.sources.page_documents import LINK_ENDINGS
+from striver.serving.texts import VisibleDocuments
 from striver.text.highlighting import Highlighter
 from striver.text.syntax import parse
-from striver.web.context import callers_mask, current_site, number_argument, text_argument
+from striver.web.context import current_site, number_argument, text_argument
 from striver.web.document_body import ID_PREFIX, PLACE_ID, render_body
 from striver.web.identity import caller
 from striver.web.visitors import give_cookie
@@ -46,17 +46,10 @@ def document_url(key: str) -> str:
 def show() -> str:
     """From the index or the document's engine. No file is read."""
     site, key = current_site(), request.args.get("key", "")
-    mask = callers_mask()
-    found = mask.reader.document(key)
-    # An engine may hold more than its settings let visitors find, so ids must not be guessed.
-    if found is None and same(request.args.get("s", ""), site.secrets.sign("document", key)):
-        found = (
-            None if mask.hides(key) else site.searcher.engines.document(key, caller().principals)
-        )
-    if found is None:
-        abort(404, "This document is not in the index. It may have been removed.")
-    corrections = site.searcher.deployment().corrections
-    found = replace(found, categories=corrections.get(key, found.categories))
+    visible = VisibleDocuments(site.searcher, caller().principals)
+    is_signed = same(request.args.get("s", ""), site.secrets.sign("document", key))
+    shown = visible.by_key(key, EngineCopy(*key.partition(":")[::2]) if is_signed else None)
+    key, found, mask = shown.key, shown.document, visible.mask
     query = parse(text_argument("q"))
     highlighter = Highlighter(query, mask.reader.analyzer)
     link = cache(partial(_link, mask.reader, key.partition(":")[0], found))
@@ -65,6 +58,7 @@ def show() -> str:
         "document.html",
         document=found,
         key=key,
+        fields=shown.fields,
         query=query,
         title=highlighter.marked(found.title or found.id),
         body=render_body(found, highlighter, link, *place),

@@ -25,7 +25,6 @@ from striver.serving.response import respond
 from striver.serving.stages import Listed
 from striver.web.clicks import click_links
 from striver.web.context import (
-    SEARCH_PARAMETERS,
     callers_mask,
     current_site,
     embedding_origin,
@@ -46,6 +45,7 @@ from striver.web.facets import (
 )
 from striver.web.identity import caller
 from striver.web.marks import Marks
+from striver.web.parameters import ListParameters
 from striver.web.pending import as_its_visitor
 from striver.web.search_queue import in_turn
 from striver.web.visitors import by_visitor, give_cookie
@@ -57,7 +57,16 @@ blueprint.add_app_template_global(field_label)
 blueprint.add_app_template_global(listed_fields)
 blueprint.add_app_template_global(filter_label)
 
-_PARAMETERS = SEARCH_PARAMETERS | {"category", "topic", "mark", "pending", "range", "from", "to"}
+_PARAMETERS = {
+    *ListParameters.names(),
+    "category",
+    "topic",
+    "mark",
+    "pending",
+    "range",
+    "from",
+    "to",
+}
 _UNESCAPED = "!$'()*,/:;?@"
 _TOPICS_GO_HERE = "<!-- topics -->"
 

@@ -14,10 +14,10 @@ from striver.core.networks import network_label, period_at
 from striver.serving.request import SearchRequest
 from striver.web.context import current_site, text_argument
 from striver.web.identity import caller
+from striver.web.parameters import MAX_VISITOR
 
 COOKIE = "striver_visitor"
 COOKIE_LIFE = timedelta(days=180)
-MAX_NAME = 256
 _PREFIX_BITS = {4: 24, 6: 48}
 # HTTP libraries and headless browsers are absent on purpose: front ends relay people with them.
 _CRAWLER = re.compile(
@@ -40,8 +40,8 @@ def automation() -> str | None:
 
 def by_visitor(search: SearchRequest, name: str = "") -> SearchRequest:
     """The search as made by the signed-in user, else the named visitor, else the cookie's."""
-    if len(name) > MAX_NAME:
-        raise StriverError(f"`visitor` is longer than {MAX_NAME} characters.")
+    if len(name) > MAX_VISITOR:
+        raise StriverError(f"`visitor` is longer than {MAX_VISITOR} characters.")
     name = name or request.cookies.get(COOKIE, "")
     keys, user = current_site().secrets, caller().user
     visitor = keys.user_pseudonym(user) if user else keys.pseudonym(name or _new_name())

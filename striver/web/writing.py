@@ -12,11 +12,12 @@ from flask import Blueprint, Response, abort, request
 from werkzeug.exceptions import ServiceUnavailable
 
 from striver.core.decoding import decode, megabytes
-from striver.core.errors import IdTaken, NoSuchDocument, StriverError, WriteFailed
+from striver.core.errors import IdTaken, StriverError, WriteFailed
 from striver.ingest.formats.rows import json_array_rows, json_rows
 from striver.web.api import json_response
 from striver.web.context import current_site, flag_argument
 from striver.web.identity import require
+from striver.web.parameters import DeleteParameters, PutParameters, WriteParameters
 
 if TYPE_CHECKING:
     from striver.serving.writes import Writes
@@ -32,28 +33,27 @@ blueprint = Blueprint("writing", __name__, url_prefix="/api")
 
 @blueprint.put("/documents")
 def put_documents() -> Response:
-    writes = _writes("replace")
+    writes = _writes(PutParameters)
     records = _records(_body())
     return json_response(writes.put(records, flag_argument("replace")))
 
 
 @blueprint.delete("/documents/<any_text:id>", merge_slashes=False)
 def delete_document(id: str) -> Response:
-    return json_response({"deleted": _writes().delete([id])})
+    return json_response({"deleted": _writes(WriteParameters).delete([id])})
 
 
 @blueprint.delete("/documents")
 def delete_documents() -> Response:
-    writes = _writes("id")
+    writes = _writes(DeleteParameters)
     if not (ids := request.args.getlist("id")):
         raise StriverError("Name the documents, as in /api/documents?id=a&id=b.")
     return json_response({"deleted": writes.delete(ids)})
 
 
-@blueprint.errorhandler(NoSuchDocument)
 @blueprint.errorhandler(IdTaken)
-def refused(error: StriverError) -> Response:
-    return json_response({"error": str(error)}, 409 if isinstance(error, IdTaken) else 404)
+def refused(error: IdTaken) -> Response:
+    return json_response({"error": str(error)}, 409)
 
 
 @blueprint.errorhandler(WriteFailed)
@@ -63,10 +63,10 @@ def failed(error: WriteFailed) -> Response:
     return response
 
 
-def _writes(*parameters: str) -> "Writes":
+def _writes(parameters: type[WriteParameters]) -> "Writes":
     """Nothing of the body is read until the caller is known to have the role."""
     require("write")
-    known = "collection", "engine", *parameters
+    known = parameters.names()
     if unknown := [name for name in request.args if name not in known]:
         raise StriverError(f"There is no parameter {unknown[0]!r}. Use {', '.join(known)}.")
     if twice := [it for it in known if it != "id" and len(request.args.getlist(it)) > 1]:

@@ -25,6 +25,7 @@ from striver.ranking import rankers
 from striver.ranking.model import Model
 from striver.retrieval.known_fields import KnownFields
 from striver.retrieval.mask import Mask
+from striver.serving.texts import VisibleDocuments
 from striver.web.app import create_app
 from striver.web.context import current_site
 from tests.restricted import (
@@ -93,6 +94,14 @@ def page_search(rng, keys):
     return rng.choice([narrowed, search(rng, keys), search(rng, keys), selection(rng, keys)])
 
 
+def text_part(rng, keys):
+    id = rng.choice([f"doc{rng.randrange(36)}", "vault"])
+    collection = rng.choice(["wiki", "files", "vault", "nowhere"])
+    names = [{"key": rng.choice(keys)}] * 2 + [{"id": id}, {"id": id, "collection": collection}]
+    parts = [{}, {"passage": rng.randrange(5)}, {"offset": rng.randrange(600), "limit": 50}]
+    return rng.choice(names) | rng.choice(parts)
+
+
 def once(rng, keys):
     return {}
 
@@ -106,6 +115,7 @@ COMPARED = {
     "documents.show": (8, lambda rng, keys: {"key": rng.choice(keys), "q": query(rng)}),
     "discovery.description": (1, once),
     "discovery.robots": (1, once),
+    "api.document": (24, text_part),
     "api.fields": (1, once),
     "api.check_origin": (1, once),
     "health.healthy": (1, once),
@@ -225,7 +235,14 @@ def all_uses(segment, spellings, exact):
     return spelling_uses(segment, spellings, False)
 
 
+def unmasked_documents(searcher, principals):
+    documents = VisibleDocuments(searcher, principals)
+    documents.mask = unmasked()
+    return documents
+
+
 LEAKS = {
+    "web.api.VisibleDocuments": unmasked_documents,
     "web.pages.callers_mask": unmasked,
     "indexing.links.may_count": lambda *_: True,
     "indexing.version_groups.VersionGroups.only": lambda groups, _: groups,
