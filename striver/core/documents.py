@@ -165,6 +165,8 @@ class Answer:
     """For each field that was to be counted, its values' counts over all of the matches."""
     left_out: str | None = None
     """Why the engine was not asked, such as a filter that it cannot apply. It is no failure."""
+    is_steady: bool = False
+    """Whether other hits mean that its documents have changed. A web search varies by itself."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,8 @@ class Engine(ABC, Generic[Options]):
     max_query_characters: ClassVar[int | None] = None
     has_fields: ClassVar[bool] = False
     """Whether this kind can filter, sort, count and browse at all."""
+    is_steady: ClassVar[bool] = False
+    """Whether it gives the same hits for as long as its documents stay the same."""
 
     def __init__(self, options: Options) -> None:
         self.options = options

@@ -255,7 +255,8 @@ class _Asker:
             gap = "partial results" if results.gap and not engine.options.accept_partial else None
             hits = tuple(_restricted(hit, engine.options.access) for hit in results.hits)
             seconds = time.monotonic() - start
-            return Answer(name, hits, results.total, seconds, gap, facets=results.facets)
+            answer = Answer(name, hits, results.total, seconds, gap, facets=results.facets)
+            return replace(answer, is_steady=engine.is_steady)
         return Answer(name, seconds=time.monotonic() - start, problem=problem)
 
     def _note(self, name: str, error: EngineError) -> str:

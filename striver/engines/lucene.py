@@ -33,6 +33,7 @@ T = TypeVar("T")
 
 class LuceneEngine(HttpEngine[Options]):
     has_fields = True
+    is_steady = True
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)

@@ -34,6 +34,7 @@ _WITHOUT_QUOTES = str.maketrans(dict.fromkeys('"“„”', " "))
 
 class Peer(HttpEngine[StriverOptions]):
     has_fields = True
+    is_steady = True
 
     def __init__(self, options: StriverOptions) -> None:
         super().__init__(options)

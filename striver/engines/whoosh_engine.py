@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 class WhooshEngine(Engine[WhooshOptions]):
     has_fields = True
+    is_steady = True
 
     def __init__(self, options: WhooshOptions) -> None:
         super().__init__(options)

@@ -71,6 +71,10 @@ class Candidates:
             each.backend: _as_shown(_not_excluded(_distinct_hits(each, mask), matches), matches)
             for each in answered
         }
+        self.remote_state = [
+            (it.total, sorted(hits[it.backend])) for it in answered if it.is_steady
+        ]
+        """Changes when a write to an engine's index reaches this search."""
         remote: dict[str, Document] = {}
         for by_key in hits.values():
             remote |= {key: document for key, (document, _) in by_key.items() if key not in remote}

@@ -118,7 +118,8 @@ class Retrieved(Matched):
             request.predicted and self.selected.selection.has_filter(CATEGORY),
             request.topic,
         )
-        state = self.mask.reader.version, sorted(self.candidates.failures), self.deployment.revision
+        documents = self.mask.reader.version, self.candidates.remote_state
+        state = documents, sorted(self.candidates.failures), self.deployment.revision
         return stable_number(request.visitor, request.principals, request.robot, asked, state)
 
     def retrieved_fields(self) -> dict[str, Any]:

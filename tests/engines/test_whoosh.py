@@ -180,3 +180,13 @@ def test_a_blocked_hit_is_not_counted(beside_a_collection):
     beside_a_collection.overrides.set("", "notes:mail", None)
     facets = beside_a_collection.search("vpn", facets=["author", "collection"]).facets
     assert (facets["author"], facets["collection"]["notes"]) == ({"Ann Lee": 1, "Cy": 1}, 1)
+
+
+def test_a_repeated_search_keeps_its_list_until_the_index_changes(beside_a_collection, tmp_path):
+    def search():
+        return beside_a_collection.searcher.search(SearchRequest("vpn", visitor="ann"))
+
+    first = search()
+    assert search().impression == first.impression
+    add(index.open_dir(tmp_path / "notes"), [NOTES[0] | {"id": "new"}])
+    assert {it.id for it in search()} == {"new", *(it.id for it in first)}

@@ -105,7 +105,6 @@ def test_a_push_and_a_revoked_key_hold_on_the_other_node_at_once(nodes, striver)
     assert found(staff).json()["total"] == 0
 
     striver("key", "revoke", "cms")
-    assert [it.put("/api/documents", json=[memo], headers=key).status_code for it in nodes] == [
-        401
-    ] * 2
+    for node in nodes:
+        assert node.put("/api/documents", json=[memo], headers=key).status_code == 401
     assert found(staff).json()["total"] == 0
