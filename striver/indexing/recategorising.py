@@ -9,9 +9,14 @@ from striver.core.arrays import Array
 from striver.core.documents import Document
 from striver.indexing.field_arrays import column_arrays
 from striver.indexing.field_columns import FieldColumn
+from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
+from striver.indexing.schema import Field
+from striver.text.synonyms import Forms, Prefix
 
 CATEGORY = "category"
+
+_PREFIX_TERMS = 1000
 
 
 def with_corrections(reader: IndexReader, corrections: Mapping[str, Sequence[str]]) -> IndexReader:
@@ -37,6 +42,21 @@ def with_predictions(reader: IndexReader, docs: Array, names: Sequence[str]) -> 
     view.predicted = np.zeros(reader.size, bool)
     view.predicted[docs] = True
     return view
+
+
+def corrected_holders(reader: IndexReader, forms: Forms, given: Array) -> Array:
+    """The documents that have these words in a category, from those that were `given` such."""
+    if not reader.corrected:
+        return given
+    corrected, names = reader.corrected
+    own = (
+        Prefix(it.start, tuple(names.terms_starting(it.start, _PREFIX_TERMS)))
+        if isinstance(it, Prefix)
+        else it
+        for it in forms
+    )
+    named = corrected[Lookup(names, [tuple(own)]).postings(Field.CATEGORIES).docs]
+    return np.append(given[~np.isin(given, corrected)], named)
 
 
 def categories_of(reader: IndexReader, docs: Array) -> list[tuple[str, ...]]:

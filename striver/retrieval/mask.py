@@ -10,7 +10,6 @@ from striver.core.keys import page_key
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
-from striver.text.synonyms import as_written
 
 _KEPT_MASKS = 32
 
@@ -38,11 +37,6 @@ class Mask:
         """The hashes of the hidden documents' keys, ascending."""
         whole = self.reader.whole
         return np.sort(whole.key_hashes()[whole.live & ~self.reader.live])
-
-    def shows(self, text: str, field: Field) -> bool:
-        """Whether a visible document has these words, as they are written, in the field."""
-        words = self.reader.analyzer.query_words(text)
-        return not words or Lookup(self.reader, [(as_written(words),)]).postings(field).sizes != [0]
 
     def conceals(self, text: str) -> bool:
         """Whether any of the text's words is one that only hidden or deleted documents have."""

@@ -9,6 +9,7 @@ import numpy as np
 from striver.core.arrays import Array, best, distinct, locate
 from striver.indexing.postings import Lookup, Postings
 from striver.indexing.reader import IndexReader
+from striver.indexing.recategorising import corrected_holders
 from striver.indexing.schema import Field
 from striver.retrieval.terms import QueryTerms
 from striver.retrieval.versions import other_versions
@@ -249,10 +250,8 @@ class Matches:
             holds = np.zeros(reader.size, bool)
             for forms, field in choices:
                 docs = Lookup(reader, [forms], self.lookup.phrases).postings(field).docs
-                if field == Field.CATEGORIES and reader.corrected:
-                    corrected, names = reader.corrected
-                    named = corrected[Lookup(names, [forms]).postings(field).docs]
-                    docs = np.append(docs[~np.isin(docs, corrected)], named)
+                if field == Field.CATEGORIES:
+                    docs = corrected_holders(reader, forms, docs)
                 holds[docs] = True
             self._meets_conditions = self._meets_conditions & (holds if wanted else ~holds)
         self.admitted = self._meets_conditions.copy()

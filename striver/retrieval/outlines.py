@@ -11,7 +11,7 @@ from striver.core.documents import Document
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import unnumbered
 from striver.retrieval.matches import Matches
-from striver.retrieval.passages import PassageScores
+from striver.retrieval.passages import ranked_passages
 from striver.text.weighting import idf
 
 _SAMPLE, _SAMPLE_TERMS = 300, 2000
@@ -56,7 +56,7 @@ def headings_found(matches: Matches, docs: Array) -> list[list[str]]:
         reader.strings("headings", docs),
         strict=True,
     ):
-        ranked = matches.computed(PassageScores).ranked(first, end) if end - first > 1 else []
+        ranked = ranked_passages(matches, first, end)
         heading, breadcrumb, *_ = table.locator(ranked[0][0] if ranked else first)
         # Searching the headings' JSON is many times quicker than parsing it.
         own = (it for it in (*breadcrumb, heading) if orjson.dumps(it).decode() in headings)

@@ -292,6 +292,12 @@ def _room(columns: tuple[Array, ...]) -> int:
     return len(columns[-1]) + MEMO_ENTRY
 
 
+def ranked_passages(matches: Matches, first: int, end: int) -> list[tuple[int, float, bool]]:
+    """As `PassageScores.ranked`; none where a document or a query leaves no choice."""
+    has_choice = matches.by_passage and end - first > 1
+    return matches.computed(PassageScores).ranked(first, end) if has_choice else []
+
+
 def passage(matches: Matches) -> Scores:
     """The backend: each document's best passage. It is silent where no document has passages."""
     if not matches.by_passage:

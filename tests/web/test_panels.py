@@ -120,7 +120,7 @@ def test_a_correction_holds_everywhere_until_it_is_undone(any_site):
             name in result["categories"],
             name in [each.text() for each in page.css("main span")],
             finds(q=f"vpn category:{name}"),
-            finds(q=f"category:{name}"),
+            finds(q=f"category:{name[:3]}*"),
             not finds(q=f"vpn -category:{name}"),
             finds(q="vpn", filter=f"category:{name}"),
             not finds(q="vpn", filter=f"-category:{name}"),
@@ -193,6 +193,8 @@ def test_a_manuals_topics_come_from_its_titles_and_their_links_last(site, visit,
     striver("index", manual := write_manual(tmp_path / "manual"), "--collection", "manual")
     page = visit("/search", q="thread")
     assert counts(page, "Topics") == {subject: len(verbs) for subject, verbs in SUBJECTS.items()}
+    browsed = visit("/search", q="", filter="collection:manual")
+    assert counts(browsed, "Topics") == counts(page, "Topics")
     for name in ("0.html", "1.html", "2.html"):
         (manual / name).write_text(manual_page(f"Chapter {name}"))
     striver("index", manual)
