@@ -76,6 +76,10 @@ IMPORTED = "imported"
 """The method of a listing that another tool made."""
 UNINDEXED = "results not indexed"
 """The flag of an imported search none of whose results the site has."""
+REDIRECTED = "redirected"
+"""The flag of a search whose visitor was sent straight to a page."""
+HALF_TYPED, HIDDEN = "half-typed", "hidden"
+"""Excuses: the last word was unfinished; only pages matched that the visitor may not see."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +110,8 @@ class Impression:
     """In the order of time."""
     network: str = ""
     """A label of `core.networks`. Without one, as in an imported log, the name counts in full."""
+    excuse: str | None = None
+    """Why it is no failed search, even if it has no click."""
 
 
 @dataclass(frozen=True, slots=True)

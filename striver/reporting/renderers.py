@@ -1,9 +1,7 @@
 """The report for scripts, for spreadsheets, and as HTML without scripts or style attributes."""
 
 import base64
-import csv
 import hashlib
-import io
 from dataclasses import fields
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -16,11 +14,10 @@ from striver.core.assets import STATIC, TEMPLATES
 from striver.reporting import charts, sentences
 from striver.reporting.report import Report
 from striver.reporting.report_tables import MINUTE, TEXT, Cell, moment, tables
+from striver.reporting.spreadsheets import to_csv
 
 if TYPE_CHECKING:
     import jinja2
-
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def render_json(report: Report) -> bytes:
@@ -45,16 +42,7 @@ def render_csv(report: Report) -> bytes:
     ]
     for name, table in tables(report).items():
         rows += [[], ["table", *table.columns], *([name, *row] for row in table.rows)]
-    file = io.StringIO()
-    # Quoted, text stays in its cell whichever separator the spreadsheet assumes.
-    csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)
-    return file.getvalue().encode("utf-8-sig")  # Excel needs the mark to read UTF-8.
-
-
-def _inert(cell: Cell) -> Cell:
-    """Text that a spreadsheet would run as a formula, behind an apostrophe."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell
+    return to_csv(rows)
 
 
 def render_body(report: Report) -> Markup:

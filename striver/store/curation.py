@@ -5,13 +5,14 @@ from dataclasses import asdict
 
 import sqlalchemy as sql
 
+from striver.core.fixes import Fix
 from striver.core.records import Override
 from striver.store.database import Database
-from striver.store.schema import artefacts, corrections, overrides
+from striver.store.schema import artefacts, corrections, fixes, overrides
 
 
 class Curation:
-    """Pins, blocks, corrected categories and artefacts, as one connection sees them."""
+    """Pins, blocks, fixes, corrected categories and artefacts, as one connection sees them."""
 
     def __init__(self, database: Database, connection: sql.Connection) -> None:
         self._upsert = database.upsert
@@ -25,6 +26,17 @@ class Curation:
 
     def remove_override(self, rule: Override) -> None:
         self._run(overrides.delete().filter_by(query=rule.query, key=rule.key))
+
+    def fixes(self) -> list[Fix]:
+        """The oldest first."""
+        query = sql.select(*(fixes.c[name] for name in Fix.__slots__)).order_by("time", fixes.c.id)
+        return [Fix.from_data(dict(row)) for row in self._run(query).mappings()]
+
+    def set_fix(self, fix: Fix) -> None:
+        self._run(self._upsert(fixes, id=fix.id, **asdict(fix)))
+
+    def remove_fix(self, fix: Fix) -> None:
+        self._run(fixes.delete().filter_by(id=fix.id))
 
     def corrections(self) -> dict[str, tuple[str, ...]]:
         """By key: the categories that the operator gave the document."""

@@ -23,6 +23,7 @@ class LoggedSearch(NamedTuple):
     click_count: int
     credits: str | None
     network: str
+    excuse: str | None
 
 
 def recent_searches(
@@ -50,3 +51,12 @@ def trusted_clicks(database: Database, origin: Origin, first: int) -> list[tuple
     )
     with database.reading(slow=True) as connection:
         return [(number, rank) for number, rank in connection.execute(query).all()]
+
+
+def last_clicks(database: Database, first: int) -> dict[int, float]:
+    """By impression, from the one numbered `first`: the time of its last unflagged click."""
+    query = sql.select(clicks.c.impression, sql.func.max(clicks.c.time).label("last"))
+    query = query.where(clicks.c.impression >= first, clicks.c.flag.is_(None))
+    with database.reading(slow=True) as connection:
+        rows = connection.execute(query.group_by(clicks.c.impression)).all()
+    return {row.impression: row.last for row in rows}

@@ -14,14 +14,14 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0006"
+REVISION = "0007"
 """The newest migration; a database at this revision needs no Alembic to open."""
 
 metadata = MetaData()
 # SQLite numbers rows by itself only in a column declared INTEGER.
 _Serial = BigInteger().with_variant(Integer, "sqlite")
 
-# Narrow, so that reports can scan it. The last three columns sum up the trusted clicks.
+# Narrow, so that reports can scan it. From `click_count` to `credits`, it sums up trusted clicks.
 impressions = Table(
     "impressions",
     metadata,
@@ -43,6 +43,7 @@ impressions = Table(
     Column("click_count", Integer, nullable=False),
     Column("top_click", Integer),
     Column("credits", Text),
+    Column("excuse", Text),
     Index("impressions_by_dedup_key", "dedup_key"),
     Index("impressions_by_origin", "origin", "number"),
     Index("impressions_by_network", "origin", "network"),
@@ -118,6 +119,20 @@ overrides = Table(
     Column("key", Text, primary_key=True),
     Column("rank", Integer),
     Column("document", Text),
+)
+
+fixes = Table(
+    "fixes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("term", Text, nullable=False),
+    Column("mutual", Boolean, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("before", JSON, nullable=False),
+    Column("known", JSON, nullable=False),
 )
 
 corrections = Table(

@@ -141,14 +141,17 @@ class SqliteDriver:
 
 def is_unused(file: Path) -> bool:
     """Whether the database in this file has nothing that visitors or the operator put there."""
-    places = (
+    places = [
         "impressions",
         "models",
         "overrides",
         "corrections",
         "experiments WHERE NOT automatic",
-    )
+    ]
     with closing(_open_existing(file, 1.0)) as connection:
+        # A file of an older release lacks this table.
+        if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'fixes'").fetchone():
+            places.append("fixes")
         return not any(connection.execute(f"SELECT 1 FROM {each}").fetchone() for each in places)
 
 

@@ -5,6 +5,7 @@ import hashlib
 
 from flask import Flask, Response, g, render_template, request
 from flask.sessions import SecureCookieSessionInterface
+from flask.typing import ResponseReturnValue
 from werkzeug import exceptions
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.routing import BaseConverter
@@ -26,6 +27,7 @@ from striver.web import (
     discovery,
     display,
     documents,
+    forms,
     health,
     login,
     operator,
@@ -82,6 +84,7 @@ def create_app(
         from striver.admin.demo_collection import LABEL_NOTE
 
         app.jinja_env.globals["demo_labels"] = LABEL_NOTE
+    app.jinja_env.globals.update(forms.TEMPLATE_GLOBALS)
     app.jinja_env.filters.update(display.FILTERS)
     app.url_map.converters["any_text"] = _AnyText
     for module in _VIEWS:
@@ -140,7 +143,9 @@ class _SafeHeaders:
         return response
 
 
-def _refusal(error: StriverError) -> Response:
+def _refusal(error: StriverError) -> ResponseReturnValue:
+    if back_to_form := forms.refuse(error):
+        return back_to_form
     if isinstance(error, StoreUnavailable):
         # Its own message may name the database's host.
         message = "The database is unavailable, and nothing was stored. Try again shortly."

@@ -21,6 +21,7 @@ from striver.web.context import (
     requested_search,
     text_argument,
 )
+from striver.web.forms import Undo, confirm
 from striver.web.signin import local_path, require_operator
 
 blueprint = Blueprint("curating", __name__, url_prefix="/operator")
@@ -88,15 +89,19 @@ def correct() -> ResponseReturnValue:
     if not key:
         raise StriverError("`key` must name a document. Choose a result's category to correct it.")
     name = f"“{text_argument('title') or key}”"
+    earlier = site.categories.corrections().get(key)
+    restoring = {"action": "undo"} if earlier is None else {"category": earlier}
+    undo = Undo("curating.correct", {"key": key, "title": text_argument("title"), **restoring})
     if text_argument("action") == "undo":
         site.categories.undo(key)
-        flash(f"{name} has its own categories again.")
+        message = f"{name} has its own categories again."
     else:
         listed = request.form.getlist("category")
         typed = request.form.get("categories", "").split(";")
         names = site.categories.correct(key, [*listed, *typed], in_use=listed)
-        flash(f"{name} is now in {', '.join(names) or 'no category'}.")
-    return redirect(local_path(request.form.get("after", "")) or url_for(".topics"), 303)
+        message = f"{name} is now in {', '.join(names) or 'no category'}."
+    is_changed = site.categories.corrections().get(key) != earlier
+    return confirm(message, url_for(".topics"), undo if is_changed else None)
 
 
 @blueprint.get("/topics")
