@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from striver.core.records import HALF_TYPED, HIDDEN, REDIRECTED, Origin
 from striver.core.times import DAY
-from striver.ranking.trust import QUICK_RETURN
+from striver.ranking.dwell import QUICK_RETURN_SECONDS
 from striver.store.database import Database
 from striver.store.recent import LoggedSearch, last_clicks, recent_searches
 
@@ -91,7 +91,7 @@ def _outcome(search: LoggedSearch, left: float | None, later: LoggedSearch | Non
     """`left` is when the visitor last left for a page, and `later` is their next search."""
     if left is None:
         return "no results" if not search.seen else "reformulated" if later else "no clicks"
-    away, (soonest, latest) = later.time - left if later else inf, QUICK_RETURN
+    away, (soonest, latest) = later.time - left if later else inf, QUICK_RETURN_SECONDS
     if later and latest <= away < RELATED_RETURN_SECONDS:
         words, later_words = (set(_WORD.findall(each.query_key)) for each in (search, later))
         return "quick return" if words & later_words else "success"

@@ -11,6 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from striver import Site, StriverError
+from striver.core.fixes import Fix
 from striver.core.times import DAY
 from striver.serving.request import SearchRequest
 from striver.store import schema
@@ -43,6 +44,7 @@ def fill(site, striver):
     site.after_indexing()
     site.store.api_keys.create("shop", ["write"], 1.0)
     with site.store.change() as state:
+        state.curation.set_fix(Fix("synonym", "tunnel", "vpn", "tunnel", known=(1, 2)))
         state.curation.correct("//memos.example.org/vpn/1", ["légal"])
     assert [name for name, rows in contents(site.store.database).items() if not rows] == [
         "sessions"
