@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -50,6 +51,11 @@ class Settings(IndexOptions):
     trusted_networks: tuple[IPvAnyNetwork, ...] = ()
     requests_per_minute: Annotated[int, Field(strict=True, gt=0)] = 12_000
     demo: bool = False
+
+    @property
+    def database_url(self) -> str | None:
+        """PostgreSQL's, from the environment or the file; None for SQLite."""
+        return os.environ.get("STRIVER_DATABASE") or self.database
 
     @property
     def backend_names(self) -> tuple[str, ...]:

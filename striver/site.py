@@ -25,6 +25,7 @@ from striver.serving.request import SearchRequest, Window
 from striver.serving.response import Results
 from striver.settings import FILE_NAME, Settings, parse_settings, read_settings, starter_settings
 from striver.store.database import PATIENCE, Database
+from striver.store.job_runs import JobRun, JobRuns
 from striver.store.store import Store
 from striver.text.syntax import clean_text
 
@@ -55,9 +56,10 @@ class Site:
         self.folder = folder
         self.settings = settings
         self.index = LocalIndex(folder / "index", settings)
-        url = os.environ.get("STRIVER_DATABASE") or settings.database
+        url = settings.database_url
         file = folder / DATABASE_FILE
         self.store = Store(Database(url or file, patience, file, settings.language), judge)
+        self.job_runs = JobRuns(folder, self.store if url else None)
         self.rankers = Rankers(settings, self.store)
         self._blocks = BlockFile(folder, self.store)
         self.searcher = Searcher(settings, self.index, self.store, self.rankers, self._blocks)
@@ -207,7 +209,16 @@ class Site:
         failed = {} if dry_run else self.index.purge()
         notes = [f"Deleted documents may remain in {name}: {why}" for name, why in failed.items()]
         parts = (self.store, self.settings, self.rankers, self.categories)
-        return notes + Retraining(*parts, self.origin(origin), now or time.time(), dry_run).run()
+        job = Retraining(*parts, self.origin(origin), now or time.time(), dry_run)
+        if dry_run:
+            return job.run()
+        try:
+            notes += job.run()
+        except (StriverError, OSError) as error:
+            self.job_runs.add([JobRun("retrain", [job.origin], time.time(), str(error))])
+            raise
+        self.job_runs.add([JobRun("retrain", [job.origin], time.time(), notes=notes)])
+        return notes
 
     def close(self) -> None:
         self.index.close()

@@ -12,12 +12,14 @@ from striver.core.errors import StoreUnavailable, StriverError
 from striver.ingest.fields.report import FieldReport
 from striver.ingest.sources.gaps import unread_line
 from striver.ingest.sync import SyncSummary
+from striver.store.job_runs import JobRun, JobRuns
 
 if TYPE_CHECKING:
     from striver.admin.sources.syncing import Indexer
 
 _SOME_SKIPPED = 3
 _SHOWN_MESSAGES = 20
+_RECORD_PATIENCE = 3.0
 
 
 @click.command()
@@ -105,7 +107,12 @@ def open_indexer(
     def on_move(old: str, new: str) -> None:
         open_site().overrides.copy_below(old, new)
 
-    return Indexer(Catalogue(click.get_current_context().obj, engine), advance, on_wait, on_move)
+    def on_run(runs: list[JobRun]) -> None:
+        shared = catalogue.settings.database_url and open_site(patience=_RECORD_PATIENCE).store
+        JobRuns(catalogue.folder, shared or None).add(runs)
+
+    catalogue = Catalogue(click.get_current_context().obj, engine)
+    return Indexer(catalogue, advance, on_wait, on_move, on_run)
 
 
 def bind_rules(indexer: "Indexer") -> None:
@@ -144,11 +151,8 @@ def print_fields(report: FieldReport) -> None:
     """Name the fields that were published and left out, on standard error."""
     if published := [f"{name} ({kind})" for name, kind in sorted(report.published.items())]:
         click.echo(printable(f"Fields published: {', '.join(published)}."), err=True)
-    for why in dict.fromkeys(report.left_out.values()):
-        names = sorted(name for name, its in report.left_out.items() if its == why)
-        more = f" and {len(names) - _SHOWN_MESSAGES:,} more" * (len(names) > _SHOWN_MESSAGES)
-        listed = ", ".join(names[:_SHOWN_MESSAGES]) + more
-        click.echo(printable(f"Fields left out: {listed}; {why}."), err=True)
+    for line in report.left_out_lines():
+        click.echo(printable(line), err=True)
 
 
 def print_summary(name: str, summary: SyncSummary) -> None:

@@ -10,6 +10,7 @@ from striver.evaluation.votes import Verdict
 from striver.experiments import gate, lifecycle
 from striver.experiments.holdback import Holdback
 from striver.experiments.refresh import MemoryRefresh, awaits_memory, refreshed_versions
+from striver.experiments.schedule import LEAST_NEW_CLICKED, searches_allowed, searches_left
 from striver.experiments.train import publish, train_model
 from striver.experiments.verdicts import Standing, compare, evidence, prune
 from striver.ranking.model import DamagedModel
@@ -21,12 +22,6 @@ from striver.store.models import Event, ModelEntry, version_number
 from striver.store.networks import unlink_networks
 from striver.store.store import Store
 
-LEAST_NEW_CLICKED = 30
-"""Searches with clicks that a new model needs beyond those that the last one met."""
-SHORTEST_TRIAL, LONGEST_TRIAL = 750, 20_000
-"""Searches before an undecided trial ends: half as many as trained the model, within these."""
-LEAST_VOTING_SHARE = 0.1
-"""Of that many searches must have voted, or else one client's requests could use a trial up."""
 ALIKE_AFTER, ALIKE_DECISIVE_SHARE = 100, 0.05
 
 
@@ -123,15 +118,12 @@ class Retraining:
         if pair.verdict != "undecided":
             reason = f"against {pair.b_version} it {evidence(pair)}"
             return self._conclude(running, pair.verdict, reason)
-        trained_on = learned.counted_searches or learned.impressions
-        allowed = min(max(trained_on // 2, SHORTEST_TRIAL), LONGEST_TRIAL)
-        voted = pair.a_wins + pair.b_wins + pair.ties
-        if min(standing.searches, voted / LEAST_VOTING_SHARE) >= allowed or _alike(standing):
+        if not searches_left(standing, learned) or _alike(standing):
             reason = f"no clear difference from {pair.b_version} in {standing.searches:,} searches"
             return self._conclude(running, "undecided", reason)
         self._steps.append(
             f"{pair.a_version} against {pair.b_version} is undecided after {standing.searches:,} "
-            f"of about {allowed:,} searches. The trial goes on."
+            f"of about {searches_allowed(learned):,} searches. The trial goes on."
         )
         return False
 
@@ -158,7 +150,7 @@ class Retraining:
     def _learn(self, may_train: bool) -> None:
         with self.store.read() as state:
             newest = state.models.newest(self.origin)
-            tried = {e.model for e in state.models.history(self.origin) if e.action != "trained"}
+            tried = {e.model for e in state.models.in_force(self.origin) if e.action != "trained"}
             is_first = awaits_memory(state, self.origin)
         sound = newest if newest and not self._is_damaged(newest.version) else None
         met = (sound.summary.checked_until or sound.summary.last_impression) if sound else 0

@@ -169,6 +169,14 @@ def prune(store: Store, before: float, *, routine: bool = False) -> Erased:
     return erase_before(store.database, before, routine=routine)
 
 
+def over_the_cap(store: Store, standing: Standing) -> set[int]:
+    """The numbers of an interleaving's clicked searches that busy visitors made past their cap."""
+    if BUSY not in standing.left_out:
+        return set()
+    outcomes = read_outcomes(store.database, standing.experiment, standing.origin)
+    return set(outcomes.numbers[~votes.counted(outcomes.voters)].tolist())
+
+
 def _kept_name(experiment_id: int, origin: Origin) -> str:
     return f"standing {experiment_id} {origin}"
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from striver.core.records import PAGE_SIZE
-from striver.experiments.verdicts import Standing
+from striver.experiments.verdicts import Standing, over_the_cap
 from striver.indexing.reader import IndexReader
 from striver.reporting.traffic import WINDOW
 from striver.store.models import version_number
@@ -57,10 +57,11 @@ def query_effects(store: Store, reader: IndexReader, standing: Standing) -> Effe
         return None
     searches: dict[str, list[LoggedSearch]] = defaultdict(list)
     votes: dict[str, dict[str, bool]] = defaultdict(dict)
+    left_out = over_the_cap(store, standing)
     for each in recent_searches(store.database, standing.origin, WINDOW, standing.last_impression):
         if each.experiment == experiment.id and each.credits and not each.flag:
             credits = [int(credit) for credit in each.credits.split(",")]
-            if credits[new] != credits[old]:
+            if credits[new] != credits[old] and each.number not in left_out:
                 searches[each.query_key].append(each)
                 votes[each.query_key].setdefault(each.visitor, credits[new] > credits[old])
     margins = {key: 2 * sum(cast.values()) - len(cast) for key, cast in votes.items()}

@@ -34,6 +34,10 @@ class Experiments:
         stop = experiments.update().where(running).values(stopped=time, outcome=outcome)
         self._connection.execute(stop)
 
+    def reopen(self, experiment_id: int) -> None:
+        its_own = experiments.update().filter_by(id=experiment_id)
+        self._connection.execute(its_own.values(stopped=None, outcome=None))
+
     def set_share(self, experiment_id: int, share: float) -> None:
         self._connection.execute(
             experiments.update().filter_by(id=experiment_id).values(share=share)

@@ -20,7 +20,7 @@ from striver.store import packing
 from striver.store.experiments import Experiments
 from striver.store.schema import history, models
 
-Action = Literal["trained", "tested", "promoted", "rejected", "rolled back", "kept"]
+Action = Literal["trained", "tested", "promoted", "rejected", "rolled back", "kept", "undone"]
 NEWEST_WHOLE, FORMERLY_LIVE_WHOLE = 10, 5
 _adapter = cache(TypeAdapter)
 
@@ -38,7 +38,10 @@ class ModelEntry:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One step in a model's life. `rolled back` names the model that was withdrawn."""
+    """One step in a model's life.
+
+    `rolled back` names the model that was withdrawn, and `undone` cancels the step before it.
+    """
 
     time: float
     origin: Origin
@@ -147,15 +150,25 @@ class Models:
         rows = self._connection.execute(query.filter_by(origin=origin) if origin else query)
         return [Event(**row) for row in rows.mappings()]
 
+    def in_force(self, origin: Origin | None = None) -> list[Event]:
+        """The history without the steps that were undone."""
+        events: list[Event] = []
+        for event in self.history(origin):
+            if event.action == "undone":
+                events.pop()
+            else:
+                events.append(event)
+        return events
+
     def states(self) -> dict[str, str]:
         """By version: `live`, or the last thing that happened to it."""
-        last: dict[str, str] = {event.model: event.action for event in self.history()}
+        last: dict[str, str] = {event.model: event.action for event in self.in_force()}
         return last | {self.live(origin): "live" for origin in get_args(Origin)}
 
     def lineage(self, origin: Origin) -> list[str]:
         """The models promoted and not rolled back, from the untrained default to the live one."""
         line = [DEFAULT_MODEL]
-        for event in self.history(origin):
+        for event in self.in_force(origin):
             if event.action == "promoted":
                 line.append(event.model)
             elif event.action == "rolled back":
@@ -168,7 +181,7 @@ class Models:
     def is_held(self, origin: Origin) -> bool:
         """Whether the live model must stay as it is, since it was preferred to a later one."""
         changes = [
-            e for e in self.history(origin) if e.action in ("promoted", "rolled back", "kept")
+            e for e in self.in_force(origin) if e.action in ("promoted", "rolled back", "kept")
         ]
         return any(e.action != "promoted" or e.model == DEFAULT_MODEL for e in changes[-1:])
 

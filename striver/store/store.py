@@ -19,6 +19,7 @@ from striver.store.sessions import Sessions
 from striver.store.verifying import verify_database
 
 _CHANGES = sql.select(changes.c.count)
+_LOCK = changes.update().values(count=changes.c.count)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,13 @@ class Store:
         with self.database.changing() as connection:
             yield self._state(connection)
 
+    @contextmanager
+    def amend(self) -> Iterator[State]:
+        """As `change`, for what no server needs to take up."""
+        with self.database.writing() as connection:
+            connection.execute(_LOCK)
+            yield self._state(connection)
+
     def revision(self) -> int:
         """A number that grows with each `change`."""
         with self.database.reading() as connection:
@@ -58,7 +66,7 @@ class Store:
     def check(self) -> None:
         """Raise unless the database takes writes."""
         with self.database.writing(durable=False) as connection:
-            connection.execute(changes.update().values(count=changes.c.count))
+            connection.execute(_LOCK)
 
     def verify(self) -> None:
         """Raise unless the database is sound and takes writes. This reads all of it."""

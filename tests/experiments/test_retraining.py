@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from striver import Site
-from striver.experiments import retrain
 from striver.serving.request import SearchRequest
 from tests.support import JUDGED, simulate
 
@@ -60,7 +59,7 @@ def test_a_loser_is_retired(on_trial):
 
 
 def test_frequent_runs_leave_a_trial_running_until_its_searches_are_spent(on_trial, monkeypatch):
-    monkeypatch.setattr(retrain, "SHORTEST_TRIAL", 200)
+    monkeypatch.setattr("striver.experiments.schedule.SHORTEST_TRIAL", 200)
     for _ in range(3):
         simulate(on_trial, 50, "random")
         assert "The trial goes on" in on_trial.retrain()[0]

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from striver.admin.sources.catalogue import Catalogue, Target
 from striver.admin.sources.matching import SourceFinder, overlap
 from striver.admin.sources.planning import OPTIONS_BY_KIND, IndexRequest, SourcePlan, SourcePlanner
+from striver.admin.sources.run_records import run_record
 from striver.core.errors import StriverError
 from striver.ingest.options import AUTHORIZATION_ENV, SourceSettings, is_url
 from striver.ingest.pipeline import Pipeline
@@ -28,6 +29,7 @@ from striver.ingest.sources.locations import (
 )
 from striver.ingest.sync import DocumentSink, SyncSummary
 from striver.settings import FILE_NAME
+from striver.store.job_runs import JobRun
 
 if TYPE_CHECKING:
     from striver.admin.sources.recording import SourceTables
@@ -40,38 +42,34 @@ class Indexer:
     """`advance` is called for each document, and `on_wait` with a collection that is busy.
 
     `on_move` is called with a crawled site's old and new address, before its pages are published.
+    `on_run` is told how runs of whole sources ended.
     """
 
     catalogue: Catalogue
     advance: Callable[[], None] = lambda: None
     on_wait: Callable[[str], object] = lambda _: None
     on_move: Callable[[str, str], None] = lambda _old, _new: None
+    on_run: Callable[[list[JobRun]], None] = lambda _: None
 
     def index(self, locations: Sequence[str], request: IndexRequest) -> dict[str, SyncSummary]:
         """Index these as one change, and record them; returns a summary for each collection."""
         plans = self._plan(locations, request)
-        targets = sorted({plan.run.source.target for plan in plans})
-        summaries = {}
-        with ExitStack() as stack:
-            sinks = {target: stack.enter_context(self._writer(target)) for target in targets}
-            if self.catalogue.reload():  # The indexer that it waited for may have added a pattern.
-                plans = self._plan(locations, request)
-                if {plan.run.source.target for plan in plans} != sinks.keys():
-                    raise StriverError(f"{FILE_NAME} changed meanwhile. Run the command again.")
-            _refuse_shared_login([plan.run.source for plan in plans])
-            for target, sink in sinks.items():
-                its = [plan for plan in plans if plan.run.source.target == target]
-                pipeline = self._pipeline(sink, target, bool(request.options.get("prune")))
-                summaries[target[1]] = pipeline.run(self._runs(its, target))
-            notes = summaries[targets[0][1]].notes
-            used = {it for plan in plans for it in OPTIONS_BY_KIND[kind_of(plan.run.source)]}
-            for option in sorted(request.options.keys() - used - {"prune"}):
-                flag = _FLAGS.get(option, option.replace("_", "-"))
-                notes.append(f"--{flag} does not apply to this kind of source.")
-            for run in (plan.run for plan in plans):
-                if run.former and is_url(run.former.location) and is_url(run.location):
-                    self.on_move(root_of(run.former), root_of(run.source))
-            self._record(plans, notes)
+        try:
+            summaries = self._index(plans, locations, request)
+        except (StriverError, OSError) as error:
+            # A mistake in new options says nothing of the source as it is recorded.
+            if names := self._recorded_as([plan.run for plan in plans]):
+                self.on_run([run_record(names, error)])
+            raise
+        with suppress(StriverError):
+            self.catalogue.reload()
+        runs = [
+            run_record(names, summary)
+            for target, summary in summaries.items()
+            if (names := self._recorded_as([it.run for it in plans], target))
+        ]
+        if runs:
+            self.on_run(runs)
         return summaries
 
     def sync(self, chosen: Sequence[str] = ()) -> Iterator[tuple[str, SyncSummary | StriverError]]:
@@ -95,10 +93,11 @@ class Indexer:
         # Folders are read together, so that their pages can link to each other.
         for _, group in sorted(groups.items(), key=lambda entry: entry[0][0]):
             result = self._sync(group, names)
+            results = [(group, result)]
             if isinstance(result, StriverError) and len(group) > 1:
-                yield from ((name, self._sync([name], names)) for name in group)
-            else:
-                yield ", ".join(group[:3]) + ", ..." * (len(group) > 3), result
+                results = [([name], self._sync([name], names)) for name in group]
+            self.on_run([run_record(*each) for each in results])
+            yield from ((", ".join(its[:3]) + ", ..." * (len(its) > 3), it) for its, it in results)
         for name, source in recorded.items():
             if source.paused and not chosen and (source.access is not None or not source.engine):
                 result = self._apply_rules([name], source.target)
@@ -127,6 +126,33 @@ class Indexer:
                     tables.put(name, recorded[name].model_copy(update={"paused": True}))
         return names
 
+    def _index(
+        self, plans: list[SourcePlan], locations: Sequence[str], request: IndexRequest
+    ) -> dict[str, SyncSummary]:
+        targets = sorted({plan.run.source.target for plan in plans})
+        summaries = {}
+        with ExitStack() as stack:
+            sinks = {target: stack.enter_context(self._writer(target)) for target in targets}
+            if self.catalogue.reload():  # The indexer that it waited for may have added a pattern.
+                plans = self._plan(locations, request)
+                if {plan.run.source.target for plan in plans} != sinks.keys():
+                    raise StriverError(f"{FILE_NAME} changed meanwhile. Run the command again.")
+            _refuse_shared_login([plan.run.source for plan in plans])
+            for target, sink in sinks.items():
+                its = [plan for plan in plans if plan.run.source.target == target]
+                pipeline = self._pipeline(sink, target, bool(request.options.get("prune")))
+                summaries[target[1]] = pipeline.run(self._runs(its, target))
+            notes = summaries[targets[0][1]].notes
+            used = {it for plan in plans for it in OPTIONS_BY_KIND[kind_of(plan.run.source)]}
+            for option in sorted(request.options.keys() - used - {"prune"}):
+                flag = _FLAGS.get(option, option.replace("_", "-"))
+                notes.append(f"--{flag} does not apply to this kind of source.")
+            for run in (plan.run for plan in plans):
+                if run.former and is_url(run.former.location) and is_url(run.location):
+                    self.on_move(root_of(run.former), root_of(run.source))
+            self._record(plans, notes)
+        return summaries
+
     def _plan(self, locations: Sequence[str], request: IndexRequest) -> list[SourcePlan]:
         planner = SourcePlanner(self.catalogue, request)
         plans = {os.path.realpath(plan.run.location): plan for plan in map(planner.plan, locations)}
@@ -139,6 +165,16 @@ class Indexer:
         if "base_url" in request.options and not is_one:
             raise StriverError("--base-url says where one folder is published. Give it one folder.")
         return list(plans.values())
+
+    def _recorded_as(self, runs: list[SourceRun], target: str | None = None) -> list[str]:
+        """The recorded sources that these runs read whole and as recorded, into this target."""
+        whole = {it.location: it.source.model_dump(exclude={"prune"}) for it in runs if not it.part}
+        return [
+            name
+            for name, source in self.catalogue.recorded.items()
+            if source.location in whole and target in (None, source.target[1])
+            if whole[source.location] == source.model_dump(exclude={"prune"})
+        ]
 
     def _sync(self, group: list[str], everything: Sequence[str]) -> SyncSummary | StriverError:
         catalogue, target = self.catalogue, self.catalogue.recorded[group[0]].target

@@ -7,7 +7,7 @@ from striver.core.fields import FieldKind
 NOT_DECLARED = "not declared. To publish one, add a table [fields.NAME] to striver.toml"
 WITHDRAWN = "declared with published = false"
 
-_MOST_NAMES = 1000
+_MOST_NAMES, _SHOWN_NAMES = 1000, 20
 
 
 @dataclass(slots=True)
@@ -24,6 +24,15 @@ class FieldReport:
         """Records whose keys are data, such as user names, have no end of names."""
         if len(self.left_out) < _MOST_NAMES:
             self.left_out.setdefault(name, why)
+
+    def left_out_lines(self) -> list[str]:
+        """A sentence for each reason."""
+        lines = []
+        for why in dict.fromkeys(self.left_out.values()):
+            names = sorted(name for name, its in self.left_out.items() if its == why)
+            more = f" and {len(names) - _SHOWN_NAMES:,} more" * (len(names) > _SHOWN_NAMES)
+            lines.append(f"Fields left out: {', '.join(names[:_SHOWN_NAMES])}{more}; {why}.")
+        return lines
 
     def __add__(self, other: "FieldReport") -> "FieldReport":
         return FieldReport(
