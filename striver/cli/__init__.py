@@ -24,6 +24,7 @@ COMMANDS = {
     "token": ("tokens", "Print a signed token for a searcher."),
     "key": ("keys", "Create, list or revoke the keys of programs."),
     "search": ("searching", "Search without logging."),
+    "mcp": ("mcp", "Let an agent search and read, by the Model Context Protocol."),
     "explain": ("explaining", "Show why each result stands where it does."),
     "pin": ("overrides", "Always show a document at a rank for a query."),
     "block": ("overrides", "Never show a document."),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import orjson
-from flask import Blueprint, Response, abort, g, request
+from flask import Blueprint, Response, abort, current_app, g, request
 
 from striver.core.errors import NotShown, StriverError
 from striver.serving.response import respond
@@ -62,6 +62,14 @@ def allow_any_site(response: Response) -> Response:
 @blueprint.get("/origin")
 def check_origin() -> Response:
     return json_response({"allowed": True})
+
+
+@blueprint.get("/openapi.json")
+def description() -> Response:
+    from striver.web.openapi import describe
+
+    needs_login = current_site().settings.login.required
+    return json_response(describe(current_app.url_map, request.script_root, needs_login))
 
 
 @blueprint.get("/search")

@@ -12,6 +12,7 @@ from striver.serving.request import MAX_FACETS, MAX_FILTERS, MAX_LIKED, SORTED_D
 from striver.serving.texts import MAX_PART_CHARACTERS, PART_CHARACTERS
 
 MAX_VISITOR = 256
+MAX_BATCH_RECORDS = 50_000
 
 
 class Parameters(BaseModel):

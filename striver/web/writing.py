@@ -17,13 +17,17 @@ from striver.ingest.formats.rows import json_array_rows, json_rows
 from striver.web.api import json_response
 from striver.web.context import current_site, flag_argument
 from striver.web.identity import require
-from striver.web.parameters import DeleteParameters, PutParameters, WriteParameters
+from striver.web.parameters import (
+    MAX_BATCH_RECORDS,
+    DeleteParameters,
+    PutParameters,
+    WriteParameters,
+)
 
 if TYPE_CHECKING:
     from striver.serving.writes import Writes
 
 MAX_BATCH_BYTES = 32_000_000
-MAX_BATCH_RECORDS = 50_000
 PATIENCE_SECONDS = 10.0
 _RETRY_SECONDS = 5
 _BODY = "The body"

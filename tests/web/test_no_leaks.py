@@ -116,6 +116,7 @@ COMPARED = {
     "discovery.description": (1, once),
     "discovery.robots": (1, once),
     "api.document": (24, text_part),
+    "api.description": (1, once),
     "api.fields": (1, once),
     "api.check_origin": (1, once),
     "health.healthy": (1, once),
