@@ -15,6 +15,7 @@ from benchmarks.common import SCRATCH
 from benchmarks.manual_queries import MANUALS, Need, needs_of, plain_names_of, tasks_of
 from benchmarks.places import lands
 from striver import Site
+from striver.retrieval.passage_features import FEATURES
 from striver.retrieval.passages import WEIGHTS, PassageScores
 from striver.retrieval.places import fragment_of
 from striver.serving.request import SearchRequest
@@ -49,7 +50,10 @@ def searches() -> Iterator[tuple[str, Need, Retrieved]]:
 def passage_case(name: str, need: Need, search: Retrieved) -> tuple[np.ndarray, list[bool]]:
     reader, scored = search.mask.reader, search.matches.computed(PassageScores)
     table = reader.passages
-    pages = [key.removeprefix(f"/{name}/") for key in reader.strings("key", scored.docs)]
+    pages = [
+        key.removeprefix(f"/{name}/")
+        for key in reader.strings("key", table.docs.take(scored.passages))
+    ]
     right = [
         any(
             place.partition("#")[0] == page
@@ -62,7 +66,7 @@ def passage_case(name: str, need: Need, search: Retrieved) -> tuple[np.ndarray, 
         )
         for page, passage in zip(pages, scored.passages.tolist(), strict=True)
     ]
-    return scored.features.T, right
+    return scored.features[list(map(FEATURES.index, WEIGHTS))].T, right
 
 
 def page_case(name: str, need: Need, search: Retrieved) -> tuple[np.ndarray, list[bool]]:

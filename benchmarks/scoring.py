@@ -28,7 +28,10 @@ from benchmarks.gcide import (
 )
 from striver.core.documents import Document
 from striver.core.records import DEPTH
+from striver.core.top import best
 from striver.indexing.reader import IndexReader
+from striver.indexing.schema import Field
+from striver.retrieval.scorers import field_bm25
 from striver.retrieval.terms import QueryTerms
 from striver.text.analysis import Analyzer
 from striver.text.syntax import parse
@@ -38,7 +41,9 @@ Engine = Callable[[str], Any]
 
 
 def striver_top(reader: IndexReader, text: str) -> tuple[Any, Any]:
-    return matches_of(reader, text).top(DEPTH)
+    docs, scores, *_ = field_bm25(matches_of(reader, text), Field.TEXT)
+    top = best(scores, DEPTH, 0.0)
+    return docs.take(top), scores.take(top)
 
 
 def tantivy_engine(documents: list[Document], reader: IndexReader) -> Engine:

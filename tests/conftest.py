@@ -15,6 +15,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    """So that no test meets the notice, or the wait."""
+    assert CliRunner().invoke(main, ["compile"], catch_exceptions=False).exit_code == 0
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public data sets, which cannot be shipped with the project."""

@@ -14,6 +14,7 @@ from striver.core.errors import StriverError
 COMMANDS = {
     "demo": ("serving", "Build the demo site and serve it."),
     "init": ("setup", "Make a site folder."),
+    "compile": ("setup", "Compile the inner loops now, and not at the first search."),
     "index": ("documents", "Add or update documents from files, folders or a web site."),
     "sync": ("sources", "Bring every recorded source up to date."),
     "source": ("sources", "List or remove sources."),

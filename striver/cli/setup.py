@@ -1,5 +1,6 @@
 """`striver init` and `striver status`."""
 
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -79,3 +80,12 @@ def status(as_json: bool) -> None:
     rows = {name.replace("_", " "): value for name, value in facts.items()}
     rows["experiment"] = facts["experiment"] or "none"
     print_table(["site", str(site.folder)], [*rows.items(), *problems.items()])
+
+
+@click.command("compile")
+def compile() -> None:
+    """Compile the inner loops now, and not at the first search; needs no site."""
+    import_module("striver.web.app")
+    from striver.core.kernels import load_kernels
+
+    load_kernels()

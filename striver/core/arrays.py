@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Arrays = Mapping[str, Array]
 
-_SAMPLE_STEP = 16
-
 
 def reuse_freed_memory() -> None:
     """Spare each search the page faults of its temporary arrays, which can double its time.
@@ -72,27 +70,6 @@ def _edges(ascending: Array) -> Array:
     edges[0] = edges[-1] = True
     np.not_equal(ascending[1:], ascending[:-1], edges[1:-1])
     return edges
-
-
-def best(values: Array, count: int, floor: float = -np.inf) -> Array:
-    """The indices of the highest values above a floor, highest first; ties keep their order."""
-    if len(values) > 4 * _SAMPLE_STEP * count:
-        # The best of a sample rule out nearly all the rest, which then need no partitioning.
-        near = _reaching(values, values[::_SAMPLE_STEP], count, floor)
-        contenders = near.take(_reaching(rest := values.take(near), rest, count, floor))
-    else:
-        contenders = _reaching(values, values, count, floor)
-    return contenders.take((-values.take(contenders)).argsort(kind="stable")[:count])
-
-
-def _reaching(values: Array, sample: Array, count: int, floor: float) -> Array:
-    """The indices of the values above the floor that would be among a sample's highest."""
-    cutoff = floor
-    if len(sample) > count:
-        ordered = sample.copy()
-        ordered.partition(-count)
-        cutoff = ordered.item(-count)
-    return (values >= cutoff if cutoff > floor else values > floor).nonzero()[0]
 
 
 def hashes(names: Iterable[str]) -> Array:

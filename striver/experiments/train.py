@@ -12,7 +12,6 @@ from striver.clicks.examples import Examples, make_examples
 from striver.clicks.fitting import USUAL_C, ClickSVM
 from striver.clicks.result_pages import read_pages
 from striver.clicks.strategies import DEFAULT_STRATEGY, STRATEGIES
-from striver.core.arrays import best
 from striver.core.errors import StriverError
 from striver.core.records import Floats, Origin, Snapshot
 from striver.core.training_summary import LearningCurve, Support, SupportVector, TrainingSummary
@@ -176,7 +175,8 @@ def read_log(
 
 
 def _support(data: ClickData, examples: Examples, duals: Floats) -> Support:
-    pairs, kept = examples.pairs, best(duals, KEPT_SUPPORT_VECTORS, floor=0)
+    pairs, support = examples.pairs, np.flatnonzero(duals > 0)
+    kept = support[np.argsort(-duals[support], kind="stable")[:KEPT_SUPPORT_VECTORS]]
     rows = zip(pairs.better[kept], pairs.worse[kept], duals[kept].tolist(), strict=True)
     heaviest = [SupportVector(*data.preference(a, b), dual) for a, b, dual in rows]
     return Support(int(np.count_nonzero(duals)), heaviest)

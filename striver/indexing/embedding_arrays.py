@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from striver.core.arrays import Array, Arrays, best
+from striver.core.arrays import Array, Arrays
 from striver.core.documents import Document
+from striver.core.top import best
 from striver.indexing.embedding import Encoder, encoder
 from striver.indexing.windows import windows_of
 

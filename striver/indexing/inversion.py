@@ -10,6 +10,7 @@ import orjson
 from striver.core.arrays import Array, hashes, locate, ranges, runs, starts_of, string_arrays
 from striver.core.documents import Document, encode_document, shown_fields
 from striver.core.keys import document_key
+from striver.indexing.dictionary import term_codes
 from striver.indexing.field_arrays import field_arrays
 from striver.indexing.link_names import link_name_arrays
 from striver.indexing.passage_arrays import passage_arrays
@@ -19,12 +20,11 @@ from striver.text.analysis import Analyzer
 from striver.text.tokens import Tokens, term_array, tokenise
 from striver.text.words import clean
 
-ARRAYS_VERSION = 10
+ARRAYS_VERSION = 11
 """Raise it with any change to these arrays or to analysis: older arrays are then made again."""
 
 _MAX_COUNT = np.iinfo(np.uint16).max
 _TERM_BITS = 25
-_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio.
 
 
 def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) -> dict[str, Array]:
@@ -203,12 +203,3 @@ def _vectors(arrays: dict[str, Array], size: int, analyzer: Analyzer) -> dict[st
         "vector_counts": _MAX_COUNT - (keys >> _TERM_BITS).astype(np.uint16),
         "vector_norms": np.sqrt(np.maximum(squares, 1)).astype(np.float32),
     }
-
-
-def term_codes(terms: Array) -> Array:
-    """A 64-bit hash of each term: its name across segments, and quicker to compare than text."""
-    codes = np.zeros(len(terms), np.uint64)
-    for column in terms.view(np.uint64).reshape(-1, terms.itemsize // 8).T:
-        for _ in range(2):
-            codes = (codes ^ codes >> 32 ^ column) * _MIXER
-    return codes

@@ -74,7 +74,7 @@ def link_graph(segments: Sequence[Segment]) -> dict[str, Array]:
 def carry_over(graph: Arrays, segments: Sequence[Segment]) -> dict[str, Array]:
     """An earlier commit's graph, matched by id. Documents added since have no links yet.
 
-    The postings keep their old numbers until `anchor_postings` reads them, as they are many.
+    The postings keep their old numbers until a search reads them, as they are many.
     """
     bases = starts_of([segment.size for segment in segments])
     before = np.full(bases[-1], -1, np.intp)
@@ -98,17 +98,6 @@ def _has_other_access(graph: Arrays, segments: Sequence[Segment], before: Array)
     if not (any(segment.has_access_lists for segment in segments) or earlier.any()):
         return False
     return bool(((earlier.take(before) != audiences(segments)) & (before >= 0)).any())
-
-
-def anchor_postings(graph: Arrays, row: int) -> tuple[Array, Array]:
-    """The documents, ascending, whose in-links have a term of the graph, and how often."""
-    span = slice(*graph["starts"][row : row + 2].tolist())
-    docs, counts = graph["docs"][span], graph["counts"][span]
-    if "renumbered" not in graph:
-        return docs, counts
-    docs = graph["renumbered"].take(docs)
-    order = docs.argsort(kind="stable")[np.count_nonzero(docs < 0) :]
-    return docs.take(order), counts.take(order)
 
 
 def _joined(segments: Sequence[Segment], name: str, shifts: Array | None = None) -> Array:

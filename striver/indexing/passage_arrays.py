@@ -4,6 +4,7 @@ Passages have no postings of their own. A segment's positions are divided into s
 search maps its words' positions to those.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import accumulate
@@ -14,8 +15,9 @@ import orjson
 
 from striver.core.arrays import Array, starts_of, string_arrays
 from striver.core.documents import Document, Passage
-from striver.indexing.schema import Field, passage_texts, squeezed, unnumbered
+from striver.indexing.schema import Field, passage_texts, squeezed, subject, unnumbered
 from striver.text.tokens import Tokens
+from striver.text.words import fold
 
 
 class Role(IntEnum):
@@ -37,6 +39,9 @@ class Locator(NamedTuple):
     page: int | None = None
 
 
+_BETWEEN_NAMES = re.compile(r"[\s,;=*&<>()\[\]]+")
+_OTHER_MARK = re.compile(r"[^\w\x00-\x7f]")
+_UNCUT = (Passage(0, 0),)
 _DIVIDED = {Field.TEXT: Role.TEXT, Field.HEADINGS: Role.HEADING, Field.ANCHORS: Role.ANCHOR}
 _WHOLE = {
     Field.TITLE: Role.HEADING,
@@ -77,19 +82,24 @@ def passage_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, A
     positions, text_bytes = starts[len(_WHOLE)], field_bytes[:, Field.TEXT]
     ends = np.minimum(np.append(positions[1:], len(tokens.offsets)), fences[docs, Field.TEXT + 1])
     locators = (locator for each in documents for locator in _locators(each.passages))
-    return string_arrays("locator", locators) | {
-        "has_passages": np.array([any(each.passages for each in documents)]),
-        "span_starts": np.concatenate(starts)[order].astype(np.uint32),
-        "span_codes": np.concatenate(codes)[order].astype(np.int32),
-        "passage_docs": docs,
-        "passage_offsets": (text_bytes + table["text_start"]).astype(np.uint32),
-        "passage_anchored_at": (text_bytes + table["anchored_at"]).astype(np.uint32),
-        "passage_lengths": (ends - positions).astype(np.float32),
-        "passage_descendants": table["descendants"].astype(np.int32),
-        "passage_letters": np.minimum(table["letters"], 255).astype(np.uint8),
-        "passage_is_definition": table["is_definition"].astype(bool),
-        "passage_has_anchor": table["has_anchor"].astype(bool),
-    }
+    names = (name for each in documents for name in _names(each))
+    return (
+        string_arrays("locator", locators)
+        | string_arrays("name", names)
+        | {
+            "has_passages": np.array([any(each.passages for each in documents)]),
+            "span_starts": np.concatenate(starts)[order].astype(np.uint32),
+            "span_codes": np.concatenate(codes)[order].astype(np.int32),
+            "passage_docs": docs,
+            "passage_offsets": (text_bytes + table["text_start"]).astype(np.uint32),
+            "passage_anchored_at": (text_bytes + table["anchored_at"]).astype(np.uint32),
+            "passage_lengths": (ends - positions).astype(np.float32),
+            "passage_descendants": table["descendants"].astype(np.int32),
+            "passage_letters": np.minimum(table["letters"], 255).astype(np.uint8),
+            "passage_is_definition": table["is_definition"].astype(bool),
+            "passage_has_anchor": table["has_anchor"].astype(bool),
+        }
+    )
 
 
 def _rows(document: Document) -> Iterator[_Row]:
@@ -118,6 +128,26 @@ def descendants_of(passages: Sequence[Passage]) -> list[int]:
         if passage.heading:
             above.append(number)
     return [len(passages) - 1, *counts[1:]]
+
+
+def comparable(name: str) -> str:
+    """A name on one line, in which each byte beyond ASCII belongs to a folded letter."""
+    if not name.isascii():
+        name = fold(_OTHER_MARK.sub(lambda mark: " " if mark[0].isspace() else "~", name))
+    return name.replace("\n", " ")
+
+
+def _names(document: Document) -> Iterator[bytes]:
+    """What each passage is called, a line for each name; the last one is its own anchor."""
+    title = unnumbered(document.title)
+    for number, each in enumerate(document.passages or _UNCUT):
+        names = [heading := unnumbered(each.heading)]
+        if not number:
+            names += (title, subject(title), subject(heading))
+        elif each.is_definition and " " in heading:  # A type may stand beside the name.
+            names += _BETWEEN_NAMES.split(heading)
+        lines = *filter(None, dict.fromkeys(names)), each.anchor or ""
+        yield "\n".join(map(comparable, lines)).encode(errors="replace")
 
 
 def locators_of(passages: Sequence[Passage]) -> Iterator[Locator]:

@@ -8,9 +8,23 @@ import numpy as np
 import orjson
 
 from striver.core.arrays import Array, starts_of
+from striver.core.kernels import Int32s, Table, formula
 from striver.indexing.passage_arrays import Locator
 from striver.indexing.segment import Segment
 from striver.text.weighting import damping
+
+Facts = Table[Int32s]
+"""A row for each passage, with what scoring needs of it."""
+DOC, DESCENDANTS, SECTION_WORDS, LETTERS, IS_FIRST, IS_DEFINITION, HAS_ANCHOR, _DAMPING = range(8)
+"""Its descendants follow it, and stand under its heading; its section includes them. The letters
+are its heading's, and at least 1."""
+_FACTS = 8
+
+
+@formula
+def damping_of(facts: Facts, passage: int) -> np.float32:
+    """As BM25 has it."""
+    return np.int32(facts[passage, _DAMPING]).view(np.float32)
 
 
 class PassageTable:
@@ -70,38 +84,26 @@ class PassageTable:
         return self._joined("anchored_at")
 
     @cached_property
-    def descendants(self) -> Array:
-        """How many of the passages that follow stand under its heading."""
-        return self._joined("descendants")
-
-    @cached_property
-    def letters(self) -> Array:
-        """Of its heading; at least 1."""
-        return np.maximum(self._joined("letters"), 1)
-
-    @cached_property
     def is_first(self) -> Array:
         return np.diff(self.docs, prepend=-1).astype(bool)
 
     @cached_property
-    def is_definition(self) -> Array:
-        return self._joined("is_definition")
-
-    @cached_property
-    def has_anchor(self) -> Array:
-        return self._joined("has_anchor")
-
-    @cached_property
-    def dampings(self) -> Array:
-        """As BM25 has them."""
-        lengths = self._joined("lengths")
-        return damping(lengths, float(lengths.mean()) or 1.0)
-
-    @cached_property
-    def section_words(self) -> Array:
-        """How many words it and its descendants have."""
-        before = np.append(0, self._joined("lengths").cumsum(dtype=float))
-        return np.asarray(before[np.arange(len(self)) + self.descendants + 1] - before[:-1])
+    def facts(self) -> Facts:
+        lengths, descendants = self._joined("lengths"), self._joined("descendants")
+        before = np.append(0, lengths.cumsum(dtype=float))
+        facts = np.empty((len(self), _FACTS), np.int32)
+        facts[:, DOC], facts[:, DESCENDANTS], facts[:, IS_FIRST] = (
+            self.docs,
+            descendants,
+            self.is_first,
+        )
+        facts[:, LETTERS] = np.maximum(self._joined("letters"), 1)
+        facts[:, SECTION_WORDS] = before[np.arange(len(self)) + descendants + 1] - before[:-1]
+        facts[:, IS_DEFINITION] = self._joined("is_definition")
+        facts[:, HAS_ANCHOR] = self._joined("has_anchor")
+        dampings = damping(lengths, before[-1] / max(len(self), 1) or 1.0)
+        facts[:, _DAMPING] = dampings.view(np.int32)
+        return facts
 
     def _find(self, doc: int, text: bytes) -> int | None:
         """Searching the locators' JSON is many times quicker than parsing it."""

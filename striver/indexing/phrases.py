@@ -1,59 +1,57 @@
-"""Where a phrase or a prefix stands in a segment, from the positions of its words."""
+"""Where a word, a phrase or a prefix stands in a segment, from the positions of its words."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from striver.core.arrays import Array, Arrays, distinct, locate, runs
+from striver.core.arrays import Array, Arrays
+from striver.core.kernels import Bytes, Int64s, Table, UInt32s, formula, int64, mapped
+from striver.core.sorted_lists import seek
+from striver.indexing.addresses import Segments
+from striver.indexing.dictionary import Names, encoded, find_names, length
 from striver.indexing.schema import Field
-from striver.indexing.spelling import spelling_range
-from striver.text.synonyms import Phrase, Prefix
+from striver.text.synonyms import Forms, Phrase, Prefix
+from striver.text.words import is_unspaced
 
-_FIELDS, _LAST_TEXT = len(Field), Field.METADATA.value
-_MERGE_RATIO = 6  # Between lists closer than this in length, sorting both beats searching one.
-_DASH = ord("-")
+EncodedForms = Table[Int64s]
+"""A row for each form. Its terms are the `COUNT` names from `FIRST`. A prefix's start follows
+them; and a phrase's spellings and marks, which may be empty."""
+TERM, KIND, FIRST, COUNT = range(4)
+WORD, PAIR, PREFIX, PHRASE, PHRASE_ANYWHERE, LOOSE_PHRASE = range(6)
+"""A pair is two characters of a script without spaces, and covers two positions."""
+
+EXTENTS = len(Field) + 3
+"""A term's row has where each field's postings start, where the last end, and its positions."""
+SPAN_BITS = 8
+LONGEST_SPAN = (1 << SPAN_BITS) - 1
+
+_DASH, _POINT, _ZERO, _NINE = b"-.09"
 _IN_WORD = np.array(
     [chr(byte).isalnum() or byte == ord("_") for byte in range(128)] + [False] * 128
 )
 
 
-class PhraseMatches(NamedTuple):
-    """The matches in one segment, in order of position."""
-
-    starts: Array
-    spans: Array
-    """How many more words each covers."""
-    docs: Array
-    fields: Array
-
-    def postings(self, field: Field) -> tuple[Array, Array] | None:
-        """The documents that have a match in a field, and how often."""
-        if not len(self.docs):
-            return None
-        # NumPy is slow to compare with an enum.
-        within = self.fields <= _LAST_TEXT if field == Field.TEXT else self.fields == int(field)
-        docs = self.docs[within]
-        return runs(docs) if len(docs) else None
-
-
-def match(
-    form: Phrase | Prefix, positions: Callable[[str], Array], arrays: Arrays
-) -> PhraseMatches:
-    """`positions` gives a term's positions in the segment that has these arrays."""
-    lists = list(map(positions, form.terms))
-    if isinstance(form, Prefix):
-        starts = np.concatenate([np.zeros(0, np.uint32), *lists])
-        starts = distinct(_spelled(starts, 0, spelling_range(arrays, form.start, True), arrays))
-        spans = np.zeros(len(starts), np.intp)
-    elif form.loose:
-        starts, spans = _name_starts(lists)
-    else:
-        starts = _as_written(form, lists, arrays) if form.spellings else _phrase_starts(lists)
-        spans = np.full(len(starts), len(lists) - 1)
-    texts = arrays["fences"].searchsorted(starts) - 1
-    docs = texts // _FIELDS
-    return PhraseMatches(starts, spans, docs, texts - docs * _FIELDS)
+def encode_forms(terms: Sequence[Forms]) -> tuple[EncodedForms, Bytes]:
+    """Also gives their names."""
+    rows: list[int] = []
+    names: list[str] = []
+    for term, forms in enumerate(terms):
+        for form in forms:
+            if isinstance(form, Phrase) and len(form.terms) == 1 and not form.spellings:
+                form = form.terms[0]
+            if isinstance(form, str):
+                rows += term, PAIR if len(form) == 2 and is_unspaced(form) else WORD, len(names), 1
+                names.append(form)
+            elif isinstance(form, Prefix):
+                rows += term, PREFIX, len(names), len(form.terms)
+                names += *form.terms, form.start
+            elif count := len(form.terms):
+                kind = LOOSE_PHRASE if form.loose else PHRASE + (not form.stands_alone)
+                rows += term, kind, len(names), count
+                blanks = ("",) * (count + 1)
+                names += form.terms + (form.spellings + blanks)[:count]
+                names += (form.marks + blanks)[: count + 1]
+    return np.array(rows, np.int64).reshape(-1, 4), encoded(names)
 
 
 def word_ends(arrays: Arrays, positions: Array) -> Array:
@@ -62,92 +60,172 @@ def word_ends(arrays: Arrays, positions: Array) -> Array:
     return np.asarray(starts + arrays["widths"].take(positions))
 
 
-def _phrase_starts(lists: list[Array]) -> Array:
-    lengths = list(map(len, lists))
-    at, *others = sorted(range(len(lists)), key=lengths.__getitem__)
-    found = lists[at]  # The positions of word `at` in the matches so far.
-    for step in others:
-        # A position moved to before the first wraps round to one that no word has.
-        found, at = _common(found + step - at, lists[step]), step
-    return found - at
+@formula
+def positions_of(segments: Segments, segment: int, row: int) -> UInt32s:
+    """Of the term in a row of the dictionary; none for -1."""
+    extents, end = mapped(segments, segment, "extents"), (row + 1) * EXTENTS
+    first, last = (extents[end - 2], extents[end - 1]) if row >= 0 else (np.uint32(0), np.uint32(0))
+    return mapped(segments, segment, "positions")[first:last]
 
 
-def _common(few: Array, many: Array) -> Array:
-    """The values that two arrays of distinct positions share; `many` is in order."""
-    if len(many) < _MERGE_RATIO * len(few):
-        return np.intersect1d(few, many, assume_unique=True)
-    return few[locate(many, few)[1]]
+@formula
+def most_matches(segments: Segments, segment: int, form: Int64s, rows: Int64s) -> int:
+    """A bound on a form's matches. `rows` has each name's row in the segment's dictionary."""
+    if form[KIND] >= PHRASE:
+        step, size = _rarest(segments, segment, rows[form[FIRST] :][: form[COUNT]])
+        return size * (step + 1 if form[KIND] == LOOSE_PHRASE else 1)
+    total = 0
+    for name in range(form[FIRST], form[FIRST] + form[COUNT]):
+        total += len(positions_of(segments, segment, rows[name]))
+    return total
 
 
-def _as_written(phrase: Phrase, lists: list[Array], arrays: Arrays) -> Array:
-    """Only the rarest word's positions are read: the other words are looked for beside them."""
-    if all(phrase.spellings):
-        rarest = min(range(len(lists)), key=lambda step: len(lists[step]))
-        starts = lists[rarest][lists[rarest] >= rarest] - rarest
-    else:
-        starts = _phrase_starts(lists)
-    for step, spelling in enumerate(phrase.spellings):
-        if spelling and len(starts):
-            starts = _spelled(starts, step, spelling_range(arrays, spelling), arrays)
-    for step, mark in enumerate(phrase.marks):
-        if mark and len(starts):
-            starts = starts[_has_mark(starts, step, phrase, arrays)]
-    if phrase.marks and phrase.marks[0].startswith("-") and len(starts):
-        starts = starts[~_option_goes_on(starts + (len(lists) - 1), arrays)]
-    if phrase.marks[:2] == ("", ".") and phrase.spellings[-1].isdigit():
-        starts = starts[~_in_longer_number(starts, len(lists), arrays)]
-    return starts
+@formula
+def match(
+    segments: Segments, segment: int, form: Int64s, rows: Int64s, names: Names, found: Int64s
+) -> int:
+    """Write the form's matches into `found`, in ascending runs, and give their number.
+
+    Each is its first position, and then `SPAN_BITS` that put the longest one there first.
+    """
+    rows, size = rows[form[FIRST] :][: form[COUNT]], 0
+    names = names[form[FIRST] + form[COUNT] :]
+    if form[KIND] >= PHRASE:
+        return _match_phrase(segments, segment, form[KIND], rows, names, found)
+    words, first, end = mapped(segments, segment, "words"), 0, 1 << 32
+    if form[KIND] == PREFIX:
+        first, end = find_names(mapped(segments, segment, "spellings"), names[0], True)
+    for row in rows:
+        for position in positions_of(segments, segment, row):
+            found[size] = _key(position, form[KIND] == PAIR)
+            size += form[KIND] != PREFIX or first <= words[position] < end
+    return size
 
 
-def _spelled(starts: Array, step: int, spellings: range, arrays: Arrays) -> Array:
-    words = arrays["words"].take(starts + step, mode="clip")
-    return starts.compress((words >= spellings.start) & (words < spellings.stop))
+@formula
+def _key(position: int, span: int) -> int:
+    return int64(position) << SPAN_BITS | LONGEST_SPAN - min(int64(span), LONGEST_SPAN)
 
 
-def _has_mark(starts: Array, step: int, phrase: Phrase, arrays: Arrays) -> Array:
-    """Whether the step's mark stands just before its word or, at the last step, after them all."""
-    words, mark = len(phrase.terms), phrase.marks[step].encode()
-    utf8, word = arrays["utf8"], starts + min(step, words - 1)
-    if step == words:
-        at = word_ends(arrays, word)
-    else:
-        at = arrays["offsets"].take(word).astype(np.intp) - len(mark)
-    found = utf8.take(at[:, None] + np.arange(len(mark)), mode="clip")
-    holds: Array = (found == np.frombuffer(mark, np.uint8)).all(axis=1)
-    if step == 0 and phrase.stands_alone:  # The dash in `-m` is not that of `x-m`, nor of `--m`.
-        before = utf8.take(at - 1, mode="clip")
-        holds &= (at == 0) | ~(_IN_WORD.take(before) | ((before == _DASH) & (mark[0] == _DASH)))
-    return holds
+@formula
+def _rarest(segments: Segments, segment: int, rows: Int64s) -> tuple[int, int]:
+    """Which of the terms has the fewest positions, and how many."""
+    rarest, least = 0, 1 << 32
+    for step in range(len(rows)):
+        size = len(positions_of(segments, segment, rows[step]))
+        if size < least:
+            rarest, least = step, size
+    return rarest, least
 
 
-def _in_longer_number(starts: Array, words: int, arrays: Arrays) -> Array:
-    """Whether a point and a digit adjoin each match, as they do `2.1` in `3.2.1` and `2.1.5`."""
-    first = arrays["offsets"].take(starts).astype(np.intp)
-    end = word_ends(arrays, starts + (words - 1))
-    points = arrays["utf8"].take(np.array([first - 1, end]), mode="clip")
-    digits = arrays["utf8"].take(np.array([first - 2, end + 1]), mode="clip")
-    adjoins = (points == ord(".")) & (digits >= ord("0")) & (digits <= ord("9"))
-    return np.asarray(adjoins.any(axis=0))
+@formula
+def _match_phrase(
+    segments: Segments, segment: int, kind: int, rows: Int64s, names: Names, found: Int64s
+) -> int:
+    """Only the rarest word's positions are all read. Each step then keeps the matches that go on.
+
+    In a loose phrase, a word may also be a part of the same name as the one before.
+    """
+    count, is_loose = len(rows), kind == LOOSE_PHRASE
+    rarest, size = _rarest(segments, segment, rows)[0], 0
+    for position in positions_of(segments, segment, rows[rarest]):
+        last = int64(position) - rarest * (not is_loose)
+        after = (found[size - 1] >> SPAN_BITS) + 1 if size else 0
+        for start in range(max(int64(position) - rarest, after), last + 1):
+            found[size] = start << SPAN_BITS
+            size += 1
+    for step in range(count):
+        if size and names[step, 0]:
+            size = _keep_spelled(segments, segment, names[step], step, found[:size])
+        elif size:
+            positions = positions_of(segments, segment, rows[step])
+            size = _keep_followed(positions, step, is_loose, found[:size])
+    kept = 0
+    for key in found[:size]:
+        start, span = key >> SPAN_BITS, key & LONGEST_SPAN if is_loose else count - 1
+        if _has_marks(segments, segment, start, names[: 2 * count + 1], kind == PHRASE):
+            found[kept] = _key(start, span)
+            kept += 1
+    return kept
 
 
-def _option_goes_on(words: Array, arrays: Arrays) -> Array:
-    """Whether a hyphen joins each word to another, as in `-sort-keys`."""
-    ends = arrays["offsets"].take(words).astype(np.intp) + arrays["widths"].take(words)
-    after = arrays["utf8"].take(ends[:, None] + np.arange(2), mode="clip")
-    joins: Array = (after[:, 0] == _DASH) & _IN_WORD.take(after[:, 1])
-    return joins
+@formula
+def _keep_spelled(
+    segments: Segments, segment: int, spelling: Bytes, step: int, found: Int64s
+) -> int:
+    words, kept = mapped(segments, segment, "words"), 0
+    first, end = find_names(mapped(segments, segment, "spellings"), spelling, False)
+    for key in found:
+        found[kept] = key
+        kept += first <= words[min((key >> SPAN_BITS) + step, len(words) - 1)] < end
+    return kept
 
 
-def _name_starts(lists: list[Array]) -> tuple[Array, Array]:
-    """Where each part is in the same word as the one before it, or in the next word."""
-    starts = lists[0]
-    rarest = min(range(len(lists)), key=lambda step: len(lists[step]))
-    if len(lists[rarest]) * (rarest + 1) < len(starts):
-        near = np.unique(lists[rarest][:, None] - np.arange(rarest + 1, dtype=np.uint32))
-        starts = near[locate(starts, near)[1]]
-    reached = starts
-    for positions in lists[1:]:
-        same = locate(positions, reached)[1]
-        found = same | locate(positions, reached + np.uint32(1))[1]
-        starts, reached = starts[found], (reached + ~same)[found]
-    return starts, reached - starts
+@formula
+def _keep_followed(positions: UInt32s, step: int, is_loose: bool, found: Int64s) -> int:
+    """A loose match keeps in its last bits how far it has come."""
+    kept = at = 0
+    for key in found:
+        wanted = (key >> SPAN_BITS) + (key & LONGEST_SPAN if is_loose else step)
+        at = seek(positions, at, wanted)
+        if at < len(positions) and positions[at] <= wanted + (is_loose and step > 0):
+            found[kept] = key + (positions[at] - wanted)
+            kept += 1
+    return kept
+
+
+@formula
+def _has_marks(segments: Segments, segment: int, start: int, names: Names, alone: bool) -> bool:
+    """Whether each mark stands just before its word, and the last one after them all."""
+    count = len(names) // 2
+    marks, utf8 = names[count:], mapped(segments, segment, "utf8")
+    offsets, last = mapped(segments, segment, "offsets"), start + count - 1
+    for step in range(count + 1):
+        size = length(marks[step])
+        if size:
+            end = int64(offsets[last]) + mapped(segments, segment, "widths")[last]
+            at = int64(offsets[start + step]) - size if step < count else end
+            for place in range(size):
+                if _byte(utf8, at + place) != marks[step, place]:
+                    return False
+            if step == 0 and _is_within_another(utf8, at, end, marks[0, 0], alone):
+                return False
+            is_number = step == 1 and size == 1 and marks[1, 0] == _POINT and not marks[0, 0]
+            if (
+                is_number
+                and _is_digits(names[count - 1])
+                and _in_longer_number(utf8, offsets[start], end)
+            ):
+                return False
+    return True
+
+
+@formula
+def _is_within_another(utf8: Bytes, start: int, end: int, mark: int, alone: bool) -> bool:
+    """`-m` is not in `x-m`, in `--m` or in `-m-keys`."""
+    before = _byte(utf8, start - 1)
+    if alone and (_IN_WORD[before] or before == mark == _DASH):
+        return True
+    return mark == _DASH and _byte(utf8, end) == _DASH and _IN_WORD[_byte(utf8, end + 1)]
+
+
+@formula
+def _in_longer_number(utf8: Bytes, start: int, end: int) -> bool:
+    """Whether a point and a digit adjoin the match, as they do `2.1` in `3.2.1` and `2.1.5`."""
+    start = int64(start)
+    if _byte(utf8, start - 1) == _POINT and _ZERO <= _byte(utf8, start - 2) <= _NINE:
+        return True
+    return _byte(utf8, end) == _POINT and _ZERO <= _byte(utf8, end + 1) <= _NINE
+
+
+@formula
+def _is_digits(name: Bytes) -> bool:
+    digits = 0
+    while digits < len(name) and _ZERO <= name[digits] <= _NINE:
+        digits += 1
+    return 0 < digits == length(name)
+
+
+@formula
+def _byte(utf8: Bytes, at: int) -> int:
+    return int64(utf8[at]) if 0 <= at < len(utf8) else 0

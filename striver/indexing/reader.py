@@ -14,12 +14,14 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import orjson
 
-from striver.core.arrays import Array, Arrays, hashes, locate, ranges, starts_of
+from striver.core.arrays import Array, hashes, locate, starts_of
 from striver.core.documents import Document
 from striver.core.fields import withheld_fields
 from striver.core.keys import page_key
 from striver.core.memo import Memo
+from striver.indexing.addresses import address_table, joined_strings
 from striver.indexing.collection import OpenCommit
+from striver.indexing.dictionary import are_known, encoded
 from striver.indexing.inversion import invert
 from striver.indexing.options import IndexOptions
 from striver.indexing.passage_table import PassageTable
@@ -30,12 +32,12 @@ from striver.indexing.version_groups import VersionGroups, find_versions
 from striver.indexing.word_uses import has_live_word
 from striver.text.analysis import TERM_BYTES, Analyzer
 from striver.text.synonyms import Thesaurus
-from striver.text.tokens import TERM, term_array
+from striver.text.tokens import term_array
 
 _Value = TypeVar("_Value")
 _REMEMBERED_FORMS = 50_000
+_NEVER_IN_UTF8 = b"\xff"
 _GRAPH_COLUMNS = ("pagerank", "in_links", "anchor_length")
-_NO_VECTORS = np.zeros(0, np.intp), np.zeros(0, np.uint64), np.zeros(0, np.uint16)
 
 
 class IndexReader:
@@ -66,12 +68,16 @@ class IndexReader:
         self._count = int(self.live.sum())
         self.has_removed = self._count < self.size
         firsts = starts_of([len(snapshot.segments) for snapshot in snapshots])
-        self.graphs = [
-            (self.bases[first], snapshot.graph)
-            for first, snapshot in zip(firsts, snapshots, strict=False)
+        graphs = {
+            first: snapshot.graph
+            for first, snapshot in zip(firsts.tolist(), snapshots, strict=False)
             if snapshot.graph is not None
-        ]
+        }
+        self.graphs = [(self.bases[first], graph) for first, graph in graphs.items()]
         """The link graph of each collection that has one, with its first document."""
+        rows = [segment.addresses for segment in self.segments]
+        self.addresses = address_table(rows, self.bases, self.passages.bases, graphs)
+        """Kernels read the segments through it, for as long as this reader holds them."""
         self._columns: dict[str, Array] = {}
         self._means: dict[str, float] = {}
         self.words_memo = Memo(_REMEMBERED_FORMS)
@@ -194,7 +200,14 @@ class IndexReader:
 
     def strings(self, name: str, docs: Array) -> list[str]:
         """Each document's `key` or `id`."""
-        return self._gathered(docs, lambda segment, own: segment.strings(name, own))
+        joined = joined_strings(self.addresses, name, docs, _NEVER_IN_UTF8[0])
+        return list(map(bytes.decode, joined.split(_NEVER_IN_UTF8)[:-1]))
+
+    def values(self, name: str, numbers: Array) -> list[Any]:
+        """Each document's `card`, `shown` or `headings`, or each passage's `locator`, parsed."""
+        joined = joined_strings(self.addresses, name, numbers, ord(","))
+        values: list[Any] = orjson.loads(b"[%b]" % joined[:-1])
+        return values
 
     def stored(self, docs: Array) -> list[Document]:
         """The documents exactly as they were added."""
@@ -210,21 +223,22 @@ class IndexReader:
     def shown_fields(self, docs: Array) -> list[dict[str, Any]]:
         """Each document's further fields, less those that the settings keep out of results."""
         withheld = withheld_fields(self.options.fields)
-        return [
-            {name: value for name, value in fields.items() if name not in withheld}
-            for fields in map(orjson.loads, self.strings("shown", docs))
-        ]
+        shown = self.values("shown", docs)
+        if not withheld:
+            return shown
+        return [{name: it for name, it in each.items() if name not in withheld} for each in shown]
 
     def known_words(self, folded: Sequence[str]) -> set[str]:
         """Those that are a word or a term of some document, which may be a deleted one."""
-        folded = [each for each in folded if len(each.encode()) <= TERM_BYTES]
-        wanted, known = term_array(folded), np.zeros(len(folded), bool)
-        for segment in self.segments if folded else ():
-            for name in ("spellings", "terms"):
-                known |= locate(segment.arrays[name], wanted)[1]
-        for at in known.nonzero()[0].tolist() if self.hides_documents else ():
-            known[at] = any(has_live_word(each, wanted[at : at + 1]) for each in self.segments)
-        return set(compress(folded, known.tolist()))
+        known = set(compress(folded, are_known(self.addresses, encoded(folded)).tolist()))
+        known = {each for each in known if len(each.encode()) <= TERM_BYTES}
+        if not self.hides_documents:
+            return known
+        return {
+            it
+            for it in known
+            if any(has_live_word(each, term_array([it])) for each in self.segments)
+        }
 
     def _gathered(
         self, docs: Array, read: Callable[[Segment, Array], list[_Value]]
@@ -261,49 +275,6 @@ class IndexReader:
             total = float(self.column(name).sum(dtype=np.float64, where=self.whole.live))
             self._means[name] = total / np.count_nonzero(self.whole.live) if total else 1.0
         return self._means[name]
-
-    def vectors(self, docs: Array, limit: int) -> tuple[Array, Array, Array]:
-        """Up to `limit` terms of each document, the most repeated first, without stop words.
-
-        Gives three parallel arrays: the place in `docs`, the term's code, and its count. Codes
-        hold for this view alone: they are hashes, or a lone segment's own numbers for those.
-        """
-        parts = []
-        for index, places, local in self.by_segment(docs):
-            arrays = self.segments[index].arrays
-            starts = arrays["vector_starts"].take(local)
-            sizes = np.minimum(arrays["vector_starts"][1:].take(local) - starts, limit)
-            chosen = ranges(starts, sizes)
-            codes = arrays["vector_codes"].take(chosen)
-            codes = codes if len(self.segments) == 1 else arrays["codes"].take(codes)
-            parts.append((places.repeat(sizes), codes, arrays["vector_counts"].take(chosen)))
-        if len(parts) == 1:
-            return parts[0]
-        places, codes, counts = map(np.concatenate, zip(_NO_VECTORS, *parts, strict=True))
-        return places, codes, counts
-
-    def frequencies(self, codes: Array) -> Array:
-        """How many documents hold each term. Removed ones count until their segment is merged."""
-        frequencies = np.zeros(len(codes), np.int64)
-        for arrays, places, rows in self._code_rows(codes):
-            frequencies[places] += arrays["code_frequencies"].take(rows)
-        return frequencies
-
-    def terms(self, codes: Array) -> list[str]:
-        """The terms that have these codes."""
-        terms = np.zeros(len(codes), TERM)
-        for arrays, places, rows in self._code_rows(codes):
-            terms[places] = arrays["terms"].take(arrays["code_terms"].take(rows))
-        return [term.decode() for term in terms.tolist()]
-
-    def _code_rows(self, codes: Array) -> Iterator[tuple[Arrays, Array | slice, Array]]:
-        """For each segment: its arrays, which of the codes it has, and its rows for them."""
-        if len(self.segments) == 1:
-            yield self.segments[0].arrays, slice(None), codes
-            return
-        for segment in self.segments:
-            rows, present = locate(segment.arrays["codes"], codes)
-            yield segment.arrays, present, rows[present]
 
     def terms_starting(self, prefix: str, limit: int) -> list[str]:
         """The terms of the commonest words that start with a folded prefix."""

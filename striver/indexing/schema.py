@@ -34,6 +34,10 @@ class Field(IntEnum):
     ANCHORS = 9
 
 
+FIELDS, TITLE, TEXT, METADATA = len(Field), *map(int, (Field.TITLE, Field.TEXT, Field.METADATA))
+"""As plain numbers, for kernels."""
+
+
 class Entry(NamedTuple):
     """A document with the writer's notes on where it came from."""
 

@@ -9,16 +9,13 @@ import orjson
 
 from striver.core.arrays import Array, Arrays, hashes, locate, ranges
 from striver.core.documents import Document, decode_document
-from striver.core.memo import Memo
+from striver.indexing.addresses import address_row
 from striver.indexing.field_arrays import column_arrays
 from striver.indexing.field_columns import FieldColumn, read_columns
 from striver.indexing.schema import Entry, Field
 from striver.text.tokens import term_array
 
-MEMO_ENTRY = 30
-"""An entry of `positions_memo` itself takes the room of so many positions."""
 _BLOCK_BITS = 3  # A document has a position for each field, so at most one ends in such a block.
-_REMEMBERED_POSITIONS = 100_000
 
 
 class Segment:
@@ -26,8 +23,6 @@ class Segment:
 
     def __init__(self, arrays: Arrays, deleted: Sequence[int] = ()) -> None:
         self.arrays = arrays
-        self.positions_memo = Memo(_REMEMBERED_POSITIONS)
-        """Each keystroke looks again for the words and phrases of the one before."""
         self.size = len(arrays["id_order"])
         self.live = np.ones(self.size, bool)
         self.live[list(deleted)] = False
@@ -36,6 +31,14 @@ class Segment:
         self._fences: Array = arrays["fences"][:-1].reshape(-1, len(Field))
         self.columns = read_columns(arrays)
         self._made: dict[str, Any] = {}  # Shared with the copies that views make.
+
+    @property
+    def addresses(self) -> Array:
+        """Its row of `addresses.Segments`."""
+        if "addresses" not in self._made:
+            self._made["addresses"] = address_row(self.arrays)
+        row: Array = self._made["addresses"]
+        return row
 
     @property
     def title_column(self) -> FieldColumn:
@@ -57,15 +60,6 @@ class Segment:
         starts, data = self.arrays[f"{name}_starts"], self.arrays[f"{name}_bytes"].data
         bounds = zip(starts.take(docs).tolist(), starts[1:].take(docs).tolist(), strict=True)
         return [str(data[start:end], "utf-8") for start, end in bounds]
-
-    def extents(self, terms: Array) -> dict[str, list[int]]:
-        """The rows of `extents` for these terms; one that is absent may bring its neighbour's."""
-        known, extents = self.arrays["terms"], self.arrays["extents"]
-        found = {}
-        for row in known.searchsorted(terms).tolist():
-            if row < len(known):
-                found[known.item(row).decode()] = extents[row].tolist()
-        return found
 
     def find(self, name: str, values: Sequence[str], hashed: Array | None = None) -> dict[str, int]:
         """The first live document that has each `id` or `key`."""
@@ -135,7 +129,8 @@ class Segment:
 
     def positions(self, term: str) -> Array:
         """Where a term stands, in any field of any document."""
-        start, end = self.extents(term_array([term])).get(term, (0, 0))[-2:]
+        (row,), (is_known,) = locate(self.arrays["terms"], term_array([term]))
+        start, end = self.arrays["extents"][row, -2:].tolist() if is_known else (0, 0)
         return self.arrays["positions"][start:end]
 
     def as_written(self, spelling: int) -> str | None:

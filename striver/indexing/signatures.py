@@ -7,7 +7,7 @@ from xxhash import xxh3_64_intdigest
 
 from striver.core.arrays import Array, Arrays, ranges
 from striver.core.documents import Document, shown_fields
-from striver.indexing.inversion import term_codes
+from striver.indexing.dictionary import term_codes
 from striver.indexing.schema import Field, address
 from striver.indexing.version_names import copied_title, lasting_title, precedences, without_version
 

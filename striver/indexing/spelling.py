@@ -8,7 +8,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from striver.core.arrays import Array, Arrays, best
+from striver.core.arrays import Array, Arrays
+from striver.core.top import best
 from striver.indexing.segment import Segment
 from striver.indexing.word_uses import spelling_uses
 from striver.text.analysis import TERM_BYTES

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from striver.retrieval import scorers
-from striver.retrieval.divergence import divergence
+from striver.retrieval.anchors import anchor
 from striver.retrieval.matches import Matches, Scores
 from striver.retrieval.passages import passage
+from striver.retrieval.proximity import proximity
 from striver.retrieval.semantic import semantic
 
 
@@ -29,10 +30,10 @@ LOCAL_BACKENDS = {
     "title": LocalBackend(scorers.title, "title search", weight=0.2),
     "dirichlet": LocalBackend(scorers.dirichlet, "query likelihood", text_share=3.0),
     "tfidf": LocalBackend(scorers.tfidf, "TF-IDF", text_share=0.2),
-    "proximity": LocalBackend(scorers.proximity, "word proximity", text_share=8.0),
+    "proximity": LocalBackend(proximity, "word proximity", text_share=8.0),
     "expansion": LocalBackend(scorers.expansion, "query expansion", text_share=2.0),
-    "anchor": LocalBackend(scorers.anchor, "link text", weight=0.1, rank_weight=4.4),
-    "divergence": LocalBackend(divergence, "topic words", text_share=12.0),
+    "anchor": LocalBackend(anchor, "link text", weight=0.1, rank_weight=4.4),
+    "divergence": LocalBackend(scorers.divergence, "topic words", text_share=12.0),
     "passage": LocalBackend(passage, "the best passage", weight=0.1),
     SEMANTIC_BACKEND: LocalBackend(semantic, "semantic search", weight=1.5),
 }

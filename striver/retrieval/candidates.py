@@ -8,11 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from striver.core.arrays import Array, best, distinct, locate
+from striver.core.arrays import Array, distinct, locate
 from striver.core.documents import Answer, Document, Preview
+from striver.core.kernels import Float32s, Int16s, Int64s, Out, kernel
 from striver.core.keys import document_key, hit_key
 from striver.core.records import DEPTH
 from striver.core.selection import Sort
+from striver.core.sorted_lists import bisect, seek
+from striver.core.top import best
 from striver.retrieval.backends import LOCAL_BACKENDS, SEMANTIC_BACKEND
 from striver.retrieval.facets import counts_without
 from striver.retrieval.field_signals import field_signals
@@ -23,7 +26,6 @@ from striver.retrieval.signals import POOLED_BM25, SIGNALS, measure, pooled_bm25
 from striver.retrieval.sorting import sorted_keys
 from striver.retrieval.version_links import versioned_previews
 
-_RANKS = np.arange(1, DEPTH + 1, dtype=np.int16)
 _LARGEST_SCORE = float(np.finfo(np.float32).max)
 _Value = TypeVar("_Value")
 _Hits = dict[str, tuple[Document, float]]
@@ -181,15 +183,8 @@ class Candidates:
     def _add_local(self, docs: Array, scored: dict[str, tuple[Scores, Array]]) -> None:
         ranks = np.zeros((len(scored), len(self.keys)), np.int16)
         values = np.full(ranks.shape, np.nan, np.float32)
-        located: dict[int, tuple[Array, Array]] = {}
         for row, (scores, top) in enumerate(scored.values()):
-            if len(scores.docs):
-                ranks[row].put(docs.searchsorted(top), _RANKS)
-                if id(scores.docs) not in located:  # Most backends score the same documents.
-                    located[id(scores.docs)] = locate(scores.docs, docs)
-                at, held = located[id(scores.docs)]
-                absent = scores.floor if scores.floor > -np.inf else np.nan
-                values[row, : len(docs)] = np.where(held, scores.values.take(at), absent)
+            _place(docs, scores.docs, scores.values, scores.floor, top, ranks[row], values[row])
         self.ranks.update(zip(scored, ranks, strict=True))
         self.scores.update(zip(scored, values, strict=True))
 
@@ -201,6 +196,29 @@ class Candidates:
             scores = self.scores[engine] = np.full(len(places), np.nan, np.float32)
             ranks[returned] = np.arange(1, len(returned) + 1)
             scores[returned] = [score for _, score in by_key.values()]
+
+
+@kernel
+def _place(
+    candidates: Int64s,
+    docs: Int64s,
+    scores: Float32s,
+    floor: float,
+    top: Int64s,
+    ranks: Out[Int16s],
+    values: Out[Float32s],
+) -> None:
+    """Write one backend's ranks and scores of the candidates. One that has no score at all stays
+    without any."""
+    for rank in range(len(top)):
+        ranks[bisect(candidates, 0, len(candidates), top[rank])] = rank + 1
+    at = 0
+    for place in range(len(candidates) * (len(docs) > 0)):
+        at = seek(docs, at, candidates[place])
+        if at < len(docs) and docs[at] == candidates[place]:
+            values[place] = scores[at]
+        elif floor > -np.inf:
+            values[place] = floor
 
 
 def _distinct_hits(answer: Answer, mask: Mask) -> _Hits:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from striver.core.arrays import best
+from striver.core.top import best
 from striver.indexing.passage_arrays import Locator
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader

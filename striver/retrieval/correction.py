@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from striver.core.arrays import Array, Arrays, best, locate
+from striver.core.arrays import Array, Arrays, locate
+from striver.core.top import best
 from striver.indexing.postings import Lookup
 from striver.indexing.schema import Field
 from striver.indexing.spelling import near_spellings, spelling_range
@@ -87,7 +88,7 @@ def correct(matches: Matches, is_meant: Callable[[str], bool] = lambda _: False)
 
 def _absent(matches: Matches, text: str) -> set[Forms]:
     terms: list[Forms] = [word.terms for word in matches.reader.analyzer.query_words(text)]
-    sizes = Lookup(matches.reader, terms).postings(Field.TEXT).sizes
+    sizes = Lookup(matches.reader, terms).frequencies()
     return {forms for forms, size in zip(terms, sizes, strict=True) if not size}
 
 
@@ -140,9 +141,7 @@ def _replacement(matches: Matches, typed: list[_Typed], place: int) -> _Replacem
     choices = list(analysed)
     for each in (each for each, word in analysed.items() if word.is_stop):
         counts[each] = 1  # It is common, but seldom sought.
-    headed = (
-        Lookup(reader, [analysed[each].terms for each in choices]).postings(Field.HEADINGS).sizes
-    )
+    headed = Lookup(reader, [analysed[each].terms for each in choices]).frequencies(Field.HEADINGS)
     replacements = (
         _Replacement(
             each,

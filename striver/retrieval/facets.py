@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from striver.core.arrays import Array, best, distinct, locate, numbered
+from striver.core.arrays import Array, distinct, locate, numbered
 from striver.core.documents import Answer, Document
 from striver.core.fields import FieldKind
 from striver.core.selection import MAX_FACET_VALUES, facet_label, number_label
+from striver.core.top import best
 from striver.indexing.field_arrays import filterable_fields
 from striver.indexing.field_columns import FieldColumn
 from striver.indexing.reader import IndexReader

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from striver.core.arrays import best
+from striver.core.top import best
 from striver.indexing.reader import IndexReader
 from striver.indexing.spelling import spelling_range
 from striver.indexing.word_uses import spelling_uses

@@ -6,7 +6,6 @@ from itertools import groupby, pairwise
 
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
-from striver.indexing.schema import Field
 from striver.retrieval.unfinished import MOST_COMPLETIONS
 from striver.text.analysis import TERM_BYTES, Word
 from striver.text.synonyms import Form, Forms, Phrase, as_written
@@ -171,7 +170,7 @@ def _finishings(name: Phrase, reader: IndexReader) -> list[Phrase]:
 def _is_member(name: Phrase, reader: IndexReader) -> bool:
     """Whether most documents write it after another word, as `.append` in `list.append`."""
     forms = [(name,), (name._replace(stands_alone=False),)]
-    alone, anywhere = Lookup(reader, forms).postings(Field.TEXT).sizes
+    alone, anywhere = Lookup(reader, forms).frequencies()
     return anywhere > 2 * alone
 
 
@@ -191,5 +190,5 @@ def _is_short_number(words: Sequence[Word]) -> bool:
 def _occurring(forms: Sequence[Form], reader: IndexReader) -> Forms:
     if not forms:
         return ()
-    sizes = Lookup(reader, [(form,) for form in forms]).postings(Field.TEXT).sizes
+    sizes = Lookup(reader, [(form,) for form in forms]).frequencies()
     return tuple(form for form, size in zip(forms, sizes, strict=True) if size)

@@ -44,7 +44,7 @@ class Mask:
             return False
         words = self.reader.analyzer.query_words(text)
         terms = self.reader.whole.known_words([word.terms[0] for word in words])
-        return not all(Lookup(self.reader, [(term,) for term in terms]).postings(Field.TEXT).sizes)
+        return not all(Lookup(self.reader, [(term,) for term in terms]).frequencies())
 
 
 class Masks:

@@ -10,6 +10,7 @@ from striver.core.arrays import Array, locate, runs
 from striver.core.documents import Document
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import unnumbered
+from striver.indexing.term_vectors import term_vectors, terms_with
 from striver.retrieval.matches import Matches
 from striver.retrieval.passages import ranked_passages
 from striver.text.weighting import idf
@@ -66,7 +67,8 @@ def headings_found(matches: Matches, docs: Array) -> list[list[str]]:
 
 def keywords(reader: IndexReader, docs: Array) -> list[frozenset[str]]:
     """Each document's heaviest terms by TF-IDF, less those that much of the collection has."""
-    places, codes, counts = reader.vectors(docs, _TERMS_READ)
+    places, columns, counts, codes, _ = term_vectors(reader, docs, _TERMS_READ)
+    codes = codes.take(columns)
     known, users, size = reader.words_memo.get(_users, partial(_users, reader), lambda _: 0)
     at, is_known = locate(known, codes)
     frequencies = np.ones(len(codes))
@@ -75,11 +77,15 @@ def keywords(reader: IndexReader, docs: Array) -> list[frozenset[str]]:
     ranks = np.arange(len(order)) - places[order].searchsorted(places[order])
     tells = (frequencies <= max(_COMMON_SHARE * size, _COMMON_FROM)) & (counts >= _FEWEST_USES)
     kept = order[(ranks < _KEYWORDS) & tells[order]]
-    terms, edges = reader.terms(codes[kept]), places[kept].searchsorted(np.arange(len(docs) + 1))
+    terms, edges = (
+        terms_with(reader, codes[kept]),
+        places[kept].searchsorted(np.arange(len(docs) + 1)),
+    )
     return [frozenset(terms[start:end]) for start, end in pairwise(edges.tolist())]
 
 
 def _users(reader: IndexReader) -> tuple[Array, Array, int]:
     """The sample's terms by code, how many of its documents have each, and its size."""
     docs = sample_of(reader)
-    return *runs(np.sort(reader.vectors(docs, _SAMPLE_TERMS)[1])), len(docs)
+    vectors = term_vectors(reader, docs, _SAMPLE_TERMS)
+    return *runs(np.sort(vectors.codes.take(vectors.columns))), len(docs)

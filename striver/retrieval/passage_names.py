@@ -1,84 +1,103 @@
 """Whether the query is what a passage is called: its heading, its defined term or its anchor."""
 
-import re
-from functools import lru_cache
-from typing import NamedTuple
-
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.indexing.schema import squeezed, subject, unnumbered
-from striver.retrieval.matches import Matches
+from striver.core.kernels import MAPPED, Bytes, Float64s, Int64s, Out, Table, formula, kernel
+from striver.indexing.addresses import PASSAGE_BASE, Segments, string_of
+from striver.indexing.passage_arrays import comparable
+from striver.indexing.passage_table import HAS_ANCHOR, IS_DEFINITION, Facts
+from striver.retrieval.passage_features import FEATURES
 
-NAME_FEATURES = (
-    "is_name",
-    "ends_name",
-    "completes_name",
-    "starts_name",
-    "name_as_typed",
-    "is_full_name",
+_OVERLAP, _IS_NAME, _ENDS, _COMPLETES, _STARTS, _AS_TYPED, _IS_FULL = map(
+    FEATURES.index,
+    (
+        *("heading_overlap", "is_name", "ends_name", "completes_name", "starts_name"),
+        *("name_as_typed", "is_full_name"),
+    ),
 )
-
-_BETWEEN_NAMES = re.compile(r"[\s,;=*&<>()\[\]]+")
-_BETWEEN_PARTS = re.compile(r"[.:/#-]+")
-_CACHED_PASSAGES = 20_000
-
-
-class _Names(NamedTuple):
-    """Each is a list, with a line break before and after every entry, to be searched as text."""
-
-    whole: str
-    """Squeezed, like the endings, and without a plural's -s."""
-    endings: str
-    """`os.path.join` is also called `path.join` and `join`."""
-    unfinished: list[tuple[str, int]]
-    """Each ending, and how many of its letters come before its last word."""
-    written: str
+_NAMES = MAPPED["name_bytes"][0]
+_NEW_LINE, _SPACE, _POINT, _COLON, _S = b"\n .:s"
+_LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+_IS_LETTER = np.array([byte >= 128 or chr(byte).isalnum() for byte in range(256)])
+_DIVIDES_PARTS = np.array([chr(byte) in ".:/#-" for byte in range(256)])
 
 
-def compare_names(matches: Matches, passages: Array) -> Array:
-    """A row for each of `NAME_FEATURES`, and a column for each passage."""
-    reader, typed = matches.reader, matches.terms.query.topic.removesuffix("()").lower()
-    table, letters = reader.passages, squeezed(typed)
-    if not letters:
-        return np.zeros((len(NAME_FEATURES), len(passages)))
-    titles = iter(reader.titles(table.docs.take(passages[table.is_first.take(passages)])))
-    singular, ending = f"\n{letters.removesuffix('s')}\n", f"\n{letters}\n"
-    columns = []
-    for passage in passages.tolist():
-        locator = table.locator(passage)
-        anchor = locator.anchor * table.has_anchor.item(passage)
-        title = next(titles) if table.is_first.item(passage) else None
-        names = _names(locator.heading, anchor, title, table.is_definition.item(passage))
-        columns.append(
-            (
-                singular in names.whole or anchor == typed,
-                ending in names.endings,
-                any(
-                    before < len(letters) < len(each) and each.startswith(letters)
-                    for each, before in names.unfinished
-                ),
-                singular[:-1] in names.whole,
-                any(f"{start}{typed}\n" in names.written for start in ("\n", ".", "::")),
-                anchor == typed and table.is_definition.item(passage),
-            )
-        )
-    return np.array(columns, float).T
+def compare_names(
+    segments: Segments, facts: Facts, passages: Array, chosen: Array, query: str, features: Array
+) -> None:
+    """Set the features of the names, in the columns of the chosen passages."""
+    typed = comparable(query.removesuffix("()")).lower().encode()
+    _compare(segments, facts, passages, chosen, np.frombuffer(typed, np.uint8), features)
 
 
-@lru_cache(_CACHED_PASSAGES)  # Each keystroke meets mostly the passages of the one before.
-def _names(heading: str, anchor: str, title: str | None, is_definition: bool) -> _Names:
-    names = [heading := unnumbered(heading)]
-    if title is not None:
-        names += (title := unnumbered(title), subject(title), subject(heading))
-    elif is_definition and " " in heading:  # A type may stand beside the name.
-        names += _BETWEEN_NAMES.split(heading)
-    written, endings = dict.fromkeys((*names, anchor)), {}
-    for name in written:
-        parts = list(map(squeezed, _BETWEEN_PARTS.split(name)))
-        last = len(squeezed(name.rpartition(" ")[2])) if " " in name else len(parts[-1])
-        for ending in ("".join(parts[start:]) for start in range(len(parts))):
-            endings[ending] = len(ending) - min(last, len(parts[-1]))
-    whole = (squeezed(name).removesuffix("s") for name in names)
-    lists = ("\n".join(("", *each, "")) for each in (whole, endings, written))
-    return _Names(next(lists), next(lists), list(endings.items()), next(lists).lower())
+@kernel
+def _compare(
+    segments: Segments,
+    facts: Facts,
+    passages: Int64s,
+    chosen: Int64s,
+    typed: Bytes,
+    features: Out[Table[Float64s]],
+) -> None:
+    letters = _squeezed(typed)[0]
+    for at in chosen[: len(chosen) * (len(letters) > 0)]:
+        names, own = string_of(segments, _NAMES, PASSAGE_BASE, passages[at]), features[:, at]
+        fact, start = facts[passages[at]], 0
+        for end in range(len(names) + 1):
+            if end == len(names) or names[end] == _NEW_LINE:
+                _compare_one(names[start:end], end == len(names), typed, letters, own)
+                start = end + 1
+        own[_IS_FULL] *= fact[IS_DEFINITION]
+        # A definition is called by its last name too, however its heading qualifies it.
+        if fact[IS_DEFINITION] and fact[HAS_ANCHOR] and own[_AS_TYPED]:
+            own[_OVERLAP] = own[_IS_NAME] = own[_STARTS] = 1
+
+
+@formula
+def _compare_one(name: Bytes, is_anchor: bool, typed: Bytes, letters: Bytes, own: Float64s) -> None:
+    """A plural's -s does not count. `os.path.join` is also called `path.join` and `join`."""
+    squeezed, starts_part, last_word = _squeezed(name)
+    whole, singular = _singular(squeezed), _singular(letters)
+    if is_anchor and len(name) == len(typed) and _starts_with(name, typed):
+        own[_IS_NAME] = own[_IS_FULL] = 1
+    if not is_anchor and _starts_with(whole, singular):
+        own[_STARTS] = 1
+        own[_IS_NAME] = own[_IS_NAME] or len(whole) == len(singular)
+    for start in range(len(squeezed)):
+        if starts_part[start] and _starts_with(squeezed[start:], letters):
+            own[_ENDS] = own[_ENDS] or start + len(letters) == len(squeezed)
+            own[_COMPLETES] = own[_COMPLETES] or last_word < start + len(letters) < len(squeezed)
+    start = len(name) - len(typed)
+    is_member = start > 0 and name[start - 1] == _POINT
+    if start == 0 or is_member or (start > 1 and name[start - 1] == name[start - 2] == _COLON):
+        same = 0
+        while same < len(typed) and _LOWER[name[start + same]] == typed[same]:
+            same += 1
+        own[_AS_TYPED] = own[_AS_TYPED] or same == len(typed)
+
+
+@formula
+def _squeezed(name: Bytes) -> tuple[Bytes, Bytes, int]:
+    """Its letters in lower case; whether a part starts at each; and its last word's start."""
+    letters, starts_part = np.empty(len(name), np.uint8), np.zeros(len(name) + 1, np.uint8)
+    starts_part[0], size, last_word = 1, 0, 0
+    for byte in name:
+        letters[size] = _LOWER[byte]
+        size += _IS_LETTER[byte]
+        starts_part[size] |= _DIVIDES_PARTS[byte]
+        last_word = size if _DIVIDES_PARTS[byte] or byte == _SPACE else last_word
+    return letters[:size], starts_part, last_word
+
+
+@formula
+def _singular(letters: Bytes) -> Bytes:
+    return letters[: len(letters) - (len(letters) > 0 and letters[-1] == _S)]
+
+
+@formula
+def _starts_with(text: Bytes, start: Bytes) -> bool:
+    same = 0
+    while same < min(len(text), len(start)) and text[same] == start[same]:
+        same += 1
+    return same == len(start)

@@ -2,8 +2,6 @@
 
 from urllib.parse import quote
 
-import orjson
-
 from striver.core.arrays import Array
 from striver.core.documents import Place, Preview
 from striver.indexing.passage_arrays import Locator
@@ -34,7 +32,7 @@ def placed_previews(matches: Matches, docs: Array) -> list[Preview]:
         ]
     focuses = [focus for _, focus in chosen]
     cut = excerpts(reader, matches.lookup, matches.importance, docs, focuses)
-    cards = map(orjson.loads, reader.strings("card", docs))
+    cards = reader.values("card", docs)
     made = []
     for id_, (url, categories, date), fields, (title, snippet, offset), (locators, focus) in zip(
         reader.strings("id", docs), cards, reader.shown_fields(docs), cut, chosen, strict=True
@@ -54,12 +52,12 @@ def _best_passages(matches: Matches, first: int, end: int) -> tuple[dict[int, Lo
     for other, merit, _ in ranked[1 : 1 + 2 * FURTHER_PLACES]:
         if merit >= _FURTHER_SHARE * score:
             locators[other] = table.locator(other)
-    stop = table.offsets.item(passage + 1) if passage + 1 < end else None
-    return locators, Focus(table.offsets.item(passage), stop, locators[passage].heading, is_named)
+    stop = table.offsets.item(passage + 1) if passage + 1 < end else 0
+    return locators, Focus(table.offsets.item(passage), stop, is_named, locators[passage].heading)
 
 
 def _places(
-    table: PassageTable, locators: dict[int, Locator], title: str, offset: int | None
+    table: PassageTable, locators: dict[int, Locator], title: str, offset: int
 ) -> tuple[Place, ...]:
     """The best passage's place, at `offset` if given; then others that can be told from it."""
     places: dict[object, Place] = {}

@@ -25,7 +25,7 @@ def by_meaning(
     offsets = reader.passages.offsets[first:last].tolist()
     if _share_held(matches, index, doc, focus, offsets[0]) >= KEYWORD_SHARE:
         return locators, focus
-    start, end = offsets[0], offsets[1] if len(offsets) > 1 else None
+    start, end = offsets[0], offsets[1] if len(offsets) > 1 else 0
     if windows[doc] >= 0:
         span = reader.segments[index].arrays["window_spans"][windows[doc]].tolist()
         start, end = (offsets[0] + each for each in span)
@@ -34,14 +34,14 @@ def by_meaning(
     passage = first + bisect_right(offsets, start) - 1
     locator = reader.passages.locator(passage)
     further = {each: it for each, it in locators.items() if each != first}
-    return {passage: locator} | further, Focus(start, end, locator.heading)
+    return {passage: locator} | further, Focus(start, end, heading=locator.heading)
 
 
 def _share_held(matches: Matches, index: int, doc: int, focus: Focus, text_start: int) -> float:
     reader = matches.reader
-    found = matches.lookup.occurrences(index, np.array([doc - reader.bases[index]]))
-    offsets = reader.segments[index].arrays["offsets"][found.firsts]
+    terms, positions = matches.lookup.occurrences(doc)
+    offsets = reader.segments[index].arrays["offsets"][positions]
     within = (offsets < text_start) | (offsets >= focus.start) & (offsets < (focus.end or np.inf))
-    is_held = matches.terms.credits(1.0)[np.unique(found.terms[within])].any(axis=0)
+    is_held = matches.terms.credits(1.0)[np.unique(terms[within])].any(axis=0)
     rarity = matches.importance[: len(is_held)]
     return float(rarity @ is_held / (rarity.sum() or 1))

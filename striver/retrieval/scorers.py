@@ -1,18 +1,25 @@
-"""The backends that score the local collections."""
+"""The backends that score the local collections by their words."""
 
 import numpy as np
 
-from striver.indexing.postings import Lookup, Postings
-from striver.indexing.schema import Field
+from striver.indexing.schema import TEXT, Field
+from striver.indexing.term_lists import statistics
+from striver.indexing.term_vectors import lists_with
 from striver.retrieval.feedback import telling_terms
-from striver.retrieval.matches import Accumulator, Grouping, Matches, Scores, bm25_parts, dampings
-from striver.text.weighting import idf, saturation
+from striver.retrieval.matches import Matches, Scores
+from striver.retrieval.text_scores import (
+    DIRICHLET,
+    DIVERGENCE,
+    TFIDF,
+    add_bm25,
+    dampings,
+    matching,
+)
+from striver.text.weighting import idf
 
 FEEDBACK_DOCUMENTS = 5
 FEEDBACK_TERMS = 12
 FEEDBACK_WEIGHT = 0.7
-PRIOR_LENGTHS = 8
-PROXIMITY_WORDS = 8
 
 
 def bm25(matches: Matches) -> Scores:
@@ -24,75 +31,33 @@ def bm25(matches: Matches) -> Scores:
 
 def title(matches: Matches) -> Scores:
     """BM25 over titles alone."""
-    return _field_bm25(matches, matches.lookup.postings(Field.TITLE), "length_TITLE")
+    return field_bm25(matches, Field.TITLE)
 
 
-def anchor(matches: Matches) -> Scores:
-    """BM25 over the text of the links that lead to a document."""
-    postings = matches.lookup.anchor_postings()
-    if matches.reader.hides_documents:  # A word that only hidden pages have must find nothing.
-        is_visible = np.array(matches.lookup.postings(Field.TEXT).sizes) > 0
-        postings = postings.at(postings.spread(is_visible).nonzero()[0])
-    return _field_bm25(matches, postings, "anchor_length")
+def field_bm25(matches: Matches, field: Field) -> Scores:
+    reader, lookup = matches.reader, matches.lookup
+    found, docs = matching(lookup.lists, int(field), matches.admitted)
+    scores = np.zeros(len(docs), np.float32)
+    if len(docs):
+        importance = matches.weights * idf(lookup.statistics(field)[0], len(reader))
+        lengths = dampings(reader, f"length_{field.name}")
+        add_bm25(lookup.lists, int(field), importance, lengths, found, scores)
+    return Scores(docs, scores)
+
+
+def divergence(matches: Matches) -> Scores:
+    """Divergence from randomness: the model I(n)B2 of Amati and van Rijsbergen."""
+    return Scores(matches.docs, matches.text_scores[DIVERGENCE])
 
 
 def dirichlet(matches: Matches) -> Scores:
-    """Query likelihood with Dirichlet smoothing (Zhai and Lafferty), less a constant.
-
-    The prior's weight μ follows the mean document length, to suit both short and long texts.
-    """
-    reader, postings = matches.reader, matches.postings
-    prior = PRIOR_LENGTHS * reader.mean("length_TEXT")
-    occurrences = matches.lookup.postings(Field.TEXT).totals()
-    rarity = len(reader) / PRIOR_LENGTHS / np.maximum(occurrences, 1)  # 1 / (μ P(term))
-    gains = postings.spread(matches.weights)
-    gains *= np.log(1 + postings.counts * postings.spread(rarity))
-    costs = reader.computed(
-        "length_costs", lambda: np.log(1 + reader.column("length_TEXT") / prior)
-    )
-    values = matches.total(gains)
-    values -= matches.weights @ (occurrences > 0) * costs.take(matches.docs)
-    return Scores(matches.docs, values, -np.inf)
+    """Query likelihood with Dirichlet smoothing, less a constant."""
+    return Scores(matches.docs, matches.text_scores[DIRICHLET], -np.inf)
 
 
 def tfidf(matches: Matches) -> Scores:
     """The cosine of TF-IDF vectors, weighted as SMART's lnc.ltc."""
-    postings = matches.postings
-    repeats = np.minimum(matches.weights, 1 + np.log(np.maximum(matches.weights, 1)))
-    query = repeats * matches.idf * np.greater(postings.sizes, 0)
-    query /= np.sqrt(query @ query) or 1.0
-    products = postings.spread(query)
-    products *= 1 + np.log(postings.counts)
-    cosines = matches.total(products)
-    cosines /= matches.reader.column("vector_norms").take(matches.docs)
-    return Scores(matches.docs, cosines)
-
-
-def proximity(matches: Matches) -> Scores:
-    """BM25, raised for its leaders where different query words stand close together.
-
-    As in Büttcher, Clarke and Lushman's BM25TP, each of two neighbouring words gains the other's
-    IDF over their squared distance, and those gains saturate like term counts.
-    """
-    words = len(matches.terms.words)
-    if words < 2 or not len(matches.leaders):
-        return Scores(matches.docs, matches.bm25, order=matches.leaders)
-    docs = matches.docs[matches.leaders]
-    gains = np.zeros(len(docs) * words)
-    for segment, places, local in matches.reader.by_segment(docs):
-        found = matches.lookup.occurrences(segment, local, words)
-        terms, distances = found.terms, found.firsts[1:] - found.firsts[:-1]
-        close = (terms[1:] != terms[:-1]) & (distances <= PROXIMITY_WORDS) & (distances > 0)
-        left = (close & (found.places[1:] == found.places[:-1])).nonzero()[0]
-        rows, closeness = places[found.places[left]] * words, 1 / distances[left] ** 2
-        for one, other in ((terms[left], terms[left + 1]), (terms[left + 1], terms[left])):
-            gains += np.bincount(rows + one, matches.idf[other] * closeness, len(gains))
-    bonuses = saturation(gains, dampings(matches.reader).take(docs).repeat(words)).reshape(
-        -1, words
-    )
-    values = matches.bm25.copy()
-    values[matches.leaders] += bonuses @ np.minimum(matches.idf[:words], 1)
-    return Scores(matches.docs, values)
+    return Scores(matches.docs, matches.text_scores[TFIDF])
 
 
 def expansion(matches: Matches) -> Scores:
@@ -103,22 +68,11 @@ def expansion(matches: Matches) -> Scores:
     reader, first = matches.reader, matches.leaders[:FEEDBACK_DOCUMENTS]
     if len(first) < 2:
         return Scores(matches.docs, matches.bm25)
-    terms = telling_terms(reader, matches.docs[first], matches.bm25[first] ** 2, FEEDBACK_TERMS)
-    postings = Lookup(reader, list(terms)).postings(Field.TEXT)
-    weights = np.array(list(terms.values())) * idf(postings.sizes, len(reader))
-    totals = Accumulator(matches.docs, reader.size)
-    postings = postings.at(totals.chosen(postings.docs))
-    values = totals(postings.docs, bm25_parts(postings, weights, dampings(reader)))
-    values *= FEEDBACK_WEIGHT * matches.weights.sum()
-    values += matches.bm25
-    return Scores(matches.docs, values)
-
-
-def _field_bm25(matches: Matches, postings: Postings, lengths: str) -> Scores:
-    reader = matches.reader
-    if not len(postings.docs):
-        return Scores(postings.docs, postings.counts)
-    grouping = Grouping(postings, reader.size)
-    importance = matches.weights * idf(postings.sizes, len(reader))
-    parts = bm25_parts(postings, importance, dampings(reader, lengths))
-    return Scores(grouping.docs, grouping.total(parts))
+    shares = np.square(matches.bm25.take(first), dtype=float)
+    codes, weights = telling_terms(reader, matches.docs.take(first), shares, FEEDBACK_TERMS)
+    lists = lists_with(reader.addresses, codes)
+    frequencies = statistics(lists, len(codes), TEXT, reader.live, reader.has_removed)[0]
+    weights *= idf(frequencies, len(reader)) * (FEEDBACK_WEIGHT * sum(matches.weights.tolist()))
+    scores = matches.bm25.copy()
+    add_bm25(lists, TEXT, weights, dampings(reader), matches.doc_set, scores)
+    return Scores(matches.docs, scores)

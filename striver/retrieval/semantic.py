@@ -10,7 +10,7 @@ from striver.indexing.embedding import Encoder, encoder, local_encoder, unit
 from striver.indexing.embedding_arrays import nearest_windows, signature_of
 from striver.indexing.reader import IndexReader
 from striver.retrieval.feedback import ROCCHIO_BETA
-from striver.retrieval.matches import Matches, Scores
+from striver.retrieval.matches import NO_SCORES, Matches, Scores
 
 RELATED_COSINE = 0.3
 """At or below this cosine a document is no result, however few results there are."""
@@ -33,7 +33,7 @@ class Nearest(NamedTuple):
 def semantic(matches: Matches) -> Scores:
     """The cosine with the query, for every document."""
     if not is_embedded(matches):
-        return Scores(np.zeros(0, np.intp), np.zeros(0))
+        return NO_SCORES
     floor = NONSENSE_COSINE if _is_nonsense(matches) else RELATED_COSINE
     return Scores(np.arange(matches.reader.size), matches.computed(nearest).cosines, floor)
 

@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from striver.core.arrays import Array, best, numbered
+from striver.core.arrays import Array
+from striver.core.bitsets import Bitset, place_of
+from striver.core.kernels import Float32s, Float64s, Int64s, Table, UInt16s, kernel
+from striver.core.top import best
 from striver.indexing.reader import IndexReader
-from striver.retrieval.divergence import divergence
+from striver.indexing.term_vectors import term_vectors
 from striver.retrieval.matches import Matches
 from striver.retrieval.semantic import embeddings, is_embedded, nearest
-from striver.text.weighting import idf
+from striver.retrieval.text_scores import DIVERGENCE
+from striver.text.weighting import idf, log_count
 
 NEIGHBOURHOOD = 50
 TERMS_READ = 20
@@ -24,45 +28,73 @@ def neighbour_support(matches: Matches, docs: Array) -> Array:
     neighbourhood. Documents outside it get 0. Embeddings, if any, join both merit and cosine.
     """
     reader, support = matches.reader, np.zeros(len(docs))
-    scores = matches.scored(divergence).of(docs)
+    scores = _scores_of(matches.doc_set, matches.text_scores[DIVERGENCE], docs)
     if embedded := is_embedded(matches):
         cosines = matches.computed(nearest).cosines.take(docs)
         scores = _in_deviations(scores) + _in_deviations(cosines)
     leaders = best(scores, NEIGHBOURHOOD, -np.inf if embedded else 0)
     if len(leaders) < 2 or scores[leaders[0]] == scores[leaders[-1]]:
         return support
-    merits = scores[leaders] - scores[leaders[-1]]
+    merits = scores.take(leaders) - scores[leaders[-1]]
     merits /= merits[0]
-    found = smoothed(merits, term_cosines(reader, docs[leaders]) / TERM_COSINE)
+    found = smoothed(merits, term_cosines(reader, docs.take(leaders)), TERM_COSINE)
     if embedded:
         vectors = embeddings(reader, docs[leaders])
-        by_meaning = smoothed(merits, centred_cosines(vectors) / EMBEDDING_COSINE)
+        by_meaning = smoothed(merits, centred_cosines(vectors), EMBEDDING_COSINE)
         found += EMBEDDING_SHARE * (by_meaning - found)
     support[leaders] = found
     return support
 
 
-def smoothed(merits: Array, similarities: Array) -> Array:
-    """Σ s³ · merit / (Σ s³ + 1) over each document's neighbours, itself left out."""
-    affinities = np.maximum(similarities * similarities * similarities, 0)
-    np.fill_diagonal(affinities, 0)
-    means: Array = affinities @ merits / (affinities.sum(axis=1) + 1)
+@kernel
+def _scores_of(found: Bitset, scores: Float32s, docs: Int64s) -> Float64s:
+    """Given those of a set's documents; the others get 0."""
+    chosen = np.zeros(len(docs))
+    for at in range(len(docs)):
+        place = place_of(found, docs[at])
+        if place >= 0:
+            chosen[at] = scores[place]
+    return chosen
+
+
+@kernel
+def smoothed(merits: Float64s, cosines: Table[Float32s], unit: float) -> Float64s:
+    """Σ s³ · merit / (Σ s³ + 1) over each document's neighbours, with s = cosine / unit."""
+    means = np.empty(len(merits))
+    for one in range(len(merits)):
+        gained = weight = 0.0
+        for other in range(len(merits)):
+            affinity = max(cosines[one, other] * (1 / unit), 0.0) ** 3 * (other != one)
+            gained, weight = gained + affinity * merits[other], weight + affinity
+        means[one] = gained / (weight + 1)
     return means
 
 
 def term_cosines(reader: IndexReader, docs: Array) -> Array:
     """The TF-IDF cosine of each two different documents, over their most repeated terms."""
-    places, terms, counts = reader.vectors(docs, TERMS_READ)
-    distinct, columns = numbered(terms)
-    rarity = idf(reader.frequencies(distinct), reader.size)
-    weights = (1 + np.log(counts)) * rarity.take(columns)
-    weights /= np.sqrt(np.bincount(places, weights * weights)).take(places)
-    shared = np.bincount(columns) > 1  # The other terms add to no product: they go to column 0.
-    slots = (shared.cumsum() * shared).take(columns)
-    vectors = np.zeros((len(docs), np.count_nonzero(shared) + 1), np.float32)
-    vectors[places, slots] = weights
-    vectors[:, 0] = 0
-    products: Array = vectors @ vectors.T
+    places, columns, counts, _, frequencies = term_vectors(reader, docs, TERMS_READ)
+    return _cosines(places, columns, counts, idf(frequencies, reader.size), len(docs))
+
+
+@kernel
+def _cosines(
+    places: Int64s, columns: Int64s, counts: UInt16s, rarity: Float64s, size: int
+) -> Table[Float32s]:
+    weights, squares = np.empty(len(places)), np.zeros(size)
+    for at in range(len(places)):
+        weights[at] = log_count(counts[at]) * rarity[columns[at]]
+        squares[places[at]] += weights[at] ** 2
+    # Each entry is linked to the one before it that has its term. Both count from 1.
+    lasts, earlier = np.zeros(len(rarity), np.int64), np.empty(len(places), np.int64)
+    products = np.zeros((size, size), np.float32)
+    for at in range(len(places)):
+        weights[at] /= np.sqrt(squares[places[at]])
+        other = earlier[at] = lasts[columns[at]]
+        lasts[columns[at]] = at + 1
+        while other:
+            products[places[at], places[other - 1]] += weights[at] * weights[other - 1]
+            products[places[other - 1], places[at]] = products[places[at], places[other - 1]]
+            other = earlier[other - 1]
     return products
 
 

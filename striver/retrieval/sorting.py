@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from striver.core.arrays import Array, best
+from striver.core.arrays import Array
 from striver.core.documents import Document, TypedField
 from striver.core.fields import FieldKind
 from striver.core.selection import TITLE, Sort
+from striver.core.top import best
 from striver.indexing.field_arrays import filterable_fields, sort_key
 from striver.indexing.field_columns import FieldColumn
 from striver.indexing.segment import Segment
@@ -35,8 +36,10 @@ def sorted_keys(
 def _first_matches(matches: Matches, sort: Sort, count: int) -> tuple[Array, list[Value | None]]:
     """Those that may be among the first, the best match first, and their values."""
     reader, docs = matches.reader, matches.docs
-    scores = matches.bm25 if len(matches.postings.docs) else np.zeros(len(docs))
-    merits = scores / (2 * scores.max(initial=1.0))  # Under 1, so that they only break ties.
+    scores = matches.bm25 if len(matches.weights) else np.zeros(len(docs))
+    merits = scores / np.float64(
+        2 * scores.max(initial=1.0)
+    )  # Under 1, so that they only break ties.
     edges = docs.searchsorted(reader.bases).tolist()
     values: dict[int, Value | None] = {}
     is_lacking = np.ones(len(docs), bool)

@@ -109,11 +109,19 @@ class QueryTerms:
         """By typed word: its length, without underscores."""
         return np.array([self._letters[forms] for forms in self.words], float)
 
-    @property
+    @cached_property
     def literal_rows(self) -> list[int]:
         """The terms that are names with their marks, as they were typed."""
         terms = enumerate((*self.words, *self.hints))
-        return [row for row, forms in terms if forms not in self.variants and _has_marks(forms)]
+        return [row for row, forms in terms if _has_marks(forms) and forms not in self.variants]
+
+    @cached_property
+    def literals(self) -> Array:
+        """By term: its share of those names."""
+        shares = np.zeros(len(self.words) + len(self.hints))
+        if rows := self.literal_rows:
+            shares[rows] = 1 / len(rows)
+        return shares
 
     def _add_other_spellings(self, typed: Sequence[Word], names: Names) -> None:
         """Names as they were typed, such as `2.1.0`; and the words joined or split otherwise."""

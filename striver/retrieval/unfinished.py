@@ -5,7 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from striver.core.arrays import Array, Arrays, best
+from striver.core.arrays import Array, Arrays
+from striver.core.top import best
 from striver.indexing.phrases import word_ends
 from striver.indexing.reader import IndexReader
 from striver.indexing.segment import Segment

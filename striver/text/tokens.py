@@ -84,9 +84,7 @@ def tokenise(texts: Iterable[str], analyzer: Analyzer) -> Tokens:
         term_ids=term_ids[ranges(starts[word_ids], sizes)],
         positions=np.arange(len(word_ids), dtype=np.uint32).repeat(sizes),
         spellings=spellings,
-        words=np.append(len(spellings), spelling_ids).astype(np.min_scalar_type(len(spellings)))[
-            word_ids
-        ],
+        words=np.append(len(spellings), spelling_ids).astype(np.uint32)[word_ids],
         spelling_terms=spelling_terms,
         spelling_counts=np.bincount(spelling_ids, uses, len(spellings)).astype(np.int32),
     )
@@ -117,7 +115,7 @@ def _with_pairs(tokens: Tokens, positions: Array, firsts: Array, seconds: Array)
     spelling_terms[added] = pair_terms
     spelling_counts[kept] = counts[counts > 0]
     spelling_counts[added] += np.bincount(pair_ids)
-    respelled = np.full(len(counts) + 1, len(spellings), np.min_scalar_type(len(spellings)))
+    respelled = np.full(len(counts) + 1, len(spellings), np.uint32)
     respelled[:-1][counts > 0] = kept
     words = respelled[tokens.words]
     words[positions] = added[pair_ids]

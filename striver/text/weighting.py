@@ -1,25 +1,35 @@
-"""How much a term counts: the one IDF, and the one BM25."""
+"""How much a term counts: the one IDF, and the one BM25. Each takes numbers or arrays."""
+
+from typing import Any
 
 import numpy as np
 
-from striver.core.arrays import Array
+from striver.core.kernels import formula
 
 K1 = 1.2
 B = 0.75
 
+_LOG_COUNTS = (1 + np.log(np.maximum(np.arange(64), 1))).astype(np.float32)
 
-def idf(frequencies: Array | list[int], documents: int) -> Array:
+
+@formula
+def idf(frequency: Any, documents: int) -> Any:
     """ln(1 + (N - df + 0.5) / (df + 0.5)), as in Lucene: never negative."""
-    weights: Array = np.log((documents + 1.0) / np.add(frequencies, 0.5))
-    return weights
+    return np.log((documents + 1.0) / np.add(frequency, 0.5))
 
 
-def damping(lengths: Array, mean: float) -> Array:
+def damping(length: Any, mean: float) -> Any:
     """BM25's k1 (1 - b + b length / mean length)."""
-    return np.asarray(K1 * (1 - B + B * lengths / mean), np.float32)
+    return np.asarray(K1 * (1 - B + B * length / mean), np.float32)
 
 
-def saturation(counts: Array, dampings: Array) -> Array:
-    """BM25's tf / (tf + damping), which lies in 0..1. It overwrites `dampings`."""
-    dampings += counts
-    return np.divide(counts, dampings, dampings)
+@formula
+def saturation(count: Any, damping: Any) -> Any:
+    """BM25's tf / (tf + damping), which lies in 0..1."""
+    return count / (count + damping)
+
+
+@formula
+def log_count(count: int) -> np.float32:
+    """SMART's 1 + ln tf, for one count."""
+    return _LOG_COUNTS[count] if count < len(_LOG_COUNTS) else np.float32(1 + np.log(count))

@@ -19,6 +19,7 @@ from striver.core.errors import (
     StoreUnavailable,
     StriverError,
 )
+from striver.core.kernels import load_kernels
 from striver.site import Site
 from striver.web import (
     api,
@@ -62,6 +63,7 @@ def create_app(
     site: Site, *, log_queries: bool = False, metric_files: MetricFiles | None = None
 ) -> Flask:
     """The WSGI application of a site."""
+    load_kernels()
     settings = site.settings
     app = Flask(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["striver"] = site

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from striver.core.arrays import best, distinct, numbered, runs
+from striver.core.arrays import distinct, numbered, runs
+from striver.core.top import best
 
 
 @pytest.mark.parametrize("size", [0, 1, 100, 101, 6_400, 6_401, 50_000])

@@ -16,8 +16,8 @@ def support(local_index, query):
 
 
 def test_smoothing_by_a_worked_example():
-    similarities = np.array([[9.0, 1, 2], [1, 9, -1], [2, -1, 9]])
-    assert smoothed(np.array([1, 0.5, 0]), similarities) == pytest.approx([0.05, 0.5, 8 / 9])
+    cosines = np.array([[9, 1, 2], [1, 9, -1], [2, -1, 9]], np.float32) / 10
+    assert smoothed(np.array([1, 0.5, 0]), cosines, 0.1) == pytest.approx([0.05, 0.5, 8 / 9])
 
 
 def test_cosines_agree_with_scikit_learn_across_collections(index):

@@ -66,7 +66,7 @@ def _rekey_log(
 
 def _rekey_models(connection: sa.Connection, successors: _Successors) -> None:
     """A query whose searches were pruned keeps its key, and so counts as a similar query."""
-    for number, origin in connection.execute(sa.select(_MODELS.c["number", "origin"])).all():
+    for number, origin in connection.execute(sa.select(*_MODELS.c["number", "origin"])).all():
         stored = connection.scalar(sa.select(_MODELS.c.data).filter_by(number=number))
         try:
             model = orjson.loads(zlib.decompress(stored))
