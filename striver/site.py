@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from striver.core import kernels
 from striver.core.errors import StriverError
 from striver.core.principals import principals_of
 from striver.core.records import PAGE_SIZE, Origin
@@ -56,8 +55,6 @@ class Site:
     def __init__(self, folder: Path, settings: Settings, patience: float = PATIENCE) -> None:
         self.folder = folder
         self.settings = settings
-        if (kept := folder / ".kernels") not in kernels.site_folders:
-            kernels.site_folders.append(kept)
         self.index = LocalIndex(folder / "index", settings)
         url = settings.database_url
         file = folder / DATABASE_FILE

@@ -27,12 +27,12 @@ def members(bitset: Bitset) -> Int64s:
     count = 0
     for row in range(len(bitset)):
         bitset[row, 1] = count
-        count += _count_bits(bitset[row, 0])
+        count += count_bits(bitset[row, 0])
     numbers = np.empty(count, np.int64)
     for row in range(len(bitset)):
         bits, place = bitset[row, 0], bitset[row, 1]
         while bits:
-            numbers[np.uint64(place)] = row * 64 + _count_bits(~bits & (bits - 1))
+            numbers[np.uint64(place)] = row * 64 + count_bits(~bits & (bits - 1))
             bits, place = bits & (bits - 1), place + 1
     return numbers
 
@@ -42,11 +42,11 @@ def place_of(bitset: Bitset, number: int) -> int:
     """Its place among the members; -1 if it is none."""
     row, bit = np.uint64(number >> 6), 1 << (number & 63)
     bits = bitset[row, 0]
-    return bitset[row, 1] + _count_bits(bits & (bit - 1)) if bits & bit else -1
+    return bitset[row, 1] + count_bits(bits & (bit - 1)) if bits & bit else -1
 
 
 @formula
-def _count_bits(signed: int) -> int:
+def count_bits(signed: int) -> int:
     """LLVM knows this way of counting, and makes one instruction of it."""
     bits = np.uint64(signed)
     bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)

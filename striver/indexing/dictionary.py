@@ -72,6 +72,23 @@ def code_of(name: Bytes) -> np.uint64:
 
 
 @formula
+def letter_set(name: Bytes) -> np.uint64:
+    """A bit for each byte value in a word, modulo 64: a mistake changes very few."""
+    letters = np.uint64(0)
+    for at in range(length(name)):
+        letters |= np.uint64(1) << np.uint64(name[at] & 63)
+    return letters
+
+
+@kernel
+def letter_sets(names: Names) -> UInt64s:
+    sets = np.empty(len(names), np.uint64)
+    for at in range(len(names)):
+        sets[at] = letter_set(names[at])
+    return sets
+
+
+@formula
 def find_code(codes: UInt64s, code: np.uint64) -> int:
     """Its place among ascending hashes, or -1. They are spread evenly, so it is interpolated."""
     low, high, scale = 0, len(codes), len(codes) / 2.0**64

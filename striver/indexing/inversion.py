@@ -10,13 +10,12 @@ import orjson
 from striver.core.arrays import Array, hashes, locate, ranges, runs, starts_of, string_arrays
 from striver.core.documents import Document, encode_document, shown_fields
 from striver.core.keys import document_key
-from striver.indexing.dictionary import term_codes
+from striver.indexing.dictionary import letter_sets, term_codes
 from striver.indexing.field_arrays import field_arrays
 from striver.indexing.link_names import link_name_arrays
 from striver.indexing.passage_arrays import passage_arrays
 from striver.indexing.schema import Entry, Field, address, field_texts
-from striver.indexing.spelling import letter_sets
-from striver.text.analysis import Analyzer
+from striver.text.analysis import TERM_BYTES, Analyzer
 from striver.text.tokens import Tokens, term_array, tokenise
 from striver.text.words import clean
 
@@ -134,7 +133,7 @@ def _spellings(tokens: Tokens) -> dict[str, Array]:
         "spellings": tokens.spellings,
         "spelling_terms": tokens.spelling_terms,
         "spelling_counts": tokens.spelling_counts,
-        "spelling_letters": letter_sets(tokens.spellings),
+        "spelling_letters": letter_sets(tokens.spellings.view(np.uint8).reshape(-1, TERM_BYTES)),
     }
 
 

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from striver.core import kernels
 from striver.core.arrays import reuse_freed_memory
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
@@ -58,6 +59,8 @@ class LocalIndex:
     def __init__(self, folder: Path, options: IndexOptions) -> None:
         self.folder = Path(folder)
         self.options = options
+        if (kept := self.folder / ".kernels") not in kernels.site_folders:
+            kernels.site_folders.append(kept)
         self._analyzer = Analyzer(options.language)
         self._opening = threading.Lock()
         self._current: _Opened | None = None

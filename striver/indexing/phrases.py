@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from striver.core.arrays import Array, Arrays
 from striver.core.kernels import Bytes, Int64s, Table, UInt32s, formula, int64, mapped
 from striver.core.sorted_lists import seek
 from striver.indexing.addresses import Segments
@@ -52,12 +51,6 @@ def encode_forms(terms: Sequence[Forms]) -> tuple[EncodedForms, Bytes]:
                 names += form.terms + (form.spellings + blanks)[:count]
                 names += (form.marks + blanks)[: count + 1]
     return np.array(rows, np.int64).reshape(-1, 4), encoded(names)
-
-
-def word_ends(arrays: Arrays, positions: Array) -> Array:
-    """The offset of the byte after each word."""
-    starts = arrays["offsets"].take(positions).astype(np.intp)
-    return np.asarray(starts + arrays["widths"].take(positions))
 
 
 @formula

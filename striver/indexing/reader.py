@@ -27,7 +27,6 @@ from striver.indexing.options import IndexOptions
 from striver.indexing.passage_table import PassageTable
 from striver.indexing.schema import Entry
 from striver.indexing.segment import Segment
-from striver.indexing.spelling import terms_starting
 from striver.indexing.version_groups import VersionGroups, find_versions
 from striver.indexing.word_uses import has_live_word
 from striver.text.analysis import TERM_BYTES, Analyzer
@@ -275,10 +274,6 @@ class IndexReader:
             total = float(self.column(name).sum(dtype=np.float64, where=self.whole.live))
             self._means[name] = total / np.count_nonzero(self.whole.live) if total else 1.0
         return self._means[name]
-
-    def terms_starting(self, prefix: str, limit: int) -> list[str]:
-        """The terms of the commonest words that start with a folded prefix."""
-        return terms_starting(self.segments, prefix, limit, self.hides_documents)
 
     def key_hashes(self) -> Array:
         """By document: its key's hash."""

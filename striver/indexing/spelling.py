@@ -1,63 +1,214 @@
-"""A segment's own words: those that start alike, those spelled alike, and those beside another.
+"""The documents' own words: those that start alike, those spelled alike, and those beside another.
 
-A spelling is a folded word, known by its place in the segment's sorted `spellings`.
+A spelling is a folded word, known by its number in a segment's sorted `spellings`.
 """
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
-from striver.core.arrays import Array, Arrays
+from striver.core.arrays import Array
+from striver.core.bitsets import count_bits
+from striver.core.kernels import Bools, Bytes, Int64s, Table, formula, int64, kernel, mapped
+from striver.core.sorted_lists import bisect, seek
 from striver.core.top import best
-from striver.indexing.segment import Segment
+from striver.indexing.addresses import BASE, Segments
+from striver.indexing.dictionary import encoded, find_names, length, letter_set, padded
+from striver.indexing.postings import Lookup
+from striver.indexing.reader import IndexReader
+from striver.indexing.schema import FIELDS
+from striver.indexing.term_lists import SEGMENT as LIST_SEGMENT
+from striver.indexing.term_lists import TERM, TermLists, starts_of_matches
 from striver.indexing.word_uses import spelling_uses
 from striver.text.analysis import TERM_BYTES
-from striver.text.tokens import term_array
+from striver.text.synonyms import Forms
+
+Spellings = Table[Int64s]
+"""A column for each, by segment and then by number."""
+SEGMENT, NUMBER, USES, BYTES, HAS_TERM, STARTS_ALIKE = range(6)
+"""`USES` counts no hidden document. The last two compare it with what was asked for: whether it has
+that term, and that first byte."""
+_ROWS = 6
 
 
-def letter_sets(spellings: Array) -> Array:
-    """A bit for each byte value in a word, modulo 64: a mistake changes very few."""
-    letters = spellings.view(np.uint8).reshape(-1, TERM_BYTES)
-    sets = np.zeros(len(spellings), np.uint64)
-    for column in letters.T[: np.strings.str_len(spellings).max(initial=0)]:
-        sets |= (column > 0).astype(np.uint64) << (column & 63)
-    return sets
+def words_starting(reader: IndexReader, start: str, term: str = "") -> Spellings:
+    """The spellings that start with a folded text."""
+    return _visible(reader, _starting(reader.addresses, encoded((start, term))))
 
 
-def spelling_range(arrays: Arrays, folded: str, is_prefix: bool = False) -> range:
-    """The spellings that equal a folded word, or start with it."""
-    spellings, start = arrays["spellings"], folded.encode()[:TERM_BYTES]
-    last = start.ljust(TERM_BYTES, b"\xff") if is_prefix else start
-    bounds = np.array([start, last], spellings.dtype)
-    return range(spellings.searchsorted(bounds[0]), spellings.searchsorted(bounds[1], "right"))
-
-
-def terms_starting(segments: Iterable[Segment], prefix: str, limit: int, exact: bool) -> list[str]:
-    """The terms of the commonest words that start with a folded prefix."""
-    counts: Counter[bytes] = Counter()
-    for segment in segments:
-        arrays, found = segment.arrays, spelling_range(segment.arrays, prefix, is_prefix=True)
-        uses = spelling_uses(segment, found, exact)
-        chosen = best(uses, limit, 0)
-        terms = arrays["terms"][arrays["spelling_terms"][found.start + chosen]].tolist()
-        for term, count in zip(terms, uses[chosen].tolist(), strict=True):
-            counts[term.lower()] += count  # The stop word `it` is also a part of the name IT.
-    return [term.decode() for term, _ in counts.most_common(limit)]
-
-
-def near_spellings(arrays: Arrays, folded: str, slips: int) -> dict[int, int]:
-    """The spellings within so many slips of a word, each with how many it takes."""
+def words_near(reader: IndexReader, folded: str, slips: int) -> tuple[Spellings, Array]:
+    """The spellings within so many slips of a word, and how many each takes."""
     from rapidfuzz.distance import OSA
-    from rapidfuzz.process import extract
+    from rapidfuzz.process import cdist
 
-    stored = term_array([folded])
-    letters = letter_sets(stored)[0]
-    changed = np.bitwise_count(arrays["spelling_letters"] ^ letters)
-    close = (changed <= (2 if folded.isascii() else 4) * slips).nonzero()[0]
-    if folded.isascii():  # A slip then loses at most one of its letters.
-        close = close[np.bitwise_count(letters & ~arrays["spelling_letters"][close]) <= slips]
-    choices = b" ".join([*arrays["spellings"][close].tolist(), stored.item()])
-    *others, word = choices.decode(errors="ignore").split(" ")
-    found = extract(word, others, scorer=OSA.distance, score_cutoff=slips, limit=None)
-    return {close.item(index): int(distance) for _, distance, index in found}
+    close = _close(reader.addresses, encoded((folded, "")), slips, folded.isascii())
+    word = folded.encode()[:TERM_BYTES].decode(errors="ignore")
+    distances = cdist([word], spelled(reader, close), scorer=OSA.distance, score_cutoff=slips)[0]
+    return _visible(reader, close.compress(distances <= slips, 1)), distances[distances <= slips]
+
+
+def spelled(reader: IndexReader, words: Spellings, as_terms: bool = False) -> list[str]:
+    """The spellings, or their terms."""
+    joined = _spelled(reader.addresses, np.ascontiguousarray(words), as_terms)
+    return joined.tobytes().decode(errors="ignore").split("\0")[:-1]
+
+
+def commonest(
+    reader: IndexReader, words: Spellings, merits: Array, count: int
+) -> dict[str, list[int]]:
+    """Spellings that may be among the best by a merit above 0, each with its columns in `words`."""
+    chosen, columns = best(merits, count * len(reader.segments), 0), defaultdict(list)
+    for spelling, column in zip(
+        spelled(reader, words.take(chosen, 1)), chosen.tolist(), strict=True
+    ):
+        columns[spelling].append(column)
+    return columns
+
+
+def as_written(reader: IndexReader, words: Spellings, columns: Sequence[int]) -> str | None:
+    """As the first visible document that has one of these spellings writes it."""
+    found = (
+        reader.segments[words.item(SEGMENT, at)].as_written(words.item(NUMBER, at))
+        for at in columns
+    )
+    return next(filter(None, found), None)
+
+
+def terms_starting(reader: IndexReader, prefix: str, limit: int) -> list[str]:
+    """The terms of the commonest words that start with a folded prefix."""
+    words, counts = words_starting(reader, prefix), Counter[str]()
+    words = words.take(best(words[USES], limit * len(reader.segments), 0), 1)
+    for term, count in zip(spelled(reader, words, True), words[USES].tolist(), strict=True):
+        counts[term.lower()] += count  # The stop word `it` is also a part of the name IT.
+    return [term for term, _ in counts.most_common(limit)]
+
+
+def uses_beside(
+    reader: IndexReader, words: Spellings, context: Sequence[tuple[Forms, int, str]], limit: int
+) -> Array:
+    """By spelling: how often it stands beside the context's terms, in visible documents.
+
+    Each term comes with how many words later that must be, and with a mark that must follow the
+    term, if any. Only so many of a term's positions in each segment are read.
+    """
+    if not (context and words.size):
+        return np.zeros(words.shape[1], np.int64)
+    lookup = Lookup(reader, [forms for forms, _, _ in context])
+    rules = np.array([(shift, ord(mark or "\0")) for _, shift, mark in context])
+    live = reader.live if reader.hides_documents else reader.live[:0]
+    return _beside(reader.addresses, words, lookup.lists, rules, live, limit)
+
+
+def _visible(reader: IndexReader, words: Spellings) -> Spellings:
+    for number, segment in enumerate(reader.segments if reader.hides_documents else ()):
+        own = words[SEGMENT] == number
+        words[USES, own] = spelling_uses(segment, words[NUMBER, own])
+    return words
+
+
+@kernel
+def _starting(segments: Segments, text: Bytes) -> Spellings:
+    names, spans, size = padded(text), np.empty((len(segments), 2), np.int64), 0
+    for segment in range(len(segments)):
+        first, end = find_names(mapped(segments, segment, "spellings"), names[0], True)
+        spans[segment, 0], spans[segment, 1], size = first, end, size + end - first
+    words, size = np.empty((_ROWS, size), np.int64), 0
+    for segment in range(len(segments)):
+        for number in range(spans[segment, 0], spans[segment, 1]):
+            _describe(segments, segment, number, names, words[:, size])
+            size += 1
+    return words
+
+
+@kernel
+def _close(segments: Segments, text: Bytes, slips: int, is_ascii: bool) -> Spellings:
+    """Those whose sets of bytes and lengths so many slips could explain."""
+    names, found = padded(text), [0]  # Numba takes the list's type from this first entry.
+    letters, own = letter_set(names[0]), length(names[0])
+    # A slip changes two bytes of the set at most, and loses one. Other letters have up to four.
+    changed, lost, grown = (2 * slips, slips, slips) if is_ascii else (4 * slips, 64, 4 * slips)
+    for segment in range(len(segments)):
+        sets, entries = (
+            mapped(segments, segment, "spelling_letters"),
+            mapped(segments, segment, "spellings"),
+        )
+        for number in range(len(sets)):
+            if count_bits(int64(sets[number] ^ letters)) > changed:
+                continue
+            is_as_long = abs(length(entries[number * TERM_BYTES :]) - own) <= grown
+            if count_bits(int64(letters & ~sets[number])) <= lost and is_as_long:
+                found.append(segment << 32 | number)
+    words = np.empty((_ROWS, len(found) - 1), np.int64)
+    for at in range(1, len(found)):
+        _describe(segments, found[at] >> 32, found[at] & 0xFFFFFFFF, names, words[:, at - 1])
+    return words
+
+
+@formula
+def _describe(
+    segments: Segments, segment: int, number: int, names: Table[Bytes], column: Int64s
+) -> None:
+    spelling, same = _entry(segments, segment, number, False), 0
+    column[SEGMENT], column[NUMBER], column[BYTES] = segment, number, length(spelling)
+    column[USES] = mapped(segments, segment, "spelling_counts")[number]
+    column[STARTS_ALIKE] = spelling[0] == names[0, 0]
+    while (
+        names[1, 0]
+        and same < TERM_BYTES
+        and _entry(segments, segment, number, True)[same] == names[1, same]
+    ):
+        same += 1
+    column[HAS_TERM] = same == TERM_BYTES
+
+
+@formula
+def _entry(segments: Segments, segment: int, number: int, of_term: bool) -> Bytes:
+    """A spelling's bytes, or its term's."""
+    if of_term:
+        row = mapped(segments, segment, "spelling_terms")[number]
+        return mapped(segments, segment, "terms")[row * TERM_BYTES :]
+    return mapped(segments, segment, "spellings")[number * TERM_BYTES :]
+
+
+@kernel
+def _spelled(segments: Segments, words: Spellings, of_term: bool) -> Bytes:
+    joined, size = np.zeros(words.shape[1] * (TERM_BYTES + 1), np.uint8), 0
+    for column in range(words.shape[1]):
+        entry = _entry(segments, words[SEGMENT, column], words[NUMBER, column], of_term)
+        for at in range(length(entry)):
+            joined[size + at] = entry[at]
+        size += length(entry) + 1
+    return joined[:size]
+
+
+@kernel
+def _beside(
+    segments: Segments,
+    words: Spellings,
+    lists: TermLists,
+    rules: Table[Int64s],
+    live: Bools,
+    limit: int,
+) -> Int64s:
+    """An empty `live` lets every document count."""
+    uses, numbers = np.zeros(words.shape[1], np.int64), words[NUMBER]
+    for row in lists:
+        segment, shift, mark = row[LIST_SEGMENT], rules[row[TERM], 0], rules[row[TERM], 1]
+        first = bisect(words[SEGMENT], 0, len(numbers), segment)
+        end, text = bisect(words[SEGMENT], first, len(numbers), segment + 1), 0
+        written, utf8 = mapped(segments, segment, "words"), mapped(segments, segment, "utf8")
+        for position in starts_of_matches(row)[: limit * (end > first)]:
+            number = int64(written[min(max(int64(position) + shift, 0), len(written) - 1)])
+            if not numbers[first] <= number <= numbers[end - 1]:
+                continue
+            at = bisect(numbers, first, end, number)
+            counts = numbers[at] == number
+            if counts and mark:
+                after = int64(mapped(segments, segment, "offsets")[position])
+                counts = utf8[after + mapped(segments, segment, "widths")[position]] == mark
+            if counts and len(live):
+                text = seek(mapped(segments, segment, "fences"), text, position)
+                counts = live[segments[segment, BASE] + (text - 1) // FIELDS]
+            uses[at] += counts
+    return uses

@@ -13,15 +13,11 @@ from striver.indexing.segment import Segment
 _FIRST_LOOK = 64
 
 
-def spelling_uses(segment: Segment, spellings: Array | range, exact: bool) -> Array:
-    """For ascending spellings. Unless `exact`, removed documents count too, which is quicker."""
+def spelling_uses(segment: Segment, spellings: Array) -> Array:
+    """For ascending spellings."""
     arrays = segment.arrays
-    if isinstance(spellings, range):
-        spellings = np.arange(spellings.start, spellings.stop)
     stored = arrays["spelling_counts"].take(spellings)
-    if not (
-        exact and len(spellings) and (removed := segment.size - np.count_nonzero(segment.live))
-    ):
+    if not (len(spellings) and (removed := segment.size - np.count_nonzero(segment.live))):
         return stored
     # Whichever is shorter is read: the removed documents, or the words' positions.
     if removed * len(arrays["words"]) < int(stored.sum()) * segment.size:

@@ -7,6 +7,7 @@ from striver.indexing.passage_arrays import Locator
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field, squeezed, unnumbered
+from striver.indexing.spelling import terms_starting
 from striver.retrieval.matches import Matches
 from striver.retrieval.passages import PassageScores
 from striver.retrieval.terms import MAX_PREFIX_TERMS, QueryTerms
@@ -38,7 +39,7 @@ def _titles(reader: IndexReader, prefix: str, limit: int) -> list[str]:
     terms: list[Forms] = [word.terms for word in typed]
     if typed and not prefix[-1].isspace():
         last = typed[-1].folded
-        terms[-1] += tuple(reader.terms_starting(last, MAX_PREFIX_TERMS))
+        terms[-1] += tuple(terms_starting(reader, last, MAX_PREFIX_TERMS))
     docs, held = np.unique(Lookup(reader, terms).postings(Field.TITLE).docs, return_counts=True)
     docs = docs[held == len(terms)]
     merits = np.log1p(reader.column("in_links")[docs]) / 2 - reader.column("length_TITLE")[docs]

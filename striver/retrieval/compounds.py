@@ -15,7 +15,7 @@ from striver.core.arrays import Array, Arrays, locate, ranges
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
 from striver.indexing.segment import Segment
-from striver.indexing.spelling import spelling_range
+from striver.indexing.spelling import NUMBER, SEGMENT, Spellings, words_starting
 from striver.text.analysis import TERM_BYTES, Word
 from striver.text.tokens import term_array
 
@@ -113,7 +113,9 @@ class Compounds:
         is_clipped = stem in (word.folded[:-1], word.folded[:-2]) and len(stem) >= _SHORTEST_STEM
         start = stem if is_clipped else word.folded
         found = {}
-        for spelling, term in self._commonest(partial(_with_start, start), word):
+        for spelling, term in self._commonest(
+            partial(_in_segment, words_starting(self._reader, start)), word
+        ):
             modifier = word.folded if spelling.startswith(word.folded) else start
             rest = spelling[len(modifier) :]
             found[term] = [rest[len(link) :] for link in self._links if rest.startswith(link)]
@@ -197,9 +199,8 @@ class Compounds:
         return ids.compress(np.strings.endswith(terms, ending))
 
 
-def _with_start(start: str, _: int, arrays: Arrays) -> Array:
-    found = spelling_range(arrays, start, is_prefix=True)
-    return np.arange(found.start, found.stop)
+def _in_segment(words: Spellings, number: int, _: Arrays) -> Array:
+    return np.asarray(words[NUMBER, words[SEGMENT] == number])
 
 
 def _endings(arrays: Arrays) -> Array:

@@ -5,20 +5,32 @@ beside the query's other words as it would in the query. It pays for each slip.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from striver.core.arrays import Array, Arrays, locate
-from striver.core.top import best
+from striver.core.arrays import Array, locate
 from striver.indexing.postings import Lookup
+from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
-from striver.indexing.spelling import near_spellings, spelling_range
-from striver.indexing.word_uses import spelling_uses
+from striver.indexing.spelling import (
+    BYTES,
+    NUMBER,
+    SEGMENT,
+    STARTS_ALIKE,
+    USES,
+    Spellings,
+    as_written,
+    commonest,
+    spelled,
+    uses_beside,
+    words_near,
+    words_starting,
+)
 from striver.retrieval.matches import Matches
-from striver.retrieval.unfinished import before_mark, joining_mark
+from striver.retrieval.unfinished import joining_mark
 from striver.text import words
 from striver.text.analysis import Word
 from striver.text.synonyms import Forms
@@ -54,7 +66,6 @@ class _Typed(NamedTuple):
 
 class _Replacement(NamedTuple):
     written: str
-    merit: float
     slips: int
     is_beside: bool
 
@@ -113,66 +124,46 @@ def _is_correctable(typed: _Typed, matches: Matches, is_last: bool) -> bool:
 
 def _replacement(matches: Matches, typed: list[_Typed], place: int) -> _Replacement | None:
     reader, folded = matches.reader, typed[place].word.folded
-    context = [at for at in range(len(typed)) if 0 < abs(at - place) <= _REACH]
-    context = [at for at in context if not typed[at].word.is_stop]
-    lookup = Lookup(reader, [typed[at].word.terms for at in context])
     mark = joining_mark(words.clean(matches.terms.query.text)[: typed[place].end])
+    context = [
+        (each.word.terms, place - at, mark * (at == place - 1))
+        for at, each in enumerate(typed)
+        if 0 < abs(at - place) <= _REACH and not each.word.is_stop
+    ]
     completion = _COMPLETION if place == len(typed) - 1 else _INNER_COMPLETION
-    counts, beside, costs = defaultdict[str, int](int), defaultdict[str, int](int), {}
-    for number, segment in enumerate(reader.segments):
-        ids, slips, own_costs = _alike(segment.arrays, folded, completion)
-        adjacent = np.zeros(len(ids), np.intp)
-        for term, positions in lookup.positions(number):
-            joining = mark if context[term] == place - 1 else ""
-            joined = before_mark(segment.arrays, positions[:_MOST_POSITIONS], joining)
-            if reader.hides_documents:
-                joined = joined.compress(segment.in_live_documents(joined))
-            shifted = joined.astype(np.intp) + place - context[term]
-            at, found = locate(ids, segment.arrays["words"].take(shifted, mode="clip"))
-            adjacent += np.bincount(at[found], minlength=len(ids))
-        uses = spelling_uses(segment, ids, reader.hides_documents)
-        merits = np.where(uses, _merit(uses, adjacent) - own_costs, -np.inf)
-        for row in best(merits, _TRIED).tolist():
-            if written := segment.as_written(ids.item(row)):
-                counts[written := _shown(written)] += uses.item(row)
-                beside[written] += adjacent.item(row)
-                costs[written] = own_costs.item(row), slips.item(row)
-    analysed = {each: reader.analyzer.word(each) for each in counts}
-    choices = list(analysed)
-    for each in (each for each, word in analysed.items() if word.is_stop):
-        counts[each] = 1  # It is common, but seldom sought.
-    headed = Lookup(reader, [analysed[each].terms for each in choices]).frequencies(Field.HEADINGS)
-    replacements = (
-        _Replacement(
-            each,
-            float(_merit(counts[each], beside[each])) + _IN_HEADING * bool(heads) - costs[each][0],
-            costs[each][1],
-            beside[each] > 0,
-        )
-        for each, heads in zip(choices, headed, strict=True)
-    )
-    return max(replacements, key=lambda each: each.merit, default=None)
+    alike, slips, costs = _alike(reader, folded, completion)
+    beside = uses_beside(reader, alike, context, _MOST_POSITIONS)
+    likelihoods = np.exp(_merit(alike[USES], beside) - costs) * (alike[USES] > 0)
+    tried = commonest(reader, alike, likelihoods, _TRIED)
+    analysed = list(map(reader.analyzer.word, tried))
+    headed = Lookup(reader, [word.terms for word in analysed]).frequencies(Field.HEADINGS)
+    replacements = []
+    for columns, word, heads in zip(tried.values(), analysed, headed, strict=True):
+        # A stop word is common, but seldom sought.
+        uses = 1 if word.is_stop else sum(alike.item(USES, column) for column in columns)
+        adjacent = sum(map(beside.item, columns))
+        merit = _merit(uses, adjacent).item() + _IN_HEADING * bool(heads) - costs.item(columns[0])
+        replacements.append((merit, columns, adjacent > 0))
+    for _, columns, is_beside in sorted(replacements, key=lambda each: -each[0]):
+        if written := as_written(reader, alike, columns):
+            return _Replacement(_shown(written), slips.item(columns[0]), is_beside)
+    return None
 
 
-def _alike(arrays: Arrays, folded: str, completion: float) -> tuple[Array, Array, Array]:
-    """The spellings that the word may stand for, ascending, with their slips and their costs."""
-    spellings, longer = arrays["spellings"], spelling_range(arrays, folded, is_prefix=True)
-    allowed = 0 if len(folded) < SHORTEST_WORD else 1 + (len(folded) >= TWO_SLIPS_FROM)
-    near = {
-        spelling: slips
-        for spelling, slips in (near_spellings(arrays, folded, allowed) if allowed else {}).items()
-        if spelling not in longer
-        and not _has_other_number(folded, spellings.item(spelling).decode(errors="ignore"))
-    }
-    ids = np.array([*near, *longer], np.intp)
-    slips = np.append(list(near.values()), np.zeros(len(longer))).astype(np.intp)
-    added = np.strings.str_len(spellings.take(ids)) - len(folded.encode())
-    starts_alike = np.strings.startswith(spellings.take(ids), folded[0].encode())
-    costs = np.where(
-        slips, _SLIP * slips + _FIRST_LETTER * ~starts_alike, completion + _ADDED_LETTER * added
-    )
-    order = ids.argsort()
-    return ids[order], slips[order], costs[order]
+def _alike(reader: IndexReader, folded: str, completion: float) -> tuple[Spellings, Array, Array]:
+    """The spellings that the word may stand for, with their slips and their costs."""
+    alike = words_starting(reader, folded)
+    slips = np.zeros(alike.shape[1], np.int64)
+    if len(folded) >= SHORTEST_WORD:
+        near, distances = words_near(reader, folded, 1 + (len(folded) >= TWO_SLIPS_FROM))
+        spellings = spelled(reader, near)
+        kept = [not (it.startswith(folded) or _has_other_number(folded, it)) for it in spellings]
+        alike = np.hstack([alike, near.compress(kept, 1)])
+        order = np.lexsort((alike[NUMBER], alike[SEGMENT]))
+        alike, slips = alike.take(order, 1), np.append(slips, distances.compress(kept)).take(order)
+    of_slips = _SLIP * slips + _FIRST_LETTER * (1 - alike[STARTS_ALIKE])
+    of_ending = completion + _ADDED_LETTER * (alike[BYTES] - len(folded.encode()))
+    return alike, slips, np.where(slips, of_slips, of_ending)
 
 
 def _has_other_number(typed: str, other: str) -> bool:

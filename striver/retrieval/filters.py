@@ -10,6 +10,7 @@ from striver.indexing.field_columns import FieldColumn
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
+from striver.indexing.spelling import terms_starting
 from striver.retrieval.joining import marked_names
 from striver.retrieval.known_fields import columns_of, has_live, kinds_of
 from striver.retrieval.terms import MAX_PHRASE_WORDS, MAX_PREFIX_TERMS
@@ -81,7 +82,7 @@ def _sought(reader: IndexReader, value: str) -> tuple[Form, int] | None:
     """The words as they are written, or a lone prefix; and how many they are."""
     words = reader.analyzer.query_words(value)[:MAX_PHRASE_WORDS]
     if len(words) == 1 and value.endswith("*"):
-        terms = reader.terms_starting(words[0].folded, MAX_PREFIX_TERMS)
+        terms = terms_starting(reader, words[0].folded, MAX_PREFIX_TERMS)
         return Prefix(words[0].folded, tuple(terms)), 1
     # The marks keep `3.1` from matching `3.1.4`.
     marks = marked_names(value).get(range(len(words)), ()) if value[0].isdigit() else ()

@@ -2,11 +2,9 @@
 
 from collections import Counter
 
-from striver.core.top import best
 from striver.indexing.reader import IndexReader
-from striver.indexing.spelling import spelling_range
-from striver.indexing.word_uses import spelling_uses
-from striver.retrieval.unfinished import SHORTEST_START, seems_unfinished
+from striver.indexing.spelling import BYTES, USES, as_written, commonest, words_starting
+from striver.retrieval.unfinished import SHORTEST_START, joining_mark, seems_unfinished
 from striver.text.analysis import Word
 from striver.text.syntax import Query
 from striver.text.words import is_unspaced
@@ -20,25 +18,22 @@ def finished(query: Query, reader: IndexReader) -> str | None:
     """The text with its last word finished, if that is no visible word and one ending is clear."""
     if not (typed := _last_words(query, reader)) or len(start := typed[-1].folded) < SHORTEST_START:
         return None
-    uses, spelled, total = Counter[bytes](), dict[bytes, bytes](), 0
-    for segment in reader.segments:
-        arrays, found = segment.arrays, spelling_range(segment.arrays, start, is_prefix=True)
-        is_word = found and arrays["spellings"].item(found.start) == start.encode()
-        if is_word and (not reader.has_removed or segment.as_written(found.start)):
-            return None
-        counts = spelling_uses(segment, found, reader.hides_documents)
-        total += int(counts.sum())
-        for place in best(counts, _TRIED, 0).tolist():
-            spelling, count = found.start + place, counts.item(place)
-            if reader.has_removed and not segment.as_written(spelling):
-                total -= count
-                continue
-            term = arrays["terms"].item(arrays["spelling_terms"].item(spelling))
-            uses[term] += count
-            spelled.setdefault(term, arrays["spellings"].item(spelling))
+    words = words_starting(reader, start)
+    is_start = (words[BYTES] == len(start.encode())).nonzero()[0].tolist()
+    if is_start and (not reader.has_removed or as_written(reader, words, is_start)):
+        return None
+    uses, spellings, total = Counter[str](), dict[str, str](), int(words[USES].sum())
+    for spelling, columns in commonest(reader, words, words[USES], _TRIED).items():
+        count = sum(words.item(USES, column) for column in columns)
+        if reader.has_removed and not as_written(reader, words, columns):
+            total -= count
+            continue
+        term = reader.analyzer.word(spelling).terms[0]
+        uses[term] += count
+        spellings.setdefault(term, spelling)
     for term, count in uses.most_common(1):
         if count >= CLEAR_SHARE * total:
-            return query.text + spelled[term].decode(errors="ignore")[len(start) :]
+            return query.text + spellings[term][len(start) :]
     return None
 
 
@@ -50,7 +45,9 @@ def is_finished(query: Query, reader: IndexReader) -> bool:
     return (
         len(last.folded) >= SHORTEST_START
         and bool(reader.known_words([last.folded]))
-        and not seems_unfinished(last, typed[0] if typed else None, reader)
+        and not seems_unfinished(
+            last, typed[0] if typed else None, reader, joining_mark(query.text)
+        )
     )
 
 

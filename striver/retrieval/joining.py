@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
+from striver.indexing.spelling import terms_starting
 from striver.retrieval.unfinished import MOST_COMPLETIONS
 from striver.text.analysis import TERM_BYTES, Word
 from striver.text.synonyms import Form, Forms, Phrase, as_written
@@ -163,7 +164,7 @@ def _finishings(name: Phrase, reader: IndexReader) -> list[Phrase]:
     """The name with each of the commonest words that its last part starts."""
     return [
         name._replace(terms=(*name.terms[:-1], term), spellings=(*name.spellings[:-1], ""))
-        for term in reader.terms_starting(name.spellings[-1], MOST_COMPLETIONS)
+        for term in terms_starting(reader, name.spellings[-1], MOST_COMPLETIONS)
     ]
 
 

@@ -9,7 +9,6 @@ from striver.core.arrays import Array, hashes, locate
 from striver.core.keys import page_key
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
-from striver.indexing.schema import Field
 
 _KEPT_MASKS = 32
 

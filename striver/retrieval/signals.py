@@ -30,7 +30,7 @@ class Evidence:
         query = matches.lookup.lists, len(terms.words), terms.literals * terms.is_short
         links = reader.column("pagerank"), reader.column("in_links")
         rows = measure_words(reader.addresses, *query, *links, docs)
-        self.measured = dict(zip(word_signals.NAMES, rows, strict=True))
+        self.measured: dict[str, Array] = dict(zip(word_signals.NAMES, rows, strict=True))
 
     def column(self, name: str) -> Array:
         """The documents' values in a column of the index."""

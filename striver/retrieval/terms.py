@@ -10,6 +10,7 @@ import numpy as np
 from striver.core.arrays import Array
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
+from striver.indexing.spelling import terms_starting
 from striver.retrieval.joining import Names, joined, marked_names, whole_names, written_apart
 from striver.retrieval.unfinished import completions, joining_mark, seems_unfinished
 from striver.retrieval.variants import variants, worth_varying
@@ -242,7 +243,7 @@ class QueryTerms:
             self._note(f"Only the first {MAX_PREFIXES} prefixes were expanded.")
             return None
         self._prefixes += 1
-        terms = self._reader.terms_starting(word.folded, MAX_PREFIX_TERMS + 1)
+        terms = terms_starting(self._reader, word.folded, MAX_PREFIX_TERMS + 1)
         if len(terms) > MAX_PREFIX_TERMS:
             self._note(f"Only the {MAX_PREFIX_TERMS} commonest words of a prefix were searched.")
         return (Prefix(word.folded, tuple(terms[:MAX_PREFIX_TERMS])),)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from striver.indexing.reader import IndexReader
-from striver.indexing.spelling import near_spellings, spelling_range
+from striver.indexing.spelling import HAS_TERM, as_written, spelled, words_near, words_starting
 from striver.retrieval.compounds import LINKS, Compounds
 from striver.retrieval.english_spellings import respellings
 from striver.text.analysis import TERM_BYTES, Word
@@ -59,11 +59,8 @@ def _compounded(word: Word, reader: IndexReader) -> list[tuple[list[str], float]
 
 
 def _is_one_slip_away(word: Word, reader: IndexReader) -> bool:
-    return any(
-        segment.as_written(spelling)
-        for segment in reader.segments
-        for spelling in near_spellings(segment.arrays, word.folded, 1)
-    )
+    words = words_near(reader, word.folded, 1)[0]
+    return as_written(reader, words, range(words.shape[1])) is not None
 
 
 def _respelled(word: Word, reader: IndexReader) -> list[str]:
@@ -75,13 +72,7 @@ def _respelled(word: Word, reader: IndexReader) -> list[str]:
 
 def _is_used(term: str, start: str, reader: IndexReader) -> bool:
     """Whether a visible word with two spellings has the term: `literal` is no `liter`."""
-    for segment in reader.segments:
-        arrays = segment.arrays
-        if not (found := spelling_range(arrays, start, is_prefix=True)):
-            continue
-        terms = arrays["terms"].take(arrays["spelling_terms"][found.start : found.stop])
-        for number in (found.start + (terms == term.encode()).nonzero()[0]).tolist():
-            has_two = respellings(arrays["spellings"].item(number).decode(errors="ignore"))
-            if has_two and (not reader.has_removed or segment.as_written(number)):
-                return True
-    return False
+    words = words_starting(reader, start, term)
+    words = words.compress(words[HAS_TERM], 1)
+    columns = [at for at, spelling in enumerate(spelled(reader, words)) if respellings(spelling)]
+    return bool(columns and (not reader.has_removed or as_written(reader, words, columns)))

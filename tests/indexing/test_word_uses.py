@@ -30,9 +30,7 @@ def test_uses_are_those_of_a_segment_without_the_removed_documents(seed):
     spellings = whole.arrays["spellings"]
     expected = [counts.get(each, 0) for each in spellings.tolist()]
 
-    assert spelling_uses(whole, range(len(spellings)), True).tolist() == expected
-    assert [
-        spelling_uses(whole, np.array([at]), True).item() for at in range(len(spellings))
-    ] == expected
+    assert spelling_uses(whole, np.arange(len(spellings))).tolist() == expected
+    assert [spelling_uses(whole, np.array([at])).item() for at in range(len(spellings))] == expected
     for word in np.concatenate([spellings, whole.arrays["terms"]]).reshape(-1, 1):
         assert has_live_word(whole, word) == (word.item() in {*counts, *rest["terms"].tolist()})

@@ -3,7 +3,6 @@
 import pytest
 
 from striver.core.documents import Document
-from striver.indexing.word_uses import spelling_uses
 from striver.retrieval.finishing import finished, is_finished
 from striver.retrieval.terms import QueryTerms
 from striver.text.syntax import parse
@@ -38,11 +37,9 @@ def test_hidden_words_change_no_reading(readers):
     assert list(readings(readers[0])) == list(readings(readers[1]))
 
 
-@pytest.mark.parametrize(
-    "module", ["retrieval.unfinished", "retrieval.finishing", "indexing.spelling"]
-)
-def test_counts_of_all_documents_would_change_some(readers, monkeypatch, module):
+def test_counts_of_all_documents_would_change_some(readers, monkeypatch):
     monkeypatch.setattr(
-        f"striver.{module}.spelling_uses", lambda *arguments: spelling_uses(*arguments[:2], False)
+        "striver.indexing.spelling.spelling_uses",
+        lambda segment, spellings: segment.arrays["spelling_counts"][spellings],
     )
     assert any(one != other for one, other in zip(*map(readings, readers), strict=True))

@@ -20,7 +20,6 @@ from striver.core.keys import document_key
 from striver.core.tokens import make_token, named_user
 from striver.experiments.lifecycle import stop_experiments
 from striver.indexing.reader import IndexReader
-from striver.indexing.word_uses import spelling_uses
 from striver.ranking import rankers
 from striver.ranking.model import Model
 from striver.retrieval.known_fields import KnownFields
@@ -197,8 +196,11 @@ def compare(tmp_path, monkeypatch):
     monkeypatch.setattr(rankers, "rank", rank_by_key)
     monkeypatch.setattr(IndexReader, "mean", lambda *_: 20.0)
     monkeypatch.setattr("striver.serving.pipeline.stable_number", lambda *_: 1)
-    monkeypatch.setattr("striver.retrieval.passages.idf", lambda counts, _: np.ones(len(counts)))
-    monkeypatch.setattr("striver.retrieval.passages.saturation", lambda n, _: n / (n + 1.0))
+    monkeypatch.setattr(
+        "striver.retrieval.passages.word_shares",
+        lambda _, credits, *rest: np.ones(credits.shape[1]) / max(credits.shape[1], 1),
+    )
+    monkeypatch.setattr("striver.indexing.passage_table.damping", lambda it, _: np.ones_like(it))
 
     def run(seed):
         rng, (user, groups) = random.Random(seed), USERS[seed % len(USERS)]
@@ -232,8 +234,8 @@ def unmasked():
     return Mask(current_site().index.reader())
 
 
-def all_uses(segment, spellings, exact):
-    return spelling_uses(segment, spellings, False)
+def all_uses(segment, spellings):
+    return segment.arrays["spelling_counts"][spellings]
 
 
 def unmasked_documents(searcher, principals):
@@ -248,7 +250,7 @@ LEAKS = {
     "indexing.links.may_count": lambda *_: True,
     "indexing.version_groups.VersionGroups.only": lambda groups, _: groups,
     "serving.selecting.KnownFields": lambda reader, remote: KnownFields(reader.whole, remote),
-    "retrieval.correction.spelling_uses": all_uses,
+    "indexing.spelling.spelling_uses": all_uses,
 }
 
 

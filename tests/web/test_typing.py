@@ -226,7 +226,7 @@ def test_a_path_opens_on_the_host_of_the_page_that_searches(tmp_path, visit):
         page = visit("/search", browser=client, q="zebra", origin=origin)
         link = page.css_first(".result h2 a").attributes["href"]
         assert client.get(link).location == f"{host}/docs/guide/"
-        assert len(page.css("form [name=origin]")) == (2 if host else 0)
+        assert len(page.css("form [name=origin]")) == len(page.css("form")) * bool(host)
 
 
 def test_the_last_page_names_the_limit_and_one_past_it_keeps_the_query(visit):
