@@ -22,13 +22,8 @@ from striver.core.kernels import FORMULAS, MAPPED, array_at, mapped, site_folder
 
 Function = Callable[..., Any]
 
-# Python alone calls them. A division by zero gives infinity, as in NumPy. Sums may be
-# reordered, which lets loops use SIMD.
-_OPTIONS: dict[str, Any] = {
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "fastmath": {"reassoc", "contract"},
-}
+# A division by zero gives infinity, as in NumPy. No fast math: equal documents must score equally.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
 _HELPER = f"import sys, {__name__} as it; it._help_compile(sys.argv[1:])"
@@ -129,7 +124,7 @@ def _cache_roots() -> Iterator[Path]:
 
 def _folder(kernel: Function) -> Path | None:
     """The kernel's own, in the first root that has it or can be written."""
-    versions = numba.__version__, sys.version, _signature(kernel), sorted(_OPTIONS["fastmath"])
+    versions = numba.__version__, sys.version, _signature(kernel), _OPTIONS
     made_from = repr([versions, numba.config.BOUNDSCHECK, *_parts(kernel)])
     name = f"{kernel.__name__}-{hashlib.blake2b(made_from.encode(), digest_size=8).hexdigest()}"
     for root in _cache_roots():

@@ -122,14 +122,14 @@ def find_names(entries: Bytes, name: Bytes, is_prefix: bool) -> tuple[int, int]:
     first = _first_not_below(entries, 0, count, name, size, 0)
     if is_prefix:
         return first, _first_not_below(entries, first, count, name, size, 1)
-    return first, first + (first < count and _compare(entries, first, name, size) == 0)
+    return first, first + (first < count and compare(entries, first, name, size) == 0)
 
 
 @formula
 def _first_not_below(entries: Bytes, low: int, high: int, name: Bytes, size: int, sign: int) -> int:
     while low < high:
         middle = (low + high) >> 1
-        if _compare(entries, middle, name, size) < sign:
+        if compare(entries, middle, name, size) < sign:
             low = middle + 1
         else:
             high = middle
@@ -137,7 +137,8 @@ def _first_not_below(entries: Bytes, low: int, high: int, name: Bytes, size: int
 
 
 @formula
-def _compare(entries: Bytes, row: int, name: Bytes, size: int) -> int:
+def compare(entries: Bytes, row: int, name: Bytes, size: int) -> int:
+    """Below 0 if an entry's first bytes come before the name's, and 0 if they are equal."""
     for at in range(size):
         difference = int64(entries[row * TERM_BYTES + at]) - int64(name[at])
         if difference:

@@ -3,7 +3,7 @@
 A spelling is a folded word, known by its number in a segment's sorted `spellings`.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +14,7 @@ from striver.core.kernels import Bools, Bytes, Int64s, Table, formula, int64, ke
 from striver.core.sorted_lists import bisect, seek
 from striver.core.top import best
 from striver.indexing.addresses import BASE, Segments
-from striver.indexing.dictionary import encoded, find_names, length, letter_set, padded
+from striver.indexing.dictionary import compare, encoded, find_names, length, letter_set, padded
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import FIELDS
@@ -54,16 +54,27 @@ def spelled(reader: IndexReader, words: Spellings, as_terms: bool = False) -> li
     return joined.tobytes().decode(errors="ignore").split("\0")[:-1]
 
 
-def commonest(
-    reader: IndexReader, words: Spellings, merits: Array, count: int
-) -> dict[str, list[int]]:
-    """Spellings that may be among the best by a merit above 0, each with its columns in `words`."""
-    chosen, columns = best(merits, count * len(reader.segments), 0), defaultdict(list)
-    for spelling, column in zip(
-        spelled(reader, words.take(chosen, 1)), chosen.tolist(), strict=True
-    ):
-        columns[spelling].append(column)
-    return columns
+class DistinctWords:
+    """Spellings whatever their segments. Each is known by its first column."""
+
+    def __init__(self, reader: IndexReader, words: Spellings) -> None:
+        self._reader, self._words = reader, words
+        self._firsts = _firsts(reader.addresses, words)
+        self.uses = self.total(words[USES])
+
+    def total(self, by_column: Array) -> Array:
+        """Each spelling's sum in its first column, and 0 in its others."""
+        return np.bincount(self._firsts, by_column, len(self._firsts))
+
+    def best(self, merits: Array, count: int, as_terms: bool = False) -> list[tuple[int, str]]:
+        """The columns and spellings, or terms, of the best of those that are in use."""
+        chosen = best(np.where(self.uses, merits, -np.inf), count)
+        found = spelled(self._reader, self._words.take(chosen, 1), as_terms)
+        return list(zip(chosen.tolist(), found, strict=True))
+
+    def as_written(self, column: int) -> str | None:
+        columns = (self._firsts == column).nonzero()[0].tolist()
+        return as_written(self._reader, self._words, columns)
 
 
 def as_written(reader: IndexReader, words: Spellings, columns: Sequence[int]) -> str | None:
@@ -77,10 +88,9 @@ def as_written(reader: IndexReader, words: Spellings, columns: Sequence[int]) ->
 
 def terms_starting(reader: IndexReader, prefix: str, limit: int) -> list[str]:
     """The terms of the commonest words that start with a folded prefix."""
-    words, counts = words_starting(reader, prefix), Counter[str]()
-    words = words.take(best(words[USES], limit * len(reader.segments), 0), 1)
-    for term, count in zip(spelled(reader, words, True), words[USES].tolist(), strict=True):
-        counts[term.lower()] += count  # The stop word `it` is also a part of the name IT.
+    words, counts = DistinctWords(reader, words_starting(reader, prefix)), Counter[str]()
+    for column, term in words.best(words.uses, limit, as_terms=True):
+        counts[term.lower()] += words.uses.item(column)  # The stop word `it` is in the name IT.
     return [term for term, _ in counts.most_common(limit)]
 
 
@@ -169,6 +179,29 @@ def _entry(segments: Segments, segment: int, number: int, of_term: bool) -> Byte
         row = mapped(segments, segment, "spelling_terms")[number]
         return mapped(segments, segment, "terms")[row * TERM_BYTES :]
     return mapped(segments, segment, "spellings")[number * TERM_BYTES :]
+
+
+@kernel
+def _firsts(segments: Segments, words: Spellings) -> Int64s:
+    """By column: the first one that has the same spelling. Each segment's are in order."""
+    count = words.shape[1]
+    firsts, start = np.arange(count), 0
+    while start < count:
+        end = bisect(words[SEGMENT], start, count, words[SEGMENT, start] + 1)
+        at = start
+        for later in range(end, count):
+            at = start if words[SEGMENT, later] != words[SEGMENT, later - 1] else at
+            spelling, order = (
+                _entry(segments, words[SEGMENT, later], words[NUMBER, later], False),
+                -1,
+            )
+            entries = mapped(segments, words[SEGMENT, start], "spellings")
+            while at < end and order < 0 and firsts[later] == later:
+                order = compare(entries, words[NUMBER, at], spelling, TERM_BYTES)
+                firsts[later] = firsts[at] if order == 0 else later
+                at += order <= 0
+        start = end
+    return firsts
 
 
 @kernel

@@ -20,10 +20,8 @@ from striver.indexing.spelling import (
     NUMBER,
     SEGMENT,
     STARTS_ALIKE,
-    USES,
+    DistinctWords,
     Spellings,
-    as_written,
-    commonest,
     spelled,
     uses_beside,
     words_near,
@@ -45,7 +43,7 @@ _SURE_FROM = {0: 3, 1: 4, 2: 8}  # By slips: the letters from which no context i
 _SURE_IN_LONG_QUERY, _FEW_WORDS, _BEST_MATCHES = 5, 2, 3
 _SLIP, _COMPLETION, _INNER_COMPLETION, _ADDED_LETTER, _FIRST_LETTER = 5.5, 1.0, 5.0, 0.1, 1.5
 _COMMON, _BESIDE, _IN_HEADING = 0.7, 3.0, 1.5
-_TRIED, _REACH, _MOST_POSITIONS = 6, 3, 50_000
+_TRIED, _REACH, _MOST_POSITIONS = 12, 3, 50_000
 _SHORT_NUMBER, _LONG_NAME = 3, 6  # In digits, and in letters.
 _DIGITS = re.compile(r"\d+")
 
@@ -132,21 +130,18 @@ def _replacement(matches: Matches, typed: list[_Typed], place: int) -> _Replacem
     ]
     completion = _COMPLETION if place == len(typed) - 1 else _INNER_COMPLETION
     alike, slips, costs = _alike(reader, folded, completion)
-    beside = uses_beside(reader, alike, context, _MOST_POSITIONS)
-    likelihoods = np.exp(_merit(alike[USES], beside) - costs) * (alike[USES] > 0)
-    tried = commonest(reader, alike, likelihoods, _TRIED)
-    analysed = list(map(reader.analyzer.word, tried))
-    headed = Lookup(reader, [word.terms for word in analysed]).frequencies(Field.HEADINGS)
-    replacements = []
-    for columns, word, heads in zip(tried.values(), analysed, headed, strict=True):
-        # A stop word is common, but seldom sought.
-        uses = 1 if word.is_stop else sum(alike.item(USES, column) for column in columns)
-        adjacent = sum(map(beside.item, columns))
-        merit = _merit(uses, adjacent).item() + _IN_HEADING * bool(heads) - costs.item(columns[0])
-        replacements.append((merit, columns, adjacent > 0))
-    for _, columns, is_beside in sorted(replacements, key=lambda each: -each[0]):
-        if written := as_written(reader, alike, columns):
-            return _Replacement(_shown(written), slips.item(columns[0]), is_beside)
+    distinct = DistinctWords(reader, alike)
+    beside = distinct.total(uses_beside(reader, alike, context, _MOST_POSITIONS))
+    merits = _merit(distinct.uses, beside) - costs
+    tried = [(at, reader.analyzer.word(it)) for at, it in distinct.best(merits, _TRIED)]
+    headed = Lookup(reader, [word.terms for _, word in tried]).frequencies(Field.HEADINGS)
+    for (column, word), heads in zip(tried, headed, strict=True):
+        if word.is_stop:  # It is common, but seldom sought.
+            merits[column] = _merit(1, beside[column]) - costs[column]
+        merits[column] += _IN_HEADING * bool(heads)
+    for column in sorted((column for column, _ in tried), key=merits.item, reverse=True):
+        if written := distinct.as_written(column):
+            return _Replacement(_shown(written), slips.item(column), beside.item(column) > 0)
     return None
 
 

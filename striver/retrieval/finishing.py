@@ -3,7 +3,7 @@
 from collections import Counter
 
 from striver.indexing.reader import IndexReader
-from striver.indexing.spelling import BYTES, USES, as_written, commonest, words_starting
+from striver.indexing.spelling import BYTES, USES, DistinctWords, as_written, words_starting
 from striver.retrieval.unfinished import SHORTEST_START, joining_mark, seems_unfinished
 from striver.text.analysis import Word
 from striver.text.syntax import Query
@@ -23,9 +23,10 @@ def finished(query: Query, reader: IndexReader) -> str | None:
     if is_start and (not reader.has_removed or as_written(reader, words, is_start)):
         return None
     uses, spellings, total = Counter[str](), dict[str, str](), int(words[USES].sum())
-    for spelling, columns in commonest(reader, words, words[USES], _TRIED).items():
-        count = sum(words.item(USES, column) for column in columns)
-        if reader.has_removed and not as_written(reader, words, columns):
+    distinct = DistinctWords(reader, words)
+    for column, spelling in distinct.best(distinct.uses, _TRIED):
+        count = distinct.uses.item(column)
+        if reader.has_removed and not distinct.as_written(column):
             total -= count
             continue
         term = reader.analyzer.word(spelling).terms[0]

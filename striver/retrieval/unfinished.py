@@ -12,8 +12,8 @@ from striver.indexing.spelling import (
     HAS_TERM,
     SEGMENT,
     USES,
+    DistinctWords,
     Spellings,
-    commonest,
     uses_beside,
     words_starting,
 )
@@ -71,15 +71,16 @@ def _is_outnumbered(words: Spellings, following: Int64s, size: int, is_slight: b
 def completions(word: Word, before: Word | None, reader: IndexReader, mark: str = "") -> Forms:
     """The likeliest few: those that follow the word before, and then the commonest."""
     words = words_starting(reader, word.folded)
-    merits = words[USES] + _FOLLOWING_WEIGHT * _following(reader, words, before, mark)
-    found = commonest(reader, words, merits, MOST_COMPLETIONS)
-    likeliest = sorted(found, key=lambda spelling: -sum(map(merits.item, found[spelling])))
+    distinct = DistinctWords(reader, words)
+    following = distinct.total(_following(reader, words, before, mark))
     terms, read, phrases = [], 0, list[Form]()
-    for spelling in likeliest[:MOST_COMPLETIONS]:
+    for column, spelling in distinct.best(
+        distinct.uses + _FOLLOWING_WEIGHT * following, MOST_COMPLETIONS
+    ):
         longer = reader.analyzer.word(spelling)
         if not longer.is_stop and read < _MOST_POSITIONS:
             terms.append(longer.terms[0])
-            read += sum(words.item(USES, column) for column in found[spelling])
+            read += distinct.uses.item(column)
         elif before and not before.is_stop and len(phrases) < 2:
             phrases.append(as_written([before, longer]))  # It stands everywhere, so look only here.
     return (*([Prefix(word.folded, tuple(dict.fromkeys(terms)))] if terms else ()), *phrases)
