@@ -175,8 +175,8 @@ def respond(search: Listed) -> Results:
         Result(place_of[key] + 1, key, _public(preview, search.ids[place_of[key]], corrected(key)))
         for key, preview in zip(known, candidates.previews(known), strict=True)
     ]
-    is_whole = len(keys) < DEPTH or search.request.topic
-    total = len(keys) if is_whole else max(candidates.total, DEPTH)
+    is_whole = search.request.topic or (len(keys) < DEPTH and not candidates.unsent)
+    total = len(keys) if is_whole else max(candidates.total, len(keys))
     # Past the hits that an engine sent, its documents would be missing from the order.
     depth = SORTED_DEPTH if search.sort and not candidates.unsent else DEPTH
     typed = search.selected.typed
