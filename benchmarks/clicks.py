@@ -3,6 +3,9 @@
     python -m benchmarks.clicks unseen [--semantic]   nDCG@10 on `test`, as clicks on `train` grow
     python -m benchmarks.clicks strategies            the same, for each way of reading clicks
     python -m benchmarks.clicks repeated [--policy P] Zipf traffic, trained anew every 250 searches
+    python -m benchmarks.clicks bait --user returning how often a useless, tempting title is first
+    python -m benchmarks.clicks meanings              whether a query's rarer meaning is on the page
+    python -m benchmarks.clicks quiet                 30 searches a day, 40% of them only looking
     python -m benchmarks.clicks counts                the same traffic, ranked by raw click counts
     python -m benchmarks.clicks safety                few clicks, random clicks, a pushed page
     python -m benchmarks.clicks propensities          estimated position bias against the true one
@@ -14,6 +17,7 @@ The log is kept in a list unless --database is given; the results are the same.
 import argparse
 import random
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from unittest.mock import patch
@@ -23,15 +27,17 @@ import numpy as np
 from benchmarks.features import SETS, print_row
 from benchmarks.simulated import Lab, judged, new_lab, page_quality
 from striver.clicks.strategies import STRATEGIES
-from striver.evaluation.users import make_user
+from striver.evaluation.users import is_tempting, make_user
 from striver.experiments import lifecycle
-from striver.experiments.simulate import traffic
-from striver.experiments.train import publish
+from striver.experiments.holdback import WON_SHARE
+from striver.experiments.simulate import Audience, Simulation, traffic
+from striver.experiments.train import publish, read_log, with_memory
 from striver.ranking.exploration import explore
+from striver.ranking.rankers import Ranker
 from striver.serving import pipeline
 from striver.serving.request import SearchRequest
 
-SEARCHES, EVERY = 5000, 250
+SEARCHES, FEWER_SEARCHES, EVERY = 5000, 1500, 250
 Figures = dict[str, float]
 Options = argparse.Namespace
 
@@ -54,9 +60,9 @@ def repeated(lab: Lab, seed: int, options: Options) -> Figures:
     queries, shares = zip(*traffic(judged(lab.name, "train"), 1, seed), strict=True)
     untrained, best = _bounds(lab, queries, shares)
 
-    def watched(slots, rankings, rng):
+    def watched(slots, ranking, rng):
         before_exploring[:] = [row for row, _ in slots[:10]]
-        return (slots, {}) if options.no_exploring else explore(slots, rankings, rng)
+        return (slots, {}) if options.no_exploring else explore(slots, ranking, rng)
 
     figures, newest = {"untrained": untrained, "best order": best}, None
     simulation = lab.simulation(options.clicker, options.searches, seed, zipf=1)
@@ -65,7 +71,8 @@ def repeated(lab: Lab, seed: int, options: Options) -> Figures:
             shown.append(page_quality(query, impression.listing.ids))
             found = lab.retrieve(query).candidates
             unexplored = found.ids([found.keys[row] for row in before_exploring])
-            cost.append(page_quality(query, unexplored) - shown[-1])
+            cost.append(page_quality(query, unexplored) - shown[-1] if unexplored else 0)
+            before_exploring.clear()
             if done % EVERY == 0:
                 newest = _renew(lab, options.policy, simulation.now)
             if done in (250, 500, 1000, 2500, options.searches):
@@ -80,6 +87,7 @@ def repeated(lab: Lab, seed: int, options: Options) -> Figures:
 
 def _renew(lab: Lab, policy: str, now: float) -> str | None:
     """Train as the policy says, and return the newest version."""
+    lab.site.searcher.deployment.cache_clear()
     if policy == "retrain":
         lab.site.retrain("simulated", now=now)
         with lab.site.store.read() as state:
@@ -91,7 +99,56 @@ def _renew(lab: Lab, policy: str, now: float) -> str | None:
         lifecycle.start_trial(state, version, "simulated", now)
         if policy == "promote":
             lifecycle.promote(state, version, "simulated", now, "at once")
+            lifecycle.start_holdback(state, "simulated", now, WON_SHARE)
     return version
+
+
+def _learning(lab: Lab, simulation: Simulation) -> Iterator[tuple[str, Ranker]]:
+    """The untrained ranking, and some of the models that the traffic is served by in turn."""
+    yield "untrained", lab.site.rankers.default
+    for done, _ in enumerate(simulation, 1):
+        if done % EVERY == 0:
+            version = _renew(lab, "promote", simulation.now)
+            if done in (EVERY, 2 * EVERY, FEWER_SEARCHES):
+                yield f"after {done}", lab.site.rankers.get(version)
+
+
+def bait(lab: Lab, seed: int, options: Options) -> Figures:
+    def is_bait_first(query, ids):
+        return is_tempting(ids[0]) and query.grades.get(ids[0], 0) <= 0
+
+    simulation, figures = lab.simulation(options.clicker, FEWER_SEARCHES, seed, zipf=1), {}
+    searched = list(zip(*simulation.traffic, strict=True))
+    for name, ranker in _learning(lab, simulation):
+        figures[f"bait first, {name}"] = lab.quality(ranker, *searched, is_bait_first)
+        figures[f"  nDCG@10, {name}"] = lab.quality(ranker, *searched)
+    return figures
+
+
+def meanings(lab: Lab, seed: int, options: Options) -> Figures:
+    def is_served(query, ids):
+        return any(query.grades.get(each, 0) > 0 for each in ids)
+
+    audience, figures = Audience(second_meaning=0.2), {}
+    simulation = lab.simulation(options.clicker, FEWER_SEARCHES, seed, zipf=1, audience=audience)
+    common, rare = (list(zip(*simulation.traffic[n::2], strict=True)) for n in (0, 1))
+    for name, ranker in _learning(lab, simulation):
+        figures[f"rare on the page, {name}"] = lab.quality(ranker, *rare, is_served)
+        figures[f"  common nDCG, {name}"] = lab.quality(ranker, *common)
+    return figures
+
+
+def quiet(lab: Lab, seed: int, options: Options) -> Figures:
+    """The gain in nDCG@10 of a memory alone, which learns from the untrained ranking's pages."""
+    site, audience = lab.site, Audience(searches_a_day=30, never_clicking=0.4)
+    simulation = lab.simulation(options.clicker, 300, seed, zipf=1, audience=audience)
+    list(simulation)
+    searched, default = list(zip(*simulation.traffic, strict=True)), site.rankers.default
+    figures, untrained = {}, lab.quality(default, *searched)
+    for days in (2, 5, 10):
+        model = with_memory(default, read_log(site.store, site.settings, "simulated", 30 * days))
+        figures[f"gain after {days} days"] = lab.quality(model, *searched) - untrained
+    return figures
 
 
 def _bounds(lab: Lab, queries, shares) -> tuple[float, float]:
@@ -158,7 +215,8 @@ def propensities(lab: Lab, seed: int, options: Options) -> Figures:
 
 
 MEASURES = {
-    each.__name__: each for each in (unseen, strategies, repeated, counts, safety, propensities)
+    each.__name__: each
+    for each in (unseen, strategies, repeated, bait, meanings, quiet, counts, safety, propensities)
 }
 
 
@@ -174,6 +232,7 @@ def main() -> None:
     parser.add_argument("measure", choices=MEASURES)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--user", default="pbm")
     parser.add_argument("--eta", type=float, default=1.0)
     parser.add_argument("--searches", type=int, default=SEARCHES, help="for `repeated`, `safety`")
@@ -188,7 +247,7 @@ def main() -> None:
     options = parser.parse_args()
     options.clicker = make_user(options.user, options.eta)
     names = [name for name in options.sets for _ in range(options.seeds)]
-    seeds = list(range(options.seeds)) * len(options.sets)
+    seeds = [options.first_seed + n for n in range(options.seeds)] * len(options.sets)
     with ProcessPoolExecutor(2) as pool:
         runs = list(pool.map(partial(run, options), names, seeds, chunksize=options.seeds))
     print(f"{options.measure:<30}", *(f"{name:>9}" for name in (*options.sets, "mean")))

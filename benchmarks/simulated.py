@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from benchmarks.features import indexed
 from striver import Site
 from striver.clicks.click_data import NothingToLearn
 from striver.core.records import Click, Impression
+from striver.core.training_summary import LearningCurve
 from striver.evaluation.judged import JudgedQuery, judged_queries
 from striver.evaluation.judgments import read_qrels, read_queries
 from striver.evaluation.metrics import ndcg
@@ -22,6 +25,7 @@ from striver.experiments.simulate import Simulation
 from striver.experiments.train import Trained, train_model
 from striver.ranking.model import Model
 from striver.ranking.rankers import Ranker, Rankings
+from striver.serving.pipeline import Searcher
 from striver.serving.request import SearchRequest
 from striver.serving.stages import Retrieved
 from striver.settings import Settings
@@ -73,14 +77,18 @@ class ListLog:
 class Lab:
     name: str
     site: Site
+    known: Callable[[str], Retrieved]
 
-    def simulation(self, user: User, count: int, seed: int, zipf: float = 0.0) -> Simulation:
+    def simulation(self, user: User, count: int, seed: int, **options: Any) -> Simulation:
         parts = (self.site.searcher, self.site.store.log)
-        return Simulation(*parts, judged(self.name, "train"), user, count, zipf=zipf, seed=seed)
+        return Simulation(*parts, judged(self.name, "train"), user, count, seed=seed, **options)
 
     def train(self, **options: object) -> Trained:
         site = self.site
-        return train_model(site.store, site.settings, site.rankers.default, "simulated", **options)
+        parts = (site.store, site.settings, site.rankers.default, "simulated")
+        # The curve is only for the report.
+        with patch("striver.experiments.train.offline_curve", return_value=LearningCurve()):
+            return train_model(*parts, **options)
 
     def model(self, **options: object) -> Model:
         """What `striver train` leaves as the newest ranking."""
@@ -89,16 +97,20 @@ class Lab:
         return self.site.rankers.default
 
     def retrieve(self, query: JudgedQuery) -> Retrieved:
-        return self.site.searcher.unmasked(SearchRequest(query.text, plain=True))
+        return self.known(query.text)
+
+    def first_page(self, ranker: Ranker, query: JudgedQuery) -> list[str]:
+        retrieved = self.retrieve(query)
+        return retrieved.candidates.ids(retrieved.rankings.keys_by(ranker)[:10])
 
     def quality(
-        self, ranker: Ranker, queries: Sequence[JudgedQuery], shares: Sequence[float] | None = None
+        self,
+        ranker: Ranker,
+        queries: Sequence[JudgedQuery],
+        shares: Sequence[float] | None = None,
+        score: Callable[[JudgedQuery, Sequence[str]], float] = page_quality,
     ) -> float:
-        values = []
-        for query in queries:
-            retrieved = self.retrieve(query)
-            ids = retrieved.candidates.ids(retrieved.rankings.keys_by(ranker)[:10])
-            values.append(page_quality(query, ids))
+        values = [score(query, self.first_page(ranker, query)) for query in queries]
         return float(np.average(values, weights=shares))
 
 
@@ -109,18 +121,29 @@ def new_lab(name: str, semantic: bool = False, database: bool = False) -> Iterat
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "index").symlink_to(index)
         with Site.create(folder, "semantic = true" * semantic) as site:
-            retrieve = site.searcher.retrieve
-
-            # The index never changes, so a query's candidates hold all that a model remembers.
-            def retrieve_once(search):
-                if (index, search.query.text) not in _retrieved:
-                    _retrieved[index, search.query.text] = retrieve(search)
-                known = _retrieved[index, search.query.text]
-                rankings = Rankings(known.candidates, search.query_key)
-                rankings.features = known.rankings.features
-                return Retrieved(**vars(search), candidates=known.candidates, rankings=rankings)
-
-            site.searcher.retrieve = retrieve_once
+            known = _retrieve_once(site.searcher, index)
             if not database:
                 site.store.log = ListLog()
-            yield Lab(name, site)
+            yield Lab(name, site, known)
+
+
+def _retrieve_once(searcher: Searcher, index: Path) -> Callable[[str], Retrieved]:
+    """The index never changes, so a query's candidates hold all that a model remembers."""
+
+    @cache
+    def known(text: str) -> Retrieved:
+        if (index, text) not in _retrieved:
+            _retrieved[index, text] = searcher.unmasked(SearchRequest(text, plain=True))
+        first = _retrieved[index, text]
+        rankings = Rankings(first.candidates, first.query_key)
+        rankings.features = first.rankings.features
+        return replace(first, rankings=rankings)
+
+    def retrieved(request: SearchRequest) -> Retrieved:
+        deployment = searcher.deployment(request.origin)
+        return replace(known(request.text), request=request, deployment=deployment)
+
+    searcher.deployment = cache(searcher.deployment)  # Whoever deploys a model clears it.
+
+    searcher._retrieved = retrieved
+    return known

@@ -16,8 +16,8 @@ from striver.ltr.solver.newton import solve
 from striver.ranking import co_clicks
 from striver.ranking.model import Model
 
-C_VALUES = (0.005, 0.015, 0.05, 0.15, 0.5)
-USUAL_C = 0.05
+C_VALUES = (0.015, 0.05, 0.15, 0.5)
+USUAL_C = 0.15
 FOLDS = 3
 LEAST_QUERIES = 6
 STANDARD_ERRORS = 2.0

@@ -9,7 +9,7 @@ from striver.core.records import DEPTH, Floats, Snapshot
 from striver.ranking.click_memory import CONVINCING, ClickMemory
 from striver.text.weighting import idf
 
-NAMES = ("similar_queries", "clicked_together")
+NAMES = ("similar_queries", "clicked_together", "nearly_same_queries")
 _LEAD = np.append(0, 1 / (2 + np.arange(1, DEPTH + 1)))
 
 
@@ -32,7 +32,7 @@ class CoClicks:
 
         holders = defaultdict(list)
         for number, query in enumerate(memory.queries):
-            for term in query.split():
+            for term in dict.fromkeys(query.split()):
                 holders[term].append(number)
         self._unseen_weight = float(np.log(count + 1)) ** 2
         weights = (idf(list(map(len, holders.values())), count) ** 2).tolist()
@@ -53,17 +53,18 @@ class CoClicks:
         queries = self._queries[entries]
         strengths = self._strengths[entries] * (queries != self._query_numbers.get(query_key, -1))
 
-        similar = np.bincount(rows, self._cosines(query_key)[queries] ** 2 * strengths, count)
+        likeness = self._cosines(query_key)[queries] ** 2
+        similar, nearly_same = (np.bincount(rows, likeness**n * strengths, count) for n in (1, 2))
         leads = _LEAD[snapshot.ranks[:, rows]].sum(axis=0) * strengths
         leads /= max(len(snapshot.backends), 1)
         others = (np.bincount(queries, leads)[queries] - leads) / np.sqrt(self._totals[queries])
         together = np.bincount(rows, others**2 * strengths, count)
-        return np.sqrt(np.column_stack([similar, together]))
+        return np.sqrt(np.column_stack([similar, together, nearly_same]))
 
     def _cosines(self, query_key: str) -> Floats:
         """With each remembered query; a word weighs by how rare it is among them."""
         shared, norm = np.zeros(len(self._norms)), 1e-9
-        for term in query_key.split():
+        for term in dict.fromkeys(query_key.split()):
             if term in self._terms:
                 numbers, weight = self._terms[term]
                 shared[numbers] += weight

@@ -10,6 +10,7 @@ _OTHERS = {
     POOLED_BM25: "BM25 across all sources",
     FRESHNESS: "recent date",
     "similar_queries": "clicked for similar queries",
+    "nearly_same_queries": "clicked for nearly the same query",
     "clicked_together": "clicked along with the top results",
     "click_memory": "clicks for this query",
     "average_candidate": "an average candidate's score",
