@@ -1,3 +1,5 @@
+import json
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,8 @@ from striver.clicks.browsing import Browsing, Paths
 from striver.clicks.click_data import read_clicks
 from striver.clicks.result_pages import read_pages
 from striver.clicks.showings import lay_out
+from striver.core.records import PINNED, SHARED, Click
+from striver.ranking.model import Model
 
 RANKS = np.arange(1, 11)
 
@@ -111,3 +115,22 @@ def test_the_users_click_rates_and_the_relevant_documents_are_recovered(world):
 @pytest.mark.parametrize("count", [30, 1500])
 def test_random_clicks_carry_no_information_whatever_the_position_bias(world, count, eta):
     assert not attraction_of(world, world.searches(count, user="random", eta=eta))[1].informative
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(25))
+def test_any_log_gives_a_model_with_finite_scores(world, seed):
+    rng = random.Random(seed)
+    rate, log = rng.choice([0.01, 0.2, 1]), [world.page(0, [1])]
+    for _ in range(rng.choice([0, 3, 40])):
+        seen = rng.choice([0, 1, 10, 30])
+        slots = [(row, rng.choice([SHARED] * 9 + [PINNED])) for row in rng.sample(range(30), 30)]
+        page = world.page(rng.randrange(4), [], slots=slots, visitor=rng.choice("abcde"), seen=seen)
+        delays = {r: rng.choice([-5, 0, 8, 1e9]) for r in range(1, seen + 1) if rng.random() < rate}
+        clicks = (Click(rank, page.time + delays[rank]) for rank in sorted(delays, key=delays.get))
+        log.append(replace(page, clicks=tuple(clicks)))
+    data, attraction = attraction_of(world, log)
+    stored = replace(world.default, memory=data.memory(attraction)).to_data()
+    model = Model.from_data(json.loads(json.dumps(stored, allow_nan=False)), {})
+    assert all(np.isfinite(model.scores(f"q{q}", world.case(q)[0])).all() for q in range(4))
+    assert all(0 <= each <= 1 for each in data.click_model.propensities)
