@@ -129,11 +129,16 @@ def meanings(lab: Lab, seed: int, options: Options) -> Figures:
     def is_served(query, ids):
         return any(query.grades.get(each, 0) > 0 for each in ids)
 
+    def is_lost(query, ids):
+        untrained = lab.first_page(lab.site.rankers.default, query)
+        return is_served(query, untrained) and not is_served(query, ids)
+
     audience, figures = Audience(second_meaning=0.2), {}
     simulation = lab.simulation(options.clicker, FEWER_SEARCHES, seed, zipf=1, audience=audience)
     common, rare = (list(zip(*simulation.traffic[n::2], strict=True)) for n in (0, 1))
     for name, ranker in _learning(lab, simulation):
         figures[f"rare on the page, {name}"] = lab.quality(ranker, *rare, is_served)
+        figures[f"  pushed off it, {name}"] = lab.quality(ranker, *rare, is_lost)
         figures[f"  common nDCG, {name}"] = lab.quality(ranker, *common)
     return figures
 

@@ -76,9 +76,8 @@ def read_counts(
         shown = replace(shown, weights=shown.weights * still_true(shown, ages, looks, successes))
         parts.append(messages.read(model.browsing, shown))
         messages.believe(model.populations, parts[-1])
-        reserved.append(
-            ranks_for_other_meanings(shown, model.populations, messages.posterior, successes)
-        )
+        found = messages.posterior
+        reserved.append(ranks_for_other_meanings(shown, model.populations, found, successes))
     return joined(parts), np.concatenate(reserved)
 
 
