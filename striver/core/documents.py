@@ -169,7 +169,7 @@ class Answer:
     """Whether other hits mean that its documents have changed. A web search varies by itself."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # A page has twenty, and frozen ones take three times as long to make.
 class Marked:
     """Plain text, and the ordered, disjoint character spans that match the query."""
 
@@ -209,7 +209,7 @@ class Version:
         return self.place.link_in(self.url)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Preview:
     """A document as a result list shows it."""
 

@@ -18,6 +18,7 @@ _ONE_SPELLING = re.compile(r"[\w./:~-]*", re.ASCII)
 _IN_A_STEP = "!$&'()*+,;=:@"
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _INDEX_FILES = ("index.html", "index.htm")
+_PLAINLY_SAFE = re.compile(r"/(?!/)|https?://([a-z0-9-]{1,63}\.)*[a-z0-9-]{1,63}(:[0-9]{1,4})?/")
 _MISREAD_BY_BROWSERS = re.compile(r"[\x00-\x1f\x7f\\]")
 
 
@@ -26,6 +27,8 @@ def safe_url(url: str | None) -> str | None:
     url = (url or "").strip()
     if _MISREAD_BY_BROWSERS.search(url):
         return None
+    if _PLAINLY_SAFE.match(url):
+        return url
     try:
         parts = urlsplit(url)
         _ = parts.port  # Raises unless the port is a number.

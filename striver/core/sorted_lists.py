@@ -3,7 +3,7 @@
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.core.kernels import Int64s, formula
+from striver.core.kernels import Float32s, Int32s, Int64s, formula
 
 
 @formula
@@ -54,3 +54,17 @@ def _run_end(keys: Int64s, start: int) -> int:
     while end < len(keys) and keys[end - 1] <= keys[end]:
         end += 1
     return end
+
+
+@formula
+def tally(holders: Int32s, base: int, docs: Int64s, weight: float, sums: Float32s) -> None:
+    """Add a weight for each of `docs` that is among some holders, which count from `base`."""
+    place = at = 0
+    while at < len(holders):
+        place = seek(docs, place, base + holders[at])
+        if place == len(docs):
+            break
+        at = seek(holders, at, docs[place] - base)
+        if at < len(holders) and base + holders[at] == docs[place]:
+            sums[place] += weight
+            at += 1

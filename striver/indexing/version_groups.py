@@ -37,18 +37,19 @@ class VersionGroups:
 
     def of(self, docs: Array) -> list[Array]:
         """For each document, the members of its group; none if it has no other version."""
-        at, held = locate(self._ascending, docs)
-        groups = self.starts.searchsorted(self._by_doc[at[held]], "right") - 1
+        at, held = locate(self.ascending, docs)
+        groups = self.starts.searchsorted(self.by_doc[at[held]], "right") - 1
         members = (self.docs[self.starts[group] :][: self.sizes[group]] for group in groups)
         return [next(members) if is_held else _NOTHING for is_held in held.tolist()]
 
     @cached_property
-    def _by_doc(self) -> Array:
+    def by_doc(self) -> Array:
+        """The places in `docs` that put them in ascending order."""
         return self.docs.argsort()
 
     @cached_property
-    def _ascending(self) -> Array:
-        return self.docs.take(self._by_doc)
+    def ascending(self) -> Array:
+        return self.docs.take(self.by_doc)
 
 
 def find_versions(segments: Sequence[Segment]) -> VersionGroups:

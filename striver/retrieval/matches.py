@@ -207,7 +207,7 @@ class Matches:
         others = other_versions(
             self.reader.versions,
             self.terms,
-            self.lookup.postings(Field.TEXT),
+            self.lookup,
             self.idf,
             self.admitted,
             docs,

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.indexing.postings import Postings
+from striver.core.kernels import Float32s, Int64s, Table, kernel
+from striver.core.sorted_lists import tally
+from striver.indexing.postings import Lookup
+from striver.indexing.schema import TEXT
+from striver.indexing.term_lists import BASE, TERM, TermLists, docs_of
 from striver.indexing.version_groups import VersionGroups
 from striver.indexing.version_names import precedences_named
 from striver.retrieval.terms import QueryTerms
@@ -19,7 +23,7 @@ IDF. So an incidental word of a long question brings up no old version."""
 def other_versions(
     groups: VersionGroups,
     terms: QueryTerms,
-    postings: Postings,
+    lookup: Lookup,
     rarity: Array,
     admitted: Array,
     pinned: Sequence[int],
@@ -33,7 +37,9 @@ def other_versions(
     for least, greatest in precedences_named(terms.query.topic):
         is_named |= ((groups.precedences >= least) & (groups.precedences <= greatest)).any(axis=1)
     is_admitted = admitted.take(groups.docs)
-    held = _words_held(groups.docs, terms, postings, rarity, is_named, len(admitted)) * is_admitted
+    holds = np.empty((len(rarity), len(groups.docs)), np.float32)
+    holds[:, groups.by_doc] = _holds(lookup.lists, len(rarity), groups.ascending)
+    held = _words_held(holds, terms, rarity, is_named) * is_admitted
     matches_well = held >= EQUAL_MATCH * _greatest_in_group(groups, held)
     merits = (is_admitted & matches_well) * (1 + is_named)
     if pinned:
@@ -42,24 +48,26 @@ def other_versions(
     return groups.docs.compress(merits < _greatest_in_group(groups, merits))
 
 
-def _words_held(
-    docs: Array, terms: QueryTerms, postings: Postings, rarity: Array, is_named: Array, size: int
-) -> Array:
+@kernel
+def _holds(lists: TermLists, terms: int, docs: Int64s) -> Table[Float32s]:
+    """By term and document: 1 if it is in the text."""
+    holds = np.zeros((terms, len(docs)), np.float32)
+    for row in lists:
+        tally(docs_of(row, TEXT), row[BASE], docs, 1.0, holds[row[TERM]])
+    return holds
+
+
+def _words_held(holds: Array, terms: QueryTerms, rarity: Array, is_named: Array) -> Array:
     """The sum of the IDF of the query's words and names in each document, in any spelling. A
     version that the query names need not have its own number in its text."""
-    credits = np.column_stack((terms.credits(1.0), np.eye(len(rarity))[:, terms.literal_rows]))
     rows = [*range(len(terms.words)), *terms.literal_rows]
-    forms = [*terms.words, *terms.hints]
-    by_term = np.split(postings.docs, np.cumsum(postings.sizes)[:-1])
-    held, numbers = np.zeros(len(docs)), 0.0
-    for row, standing in zip(rows, credits.T, strict=True):
-        has_it = np.zeros(size, bool)
-        for term in standing.nonzero()[0].tolist():
-            has_it[by_term[term]] = True
-        if _is_number(forms[row]):
-            numbers += rarity[row] * (is_named & ~has_it.take(docs))
-        held += rarity[row] * has_it.take(docs)
-    return held + numbers * (held > 0)
+    has = np.vstack((terms.credits(1.0).T @ holds, holds[terms.literal_rows])) > 0
+    held = rarity.take(rows) @ has
+    if is_named.any():
+        forms = [*terms.words, *terms.hints]
+        numbers = rarity.take(rows) * [_is_number(forms[row]) for row in rows]
+        held += (numbers @ ~has) * (is_named & (held > 0))
+    return np.asarray(held)
 
 
 def _is_number(forms: Forms) -> bool:

@@ -5,14 +5,13 @@ import numpy as np
 from striver.core.kernels import (
     Float32s,
     Float64s,
-    Int32s,
     Int64s,
     Table,
     formula,
     kernel,
     mapped,
 )
-from striver.core.sorted_lists import seek
+from striver.core.sorted_lists import tally
 from striver.indexing.addresses import BASE as SEGMENT_BASE
 from striver.indexing.addresses import Segments, segment_of
 from striver.indexing.schema import FIELDS, Field
@@ -74,10 +73,10 @@ def measure_words(
     held, as_typed = np.zeros((FIELDS, len(docs)), np.float32), np.zeros((2, len(docs)), np.float32)
     for row in lists:
         for field in range(FIELDS * (row[TERM] < typed)):
-            _tally(docs_of(row, field), row[BASE], docs, 1.0, held[field])
+            tally(docs_of(row, field), row[BASE], docs, 1.0, held[field])
         for at in range(2 * (literals[row[TERM]] > 0)):
             holders = docs_of(row, _ANCHORS if at else _TEXT)
-            _tally(holders, row[BASE], docs, literals[row[TERM]], as_typed[at])
+            tally(holders, row[BASE], docs, literals[row[TERM]], as_typed[at])
     signals, words = np.empty((_ROWS, len(docs)), np.float32), max(typed, 1)
     for at in range(len(docs)):
         segment, has = segment_of(segments, SEGMENT_BASE, docs[at]), held[:, at]
@@ -102,17 +101,3 @@ def measure_words(
         signals[13, at] = logarithmic(pageranks[docs[at]], 100)
         signals[14, at] = logarithmic(in_links[docs[at]], 1_000)
     return signals
-
-
-@formula
-def _tally(holders: Int32s, base: int, docs: Int64s, weight: float, sums: Float32s) -> None:
-    """Add a weight for each of `docs` that is among a segment's holders. Each list skips ahead."""
-    place = at = 0
-    while at < len(holders):
-        place = seek(docs, place, base + holders[at])
-        if place == len(docs):
-            break
-        at = seek(holders, at, docs[place] - base)
-        if at < len(holders) and base + holders[at] == docs[place]:
-            sums[place] += weight
-            at += 1
