@@ -7,6 +7,7 @@ import time
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
@@ -24,7 +25,7 @@ CHECKS = [
     checks.content_type_conformance,
     checks.response_schema_conformance,
 ]
-EXAMPLES = 20
+QUICK = settings(max_examples=20, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 PAGES = ("pages.", "documents.", "login.", "signin.", "operator.", "curating.", "clicks.")
 FOR_OTHER_PROGRAMS = {"static", "discovery.description", "discovery.robots", "health.metrics"}
 
@@ -81,14 +82,35 @@ def test_every_route_is_described_or_is_a_page(served):
     "name", [it.name for it in OPERATIONS.values() if it.body or it.query.names()]
 )
 def test_generated_requests_get_described_answers(served, name, mode):
-    @settings(
-        max_examples=EXAMPLES, suppress_health_check=list(HealthCheck), phases=[Phase.generate]
-    )
+    @QUICK
     @given(served.operation(name).as_strategy(generation_mode=mode))
     def run(case):
         case.call_and_validate(headers=served.operator, checks=CHECKS)
 
     run()
+
+
+def test_generated_records_are_found_and_read_as_described(served):
+    values = st.text() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
+    further = st.dictionaries(st.sampled_from("abc"), st.none() | values | st.lists(values))
+    urls = st.none() | st.text().map("https://example.org/{}".format)
+    stored = []
+
+    @QUICK
+    @given(st.text(min_size=1), st.text(), urls, further)
+    def run(id, text, url, fields):
+        body = {"id": id, "title": "Zebra", "text": text, "url": url, **fields}
+        put = served.operation("putDocuments").Case(body=[body], query={"collection": "made"})
+        if put.call_and_validate(headers=served.operator, checks=CHECKS).status_code == 200:
+            (result,) = served.call("search", query={"q": "collection:made"})["results"]
+            read = served.call("getDocument", query={"key": result["key"]})
+            assert served.client.get(result["text_url"]).json == read
+            assert read["fields"] == result["fields"] and read["text"].split() == text.split()
+            served.call("deleteDocuments", query={"id": [read["id"]], "collection": "made"})
+            stored.append(id)
+
+    run()
+    assert len(stored) > 5
 
 
 def test_each_operation_succeeds_as_described(served):
