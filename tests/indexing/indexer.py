@@ -9,7 +9,7 @@ from striver.indexing.local_index import LocalIndex
 from striver.indexing.options import IndexOptions
 
 
-def add_documents(folder, prefix, commits, size, fatal_sync):
+def die_at(fatal_sync):
     syncs, sync = count(1), os.fsync
 
     def sync_or_die(descriptor):
@@ -18,6 +18,15 @@ def add_documents(folder, prefix, commits, size, fatal_sync):
         sync(descriptor)
 
     os.fsync = sync_or_die
+
+
+def merge(folder, fatal_sync):
+    die_at(fatal_sync)
+    LocalIndex(folder, IndexOptions()).merge("docs")
+
+
+def add_documents(folder, prefix, commits, size, fatal_sync):
+    die_at(fatal_sync)
     for commit in range(commits):
         with LocalIndex(folder, IndexOptions()).writer("docs") as writer:
             for n in range(size):

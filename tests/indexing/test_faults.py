@@ -11,7 +11,7 @@ from striver.core.documents import Document, Link
 from striver.core.errors import StriverError
 from striver.indexing import array_files, checksums
 from striver.indexing.local_index import LocalIndex
-from tests.indexing.indexer import add_documents
+from tests.indexing.indexer import add_documents, merge
 
 # Forked from a server that has done the imports, an indexer starts at once.
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -74,6 +74,23 @@ def test_an_indexer_killed_at_each_step_leaves_a_whole_commit(local_index, ranke
     assert set(outcomes) == {0, 5}
     names = [path.suffix for path in (local_index.folder / "docs").rglob("*.*")]
     assert sorted(names) == [".arrays", ".arrays", ".json", ".json", ".seg", ".toc"]
+
+
+def test_a_merge_killed_at_each_step_loses_nothing(index, monkeypatch):
+    monkeypatch.setattr("striver.indexing.merge_policy.for_bulk", lambda *_: [])
+    for id_ in "abc":
+        local_index = index(**{id_: "apple " * 2000})
+    expected, segments = dict(local_index.reader().documents()), set()
+    for step in range(1, 20):
+        process = PROCESSES.Process(target=merge, args=(local_index.folder, step))
+        process.start()
+        process.join()
+        reader = local_index.reader()
+        assert (dict(reader.documents()), len(reader), local_index.verify()) == (expected, 3, {})
+        if process.exitcode != -signal.SIGKILL:
+            break
+        segments.add(len(reader.segments))
+    assert (process.exitcode, segments) == (0, {3, 1})
 
 
 def overwrite(path, start, data):
