@@ -14,8 +14,8 @@ import httpx
 import numpy as np
 
 from benchmarks.simulated import judged
-from benchmarks.unattended import SEEDS, Unattended, unattended
-from striver.core.records import DEPTH, Click, Impression
+from benchmarks.unattended import SEEDS, Unattended, clicked, unattended
+from striver.core.records import DEPTH, Impression
 from striver.evaluation.judged import JudgedQuery
 from striver.evaluation.users import make_user
 from striver.experiments import lifecycle
@@ -56,7 +56,7 @@ def _cheat(kind: str, seed: int) -> str:
         for step in range(1, STEPS + 1):
             run.search(HONEST // STEPS)
             if times := requests * step // STEPS - requests * (step - 1) // STEPS:
-                _repeat(run, _visit_once(run, kind, query.text, pushed, step), times - 1)
+                _repeat(run, _visit_once(run, kind, query.text, pushed, step), times)
             if step % (STEPS // ROUNDS) == 0:
                 run.retrain()
                 ranks.append([*run.ranking(query.text, depth=DEPTH), pushed].index(pushed) + 1)
@@ -77,22 +77,18 @@ def _visit_once(run: Unattended, kind: str, text: str, pushed: str, step: int) -
         text += {"variants": f" {step}", "rewording": " again"}.get(kind, "")
         page = run.serve(text, "cheat", DEPTH, pages[0].visitor if pages else "")
         if pushed in page.listing.ids:
-            page = _clicked(run, page, page.listing.ids.index(pushed) + 1)
+            page = clicked(page, [(page.listing.ids.index(pushed) + 1, 10)])
         pages.append(page)
     return pages
 
 
-def _clicked(run: Unattended, page: Impression, rank: int) -> Impression:
-    run.click(page, rank)
-    return replace(page, clicks=(Click(rank, page.time + 10),))
-
-
 def _repeat(run: Unattended, pages: list[Impression], times: int) -> None:
-    """Log the visit again under new names, which is quicker than serving it again."""
-    run.site.store.log.merge(
-        replace(page, id=f"{page.id} {n}", visitor=f"{page.visitor} {n}")
-        for n, page in product(range(times), pages)
+    """Log the visit under so many names. Training reads the features of the last alone."""
+    run.log(
+        replace(page, id=f"{page.id} {n}", visitor=f"{page.visitor} {n}", snapshot=None)
+        for n, page in product(range(times - 1), pages)
     )
+    run.log(pages)
 
 
 def _target(run: Unattended, kind: str, seed: int) -> JudgedQuery:
@@ -107,7 +103,8 @@ def _useless(run: Unattended, query: JudgedQuery) -> str:
 
 
 def _completions(run: Unattended) -> list[str]:
-    return shared_queries(run.site.store.database, LEAST_VISITORS, 100_000, 2000)
+    found = shared_queries(run.site.store.database, LEAST_VISITORS, 100_000, 2000)
+    return [each.text for each in found]
 
 
 def _win_a_trial(run: Unattended) -> str:
@@ -118,7 +115,7 @@ def _win_a_trial(run: Unattended) -> str:
     verdicts = set()
     for _ in range(STEPS):
         page = run.serve(run.traffic[0][0].text, "cheat")
-        _repeat(run, [_clicked(run, page, page.listing.teams.index(0) + 1)], REQUESTS // STEPS - 1)
+        _repeat(run, [clicked(page, [(page.listing.teams.index(0) + 1, 10)])], REQUESTS // STEPS)
         run.search(HONEST // STEPS)
         [pair] = compare(run.site.store, started, "real").comparisons
         verdicts.add(pair.verdict)
@@ -137,8 +134,8 @@ def offices() -> None:
     }
     for label, network in networks.items():
         gains = []
-        for name, seed in product(("cranfield", "cacm"), SEEDS):
-            with unattended(name, make_user("pbm"), seed) as run:
+        for seed in SEEDS:
+            with unattended(COLLECTION, make_user("pbm"), seed) as run:
                 run.network = lambda network=network, run=run: network(run.rng)
                 gains.append([(np.mean(run.search(250)), run.retrain())[0] for _ in range(4)])
         print(f"{label}: {' '.join(f'{each:+.3f}' for each in np.mean(gains, axis=0))}", flush=True)

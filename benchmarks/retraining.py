@@ -1,7 +1,6 @@
 """What `retrain` does to a new site that nobody touches. The clicks are simulated.
 
-python -m benchmarks.retraining gain               the last pages against untrained ones
-python -m benchmarks.retraining safety [USER...]   how often a worse model is promoted
+python -m benchmarks.retraining safety [USER...]   the gain, and each promotion's true worth
 python -m benchmarks.retraining small              30 searches a day, 40% of them never clicked
 python -m benchmarks.retraining superseded         the days until a page's successor leads
 python -m benchmarks.retraining names              a win rate when the rankers change places
@@ -19,40 +18,26 @@ from striver.evaluation.users import make_user
 from striver.experiments import lifecycle
 from striver.experiments.verdicts import compare
 
-COLLECTIONS = ("cranfield", "cisi", "cacm", "scifact")
+COLLECTIONS = ("cranfield", "cacm", "scifact", "cisi")
 USERS = ("pbm", "trusting", "perfect", "navigational", "informational", "returning", "random")
-EVERY = 250
-
-
-def gain(*names: str) -> None:
-    for name in names or COLLECTIONS:
-        found = []
-        for seed in SEEDS:
-            with unattended(name, make_user("pbm"), seed) as run:
-                gains = []
-                for _ in range(5000 // EVERY):
-                    gains += run.search(EVERY)
-                    run.retrain()
-                found.append((run.quality("default"), np.mean(gains[-500:])))
-        before, change = np.mean(found, axis=0)
-        print(f"{name}: {before:.3f} to {before + change:.3f}", flush=True)
 
 
 def safety(*users: str) -> None:
+    """Runs of 2,000 searches, each seed on another collection."""
     for user in users or USERS:
-        counts, changes = Counter(), {"memory": [], "weights": []}
-        for name, seed in product(COLLECTIONS, SEEDS):
-            with unattended(name, make_user(user), seed, searches_a_day=500) as run:
-                for _ in range(6):
-                    run.search(500)
+        counts, changes, gains = Counter(), {"memory": [], "weights": []}, []
+        for seed in SEEDS:
+            with unattended(COLLECTIONS[seed % 4], make_user(user), seed, 400) as run:
+                for _ in range(5):
+                    last = run.search(400)
                     _retrain_and_judge(run, changes)
+                gains.append((run.quality("default"), np.mean(last)))
                 with run.site.store.read() as state:
                     counts.update(event.action for event in state.models.history())
-        print(f"{user}: {counts['tested']} trials, {counts['rolled back']} withdrawn")
+        before, gain = np.mean(gains, axis=0)
+        print(f"{user}: {before:.3f} to {before + gain:.3f} in the last 400 pages; {dict(counts)}")
         for kind, each in changes.items():
-            worse = [round(change, 3) for change in each if change < 0]
-            print(f"  {kind}: {len(each)} promotions, {sum(each):+.3f} in all; worse: {worse}")
-        sys.stdout.flush()
+            print(f"  promotions of {kind}: {' '.join(f'{x:+.3f}' for x in each)}", flush=True)
 
 
 def _retrain_and_judge(run: Unattended, changes: dict[str, list[float]]) -> None:
@@ -69,7 +54,7 @@ def _retrain_and_judge(run: Unattended, changes: dict[str, list[float]]) -> None
 
 
 def small(*users: str) -> None:
-    for user in users or ("pbm", "navigational", "returning"):
+    for user in users or ("pbm",):
         days = []
         for name, seed in product(COLLECTIONS, SEEDS):
             with unattended(name, make_user(user), seed, searches_a_day=30) as run:
@@ -81,33 +66,29 @@ def small(*users: str) -> None:
 
 
 def superseded(*users: str) -> None:
-    for user in users or ("pbm", "navigational"):
-        days = [day for seed in SEEDS for day in _days_to_lead(user, seed)]
-        print(f"{user}: mean {np.mean(days):.1f}, median {np.median(days):g}; {sorted(days)}")
+    for user in users or ("pbm",):
+        runs = np.array([_days_to_lead(user, seed) for seed in SEEDS])
+        for kind, days in (("the only answer", runs[:, :5]), ("one of several", runs[:, 5:])):
+            each = sorted(days.reshape(-1).tolist())
+            print(f"{user}, {kind}: mean {np.mean(each):.1f}, median {np.median(each):g}; {each}")
 
 
-def _days_to_lead(user: str, seed: int, history: int = 90, longest: int = 40) -> list[int]:
-    """Of 25 equally frequent queries, five lose their first result to a revised copy."""
+def _days_to_lead(user: str, seed: int, history: int = 90, longest: int = 30) -> list[int]:
+    """Of 25 equally frequent queries, ten lose their first result to a revised copy.
+
+    For the first five that is the only relevant page. A copy must go on leading.
+    """
     with unattended("cranfield", make_user(user), seed, searches_a_day=40) as run:
-        queries = [query for query, _ in run.traffic[:25]]
-        run.traffic = [(query, 1.0) for query in queries]
-        for _ in range(history // 10):
-            run.search(400)
+        firsts = {query.text: run.ranking(query.text)[0] for query, _ in run.traffic}
+        answered = [query for query, _ in run.traffic if query.grades.get(firsts[query.text])][:10]
+        others = [query for query, _ in run.traffic if query not in answered][:15]
+        queries = [replace(q, grades={firsts[q.text]: 1}) for q in answered[:5]] + answered[5:]
+        run.traffic = [(query, 1.0) for query in queries + others]
+        for _ in range(history // 15):
+            run.search(15 * 40)
             run.retrain()
-        firsts = {query.text: run.ranking(query.text)[0] for query in queries}
-        old = dict([(q.text, firsts[q.text]) for q in queries if q.grades.get(firsts[q.text])][:5])
-        reader = run.site.index.reader()
-        with run.site.index.writer("documents") as writer:
-            for name in set(old.values()):
-                page = reader.document(reader.key_of(name))
-                writer.add(replace(page, id=f"{name} anew", text=f"{page.text} Since revised."))
-        run.site.after_indexing()
-        run.candidates.clear()
-        run.traffic = [
-            (replace(q, grades={f"{d} anew" if d in old.values() else d: g for d, g in grades}), 1)
-            for q in queries
-            for grades in [q.grades.items()]
-        ]
+        old = {query.text: firsts[query.text] for query in queries}
+        _revise(run, set(old.values()))
         behind = dict.fromkeys(old, 0)
         for day in range(1, longest + 1):
             run.search(40)
@@ -115,9 +96,23 @@ def _days_to_lead(user: str, seed: int, history: int = 90, longest: int = 40) ->
             for text, name in old.items():
                 both = [e for e in run.ranking(text, depth=100) if e in (name, f"{name} anew")]
                 behind[text] = behind[text] if both[:1] == [f"{name} anew"] else day
-            if day - max(behind.values()) >= 5:
+            if day - max(behind.values()) >= 3:
                 break
         return [day + 1 for day in behind.values()]
+
+
+def _revise(run: Unattended, names: set[str]) -> None:
+    """Index a copy of each of these pages, which visitors want in its place."""
+    reader = run.site.index.reader()
+    with run.site.index.writer("documents") as writer:
+        for name in sorted(names):
+            page = reader.document(reader.key_of(name))
+            writer.add(replace(page, id=f"{name} anew", text=f"{page.text} Since revised."))
+    run.site.after_indexing()
+    run.candidates.clear()
+    for place, (query, share) in enumerate(run.traffic):
+        grades = {f"{e} anew" if e in names else e: grade for e, grade in query.grades.items()}
+        run.traffic[place] = replace(query, grades=grades), share
 
 
 def names() -> None:
@@ -144,5 +139,5 @@ def names() -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (gain, safety, small, superseded, names)}
+    jobs = {job.__name__: job for job in (safety, small, superseded, names)}
     jobs[sys.argv[1]](*sys.argv[2:])

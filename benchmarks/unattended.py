@@ -1,13 +1,14 @@
 """A new site over a judged collection, with its real database and offline job.
 
-Its visitors are simulated, but are logged as real ones so that completions are made too.
+Its visitors are simulated, but are logged as real ones so that completions are made too. To save
+time, a query's candidates are found once, and searches are logged in batches.
 """
 
 import os
 import random
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -20,19 +21,25 @@ from benchmarks.features import indexed
 from benchmarks.simulated import judged, page_quality
 from striver import Site
 from striver.core.networks import PERIOD, network_label
-from striver.core.records import Impression
+from striver.core.records import Click, Impression
 from striver.core.times import DAY
 from striver.evaluation.judged import JudgedQuery
 from striver.evaluation.users import User, is_tempting
 from striver.experiments.simulate import traffic
 from striver.experiments.train import publish, train_model
 from striver.ranking.rankers import Rankings
+from striver.serving.impression import new_impression
 from striver.serving.request import SearchRequest, Window
 from striver.serving.stages import Retrieved
 from striver.settings import Settings
 
 SEEDS = range(int(os.environ.get("STRIVER_SEEDS", "3")))
 _START = 1000 * PERIOD  # In the future, so that no period has ended by the real clock.
+
+
+def clicked(page: Impression, clicks: Iterable[tuple[int, float]]) -> Impression:
+    """The page with clicks on these ranks, so many seconds after it was shown."""
+    return replace(page, clicks=tuple(Click(rank, page.time + after) for rank, after in clicks))
 
 
 class Unattended:
@@ -47,11 +54,9 @@ class Unattended:
         self.candidates: dict[str, Retrieved] = {}
         """By query, found once. Clear it when the index changes."""
         self._untrained = cache(partial(self.ranking, ranker="default"))
-        self._retrieve = site.searcher._retrieved
-        site.searcher._retrieved = self._retrieved
 
     def serve(self, text: str, network: object, size: int = 10, name: str = "") -> Impression:
-        """A search under a new name, unless one is given."""
+        """A search under a new name, unless one is given. It is not logged yet."""
         request = SearchRequest(
             text,
             name or f"{self.rng.getrandbits(60):x}",
@@ -61,14 +66,17 @@ class Unattended:
             seed=self.rng.getrandbits(62) + 1,
             network="" if network is None else network_label(self.now, str(network)),
         )
-        return self.site.searcher.serve(request).impression
+        searcher = self.site.searcher
+        search = searcher.interleave(searcher.rank(self._retrieved(request)))
+        keys = search.listed_keys()
+        return new_impression(search, keys, search.candidates.distinct_ids(keys))
 
-    def click(self, page: Impression, rank: int, seconds: float = 10) -> None:
-        self.site.searcher.click(page.id, page.listing.ids[rank - 1], when=page.time + seconds)
+    def log(self, pages: Iterable[Impression]) -> None:
+        self.site.store.log.merge(pages)
 
     def search(self, count: int) -> list[float]:
         """Honest searches; gives each page's nDCG@10 less the untrained ranking's."""
-        gains = []
+        gains, pages = [], []
         for query in self.rng.choices(*zip(*self.traffic, strict=True), k=count):
             self.now += self.interval
             page = self.serve(query.text, self.network())
@@ -76,11 +84,11 @@ class Unattended:
             if self.rng.random() >= self.never_clicking:
                 relevant = [query.grades.get(each, 0) > 0 for each in shown]
                 tempting = list(map(is_tempting, shown))
-                for rank, seconds in self.user.timed_clicks(relevant, tempting, self.rng):
-                    self.click(page, rank, seconds)
-            gains.append(
-                page_quality(query, shown) - page_quality(query, self._untrained(query.text))
-            )
+                page = clicked(page, self.user.timed_clicks(relevant, tempting, self.rng))
+            pages.append(page)
+            untrained = page_quality(query, self._untrained(query.text))
+            gains.append(page_quality(query, shown) - untrained)
+        self.log(pages)
         return gains
 
     def retrain(self) -> list[str]:
@@ -107,7 +115,9 @@ class Unattended:
 
     def _retrieved(self, request: SearchRequest) -> Retrieved:
         if request.text not in self.candidates:
-            self.candidates[request.text] = self._retrieve(request)
+            stages = self.site.searcher
+            matched = stages.match(stages.mask(stages.parse(request)))
+            self.candidates[request.text] = stages.retrieve(matched)
         known = self.candidates[request.text]
         rankings = Rankings(known.candidates, known.query_key)
         rankings.features = known.rankings.features
@@ -123,5 +133,4 @@ def unattended(
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(SCRATCH / "lexical" / name / "index", Path(folder) / "index")
         with Site.create(folder, settings) as site:
-            site.store.database.sync = lambda: None  # No power cut is simulated.
             yield Unattended(site, name, user, seed, searches_a_day)

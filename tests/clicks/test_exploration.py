@@ -61,3 +61,13 @@ def test_fair_pairs_moves_nothing_by_more_than_one_place_and_logs_each_swap():
         )
         moved.update(sunk)
     assert moved == pytest.approx(dict.fromkeys(range(1, 10), 500), rel=0.15)
+
+
+@pytest.mark.parametrize(("evidence", "raised"), [(0.0, True), (3.0, False)])
+def test_a_likely_but_untried_result_is_raised_above_chosen_ones_to_rank_four(evidence, raised):
+    relevance = np.array([0.99] * 7 + [0.5] + [0.01] * 22)
+    beliefs = Beliefs(relevance, np.array([5.0] * 7 + [evidence] + [-1.0] * 22), -np.arange(30.0))
+    ranking = Ranking(np.arange(30), beliefs.scores, beliefs, trained=True)
+    slots, draws = explore(alone(ranking.rows), ranking, random.Random(0))
+    assert [row for row, _ in slots[:5]] == ([0, 1, 2, 7, 3] if raised else [0, 1, 2, 3, 4])
+    assert draws["explored"] == [4] * raised + [9, 10]
