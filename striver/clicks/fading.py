@@ -18,10 +18,11 @@ _AGES = DAY * 1.5 ** np.arange(-2, 14)
 _CHANGE_ODDS = np.diff(_AGES, prepend=0) / (DAYS_BETWEEN_CHANGES * DAY)
 _LEAST_CLICKS = 3
 _USUAL_RATE = 0.3
+_DOUBTFUL = 0.4
 
 
 def still_true(shown: Showings, ages: Floats, looks: Floats, successes: Floats) -> Floats:
-    """For each showing, the chance that its document is today as it was then.
+    """Each showing's weight, by the chance that its document is today as it was then.
 
     `ages` are the pages', in seconds. `looks` are by showing, and `successes` by click.
     """
@@ -40,7 +41,8 @@ def still_true(shown: Showings, ages: Floats, looks: Floats, successes: Floats) 
     changes = softmax(logs + np.log(np.append(_CHANGE_ODDS, 1)), axis=1)
     unchanged = (1 - changes.cumsum(axis=1) + changes).clip(0, 1)
     unchanged[0] = 1
-    kept: Floats = unchanged.reshape(-1)[cells]
+    # A tenth of a long record would still outweigh all that came since, so doubt must cost more.
+    kept: Floats = (np.minimum(unchanged / _DOUBTFUL, 1) ** 4).reshape(-1)[cells]
     return kept
 
 
