@@ -6,7 +6,7 @@ from contextlib import closing
 import httpx
 import pytest
 
-from striver.core.documents import Document
+from striver.core.documents import Document, EngineCopy
 from striver.engines.federation import Federation
 from striver.text.syntax import parse
 from tests.engines.engines import AMPLE, ask, check, engine, ids
@@ -123,6 +123,13 @@ def test_a_result_without_an_address_can_be_read_whole(filled):
         assert federation.document("remote:a:b*") == Document(**memo)
         for key in ("remote:vpn", "remote:*", "remote:absent", "remote:", "other:printers"):
             assert federation.document(key) is None
+
+
+def test_a_result_with_an_address_is_read_by_its_id(filled):
+    with closing(Federation({"remote": filled()}, AMPLE)) as federation:
+        found = federation.document("//example.org/vpn", copy=EngineCopy("remote", "vpn"))
+        assert found.text == DOCUMENTS[0]["text"]
+        assert federation.document("//example.org/vpn", copy=EngineCopy("remote", "mail")) is None
 
 
 def test_other_field_names_are_mapped(filled):
