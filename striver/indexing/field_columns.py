@@ -11,6 +11,7 @@ from striver.core.fields import FieldKind
 from striver.indexing.field_arrays import sort_key
 
 _AFTER_ANY_TIME = "~"
+_COMPARISONS_A_WRITE = 30
 
 
 class FieldColumn:
@@ -28,11 +29,14 @@ class FieldColumn:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def value(self, ordinal: int) -> Any:
+    def values(self, ordinals: Array) -> list[Any]:
         if self.kind == "number":
-            return self.codes.item(ordinal)
-        start, end = self._arrays["value_starts"][ordinal : ordinal + 2].tolist()
-        return str(self._arrays["value_bytes"].data[start:end], "utf-8")
+            return list(self.codes.take(ordinals).tolist())
+        starts, data = self._arrays["value_starts"], self._arrays["value_bytes"].data
+        bounds = zip(
+            starts.take(ordinals).tolist(), starts[1:].take(ordinals).tolist(), strict=True
+        )
+        return [str(data[start:end], "utf-8") for start, end in bounds]
 
     def between(self, low: Any, high: Any) -> range:
         """The ordinals from one value to another; None is an open end.
@@ -44,6 +48,13 @@ class FieldColumn:
             low, high = (sort_key(self.kind, each)[:2] for each in (low, high))
         elif self.kind == "date" and high:
             high += _AFTER_ANY_TIME
+        elif self.kind == "number":
+            ends = -np.inf if low is None else low, np.inf if high is None else high
+            start, stop = (
+                self.codes.searchsorted(ends[0]),
+                self.codes.searchsorted(ends[1], "right"),
+            )
+            return range(start, max(start, stop))
         start = 0 if low is None else bisect_left(every, low, key=self._comparable)
         stop = len(self) if high is None else bisect_right(every, high, key=self._comparable)
         return range(start, max(start, stop))
@@ -52,6 +63,15 @@ class FieldColumn:
         """The documents that have any of these values; one may stand more than once."""
         starts = self._arrays["doc_starts"]
         return self._arrays["docs"][starts.item(ordinals.start) : starts.item(ordinals.stop)]
+
+    def mark(self, ordinals: range, passes: Array) -> None:
+        """Set, by document, those that have any of these values."""
+        docs = self.holders(ordinals)
+        if self.is_multivalued or len(docs) * _COMPARISONS_A_WRITE < len(passes):
+            passes[docs] = True
+        else:  # Those below the range wrap round to above it.
+            own = self._arrays["ordinals"]
+            passes |= own - own.dtype.type(ordinals.start) < len(ordinals)
 
     def of(self, docs: Array) -> tuple[Array, Array]:
         """Each value of these documents, in order: its document's place, and its ordinal."""
@@ -75,7 +95,7 @@ class FieldColumn:
         return places[kept], ordinals[kept]
 
     def _comparable(self, ordinal: int) -> Any:
-        value = self.value(ordinal)
+        (value,) = self.values(np.array([ordinal]))
         return sort_key(self.kind, value)[:2] if self.kind == "keyword" else value
 
 

@@ -24,6 +24,7 @@ EXTENTS = len(Field) + 3
 SPAN_BITS = 8
 LONGEST_SPAN = (1 << SPAN_BITS) - 1
 
+_MERGE_RATIO = 6
 _DASH, _POINT, _ZERO, _NINE = b"-.09"
 _IN_WORD = np.array(
     [chr(byte).isalnum() or byte == ord("_") for byte in range(128)] + [False] * 128
@@ -127,30 +128,56 @@ def _match_phrase(
         for start in range(max(int64(position) - rarest, after), last + 1):
             found[size] = start << SPAN_BITS
             size += 1
-    for step in range(count):
-        if size and names[step, 0]:
-            size = _keep_spelled(segments, segment, names[step], step, found[:size])
-        elif size:
-            positions = positions_of(segments, segment, rows[step])
+    spellings, is_marked = np.empty((count, 2), np.int64), False
+    for step in range(count * (size > 0)):
+        spellings[step, 0], spellings[step, 1] = 0, 1 << 32
+        is_marked |= names[count + step, 0] > 0 or names[count + step + 1, 0] > 0
+        if names[step, 0]:
+            found_range = find_names(mapped(segments, segment, "spellings"), names[step], False)
+            spellings[step, 0], spellings[step, 1] = found_range
+        positions = positions_of(segments, segment, rows[step])
+        if not is_loose and step == rarest:
+            continue
+        if not is_loose and len(positions) < _MERGE_RATIO * size:
+            size = _keep_merged(positions, step, found[:size])
+        elif not names[step, 0]:
             size = _keep_followed(positions, step, is_loose, found[:size])
+    if not is_loose:
+        size = _keep_spelled(mapped(segments, segment, "words"), spellings, found[:size])
     kept = 0
     for key in found[:size]:
         start, span = key >> SPAN_BITS, key & LONGEST_SPAN if is_loose else count - 1
-        if _has_marks(segments, segment, start, names[: 2 * count + 1], kind == PHRASE):
-            found[kept] = _key(start, span)
-            kept += 1
+        found[kept] = _key(start, span)
+        kept += not is_marked or _has_marks(
+            segments, segment, start, names[: 2 * count + 1], kind == PHRASE
+        )
     return kept
 
 
 @formula
-def _keep_spelled(
-    segments: Segments, segment: int, spelling: Bytes, step: int, found: Int64s
-) -> int:
-    words, kept = mapped(segments, segment, "words"), 0
-    first, end = find_names(mapped(segments, segment, "spellings"), spelling, False)
+def _keep_spelled(words: UInt32s, spellings: Table[Int64s], found: Int64s) -> int:
+    """`spellings` has the range that each step's word must lie in."""
+    kept = 0
     for key in found:
-        found[kept] = key
-        kept += first <= words[min((key >> SPAN_BITS) + step, len(words) - 1)] < end
+        start = key >> SPAN_BITS
+        fits = start + len(spellings) <= len(words)
+        for step in range(len(spellings) * fits):
+            word = words[np.uint64(start + step)]
+            fits &= (spellings[step, 0] <= word) & (word < spellings[step, 1])
+        found[np.uint64(kept)] = key
+        kept += fits
+    return kept
+
+
+@formula
+def _keep_merged(positions: UInt32s, step: int, found: Int64s) -> int:
+    """As `_keep_followed`, for lists of like length, in which no branch could be predicted."""
+    kept = at = place = 0
+    while place < len(found) and at < len(positions):
+        key = found[np.uint64(place)]
+        lead = int64(positions[np.uint64(at)]) - (key >> SPAN_BITS) - step
+        found[np.uint64(kept)] = key
+        kept, at, place = kept + (lead == 0), at + (lead <= 0), place + (lead >= 0)
     return kept
 
 

@@ -63,6 +63,11 @@ class Lookup:
         docs, counts, sizes = _postings(self.lists, self._count, int(field), self._reader.live)
         return Postings(docs, counts, sizes.tolist())
 
+    def holders(self, term: int, field: Field) -> Array:
+        """The live documents that have one of the terms in a field."""
+        own = self.lists[self.lists[:, TERM] == term]
+        return _postings(own, self._count, int(field), self._reader.live)[0]
+
     def positions(self, segment: int) -> list[tuple[int, Array]]:
         """Each term that a segment has, with its positions there in any field and any document."""
         rows = self.lists[self.lists[:, SEGMENT] == segment]

@@ -64,8 +64,8 @@ def categories_of(reader: IndexReader, docs: Array) -> list[tuple[str, ...]]:
     for index, places, own in reader.by_segment(docs):
         for column in reader.segments[index].columns.get(CATEGORY, ()):
             holders, ordinals = column.of(own)
-            for place, ordinal in zip(places[holders].tolist(), ordinals.tolist(), strict=True):
-                found[place] += (column.value(ordinal),)
+            for place, value in zip(places[holders].tolist(), column.values(ordinals), strict=True):
+                found[place] += (value,)
     return found
 
 
@@ -110,6 +110,9 @@ class _ColumnWithout(FieldColumn):
     def holders(self, ordinals: range) -> Array:
         docs = super().holders(ordinals)
         return docs.compress(self._kept.take(docs))
+
+    def mark(self, ordinals: range, passes: Array) -> None:
+        passes[self.holders(ordinals)] = True
 
     def of(self, docs: Array) -> tuple[Array, Array]:
         places, ordinals = super().of(docs)

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from striver.core.arrays import Array, distinct, locate, numbered
+from striver.core.arrays import Array, distinct, locate, numbered, starts_of
 from striver.core.documents import Answer, Document
 from striver.core.fields import FieldKind
 from striver.core.selection import MAX_FACET_VALUES, facet_label, number_label
@@ -50,7 +51,8 @@ class FacetCounter:
                 if column.kind != "text":
                     by_kind.setdefault(column.kind, []).append(self._values(column, base, span))
         period = _MONTH if by_month else _YEAR
-        return merge_counts(_counts(each, period) for each in by_kind.values())
+        counts = [_counts(each, period) for each in by_kind.values()]
+        return counts[0] if len(counts) == 1 else merge_counts(counts)
 
     def _values(self, column: FieldColumn, base: int, span: slice) -> _Values:
         places, ordinals = column.of(self._docs[span] - base)
@@ -127,11 +129,16 @@ def _counts(parts: list[_Values], period: int) -> dict[str, int]:
     rows = is_best.take(value_of).nonzero()[0]
     rows = rows[uses.take(rows).argsort(kind="stable")]
     commonest = dict(zip(value_of.take(rows).tolist(), rows.tolist(), strict=True))
-    owners, ordinals = np.arange(len(parts)).repeat(list(map(len, used))), np.concatenate(used)
-    return {
-        _label(parts[owners.item(row)].column, ordinals.item(row), period): int(counts.item(value))
-        for value, row in commonest.items()
-    }
+    rows = np.sort(np.fromiter(commonest.values(), np.intp))
+    ordinals, edges = (
+        np.concatenate(used).take(rows),
+        rows.searchsorted(starts_of(list(map(len, used)))),
+    )
+    labels = []
+    for part, (start, end) in zip(parts, pairwise(edges.tolist()), strict=True):
+        labels += _labels(part.column, ordinals[start:end], period)
+    found = zip(labels, counts.take(value_of.take(rows)).astype(int).tolist(), strict=True)
+    return dict(sorted(found, key=_by_count))
 
 
 def _repeats(parts: list[_Values], codes: Array, period: int) -> Array | int:
@@ -152,8 +159,8 @@ def _codes(column: FieldColumn, ordinals: Array, period: int) -> Array:
     return codes // np.uint64(period) if column.kind == "date" else codes
 
 
-def _label(column: FieldColumn, ordinal: int, period: int) -> str:
-    value = column.value(ordinal)
+def _labels(column: FieldColumn, ordinals: Array, period: int) -> list[str]:
+    values = column.values(ordinals)
     if column.kind == "date":
-        return str(value[: len("2024" if period == _YEAR else "2024-03")])
-    return str(number_label(value) if column.kind == "number" else value)
+        return [value[: len("2024" if period == _YEAR else "2024-03")] for value in values]
+    return list(map(number_label, values)) if column.kind == "number" else values

@@ -27,6 +27,8 @@ def passing(reader: IndexReader, group: Sequence[Filter]) -> Array:
     """By document: whether it passes one of a group of `Selection.by_field`."""
     passes = np.zeros(reader.size, bool)
     for each in group:
+        for segment, base, column in columns_of(reader, each.field):
+            column.mark(_ordinals(column, each), passes[base : base + segment.size])
         for docs, base in _holders(reader, each):
             passes[base:][docs] = True
     return ~passes if group[0].negated else passes
@@ -51,18 +53,15 @@ def _is_a_value(reader: IndexReader, filter: Filter) -> bool:
 
 
 def _holders(reader: IndexReader, filter: Filter) -> Iterator[tuple[Array | slice, int]]:
-    """Documents that have what the filter names, each lot with the number that it counts from."""
+    """Documents in the filter's collection or with its words, and the number they count from."""
     if filter.field == "collection":
         for name, segment, base in zip(
             reader.collections, reader.segments, reader.bases, strict=False
         ):
             if lower(name) == lower(filter.value):
                 yield slice(segment.size), base
-    columns = list(columns_of(reader, filter.field))
-    for _, base, column in columns:
-        yield column.holders(_ordinals(column, filter)), base
     worded = ("text", "keyword") if filter.by_words else ("text",)
-    columns = [each for each in columns if each[2].kind in worded]
+    columns = [each for each in columns_of(reader, filter.field) if each[2].kind in worded]
     if columns and (sought := _sought(reader, filter.value)):
         form, length = sought
         lookup = Lookup(reader, [(form,)])

@@ -178,11 +178,14 @@ class Matches:
 
     def _narrow(self) -> None:
         """Apply the filters; then, of documents that share a key, keep the best match."""
-        reader = self.reader
+        reader, ranked = self.reader, [*self.terms.words, *self.terms.hints]
         for choices, wanted in self.terms.filters:
             holds = np.zeros(reader.size, bool)
             for forms, field in choices:
-                docs = Lookup(reader, [forms]).postings(field).docs
+                if forms in ranked:
+                    docs = self.lookup.holders(ranked.index(forms), field)
+                else:
+                    docs = Lookup(reader, [forms]).postings(field).docs
                 if field == Field.CATEGORIES:
                     docs = corrected_holders(reader, forms, docs)
                 holds[docs] = True

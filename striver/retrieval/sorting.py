@@ -51,10 +51,9 @@ def _first_matches(matches: Matches, sort: Sort, count: int) -> tuple[Array, lis
             places = places + span.start
             is_lacking[places] = False
             first = best(merits.take(places) + ordinals * (1.0 if sort.descending else -1.0), count)
-            for place, ordinal in zip(
-                places.take(first).tolist(), ordinals.take(first).tolist(), strict=True
-            ):
-                values[place] = _comparable(column.kind, column.value(ordinal))
+            own = column.values(ordinals.take(first))
+            for place, value in zip(places.take(first).tolist(), own, strict=True):
+                values[place] = _comparable(column.kind, value)
     if len(values) < count:
         lacking = is_lacking.nonzero()[0]
         values |= dict.fromkeys(lacking.take(best(merits.take(lacking), count)).tolist())
