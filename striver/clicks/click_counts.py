@@ -1,11 +1,11 @@
 """For each query and document: its clicks and skips at each rank, and what followed the clicks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, issparse, vstack
+from scipy.sparse import csr_array, vstack
 
 from striver.clicks.result_pages import DEEPEST
 from striver.clicks.showings import Showings
@@ -42,7 +42,7 @@ def count_clicks(shown: Showings, skipped: Floats, sequels: Floats) -> ClickCoun
         shown.queries,
         shown.documents,
         shown.last_pages,
-        np.bincount(shown.rows, shown.weights, size),
+        shown.by_row(np.ones(len(cells))),
         _table(cells[clicks], shown.weights[clicks], size),
         _table(cells, shown.weights * skipped, size),
         np.column_stack([shown.by_row(column, clicks) for column in at_levels(sequels).T]),
@@ -57,9 +57,14 @@ def at_levels(sequels: Floats) -> Floats:
 
 def joined(parts: Sequence[ClickCounts]) -> ClickCounts:
     """The rows of all the parts."""
-    columns = ([getattr(part, each.name) for part in parts] for each in fields(ClickCounts))
     return ClickCounts(
-        *(vstack(each, "csr") if issparse(each[0]) else np.concatenate(each) for each in columns)
+        np.concatenate([part.queries for part in parts]),
+        np.concatenate([part.documents for part in parts]),
+        np.concatenate([part.last_pages for part in parts]),
+        np.concatenate([part.showings for part in parts]),
+        vstack([part.clicks for part in parts], "csr"),
+        vstack([part.skips for part in parts], "csr"),
+        np.concatenate([part.sequels for part in parts]),
     )
 
 
