@@ -10,7 +10,7 @@ from striver.indexing.passage_arrays import Locator
 from striver.indexing.passage_table import PassageTable
 from striver.indexing.snippets import Focus, excerpts
 from striver.retrieval.matches import Matches
-from striver.retrieval.passages import PassageScores
+from striver.retrieval.passages import ranked_passages
 from striver.retrieval.related_places import by_meaning
 from striver.retrieval.semantic import is_embedded
 
@@ -59,8 +59,7 @@ def _best_passages(
     """For each document whose passages have these numbers; and what its snippet is to show."""
     reader, offsets, good = matches.reader, matches.reader.passages.offsets, []
     for first, end in zip(firsts, ends, strict=True):
-        has_choice = matches.by_passage and end - first > 1
-        ranked = matches.computed(PassageScores).ranked(first, end) if has_choice else []
+        ranked = ranked_passages(matches, first, end)
         passage, score, is_named = ranked[0] if ranked else (first, 0.0, False)
         further = ranked[1 : 1 + 2 * FURTHER_PLACES]
         others = [other for other, merit, _ in further if merit >= _FURTHER_SHARE * score]
