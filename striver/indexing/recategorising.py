@@ -12,6 +12,7 @@ from striver.indexing.field_columns import FieldColumn
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
+from striver.indexing.spelling import terms_starting
 from striver.text.synonyms import Forms, Prefix
 
 CATEGORY = "category"
@@ -50,7 +51,7 @@ def corrected_holders(reader: IndexReader, forms: Forms, given: Array) -> Array:
         return given
     corrected, names = reader.corrected
     own = (
-        Prefix(it.start, tuple(names.terms_starting(it.start, _PREFIX_TERMS)))
+        Prefix(it.start, tuple(terms_starting(names, it.start, _PREFIX_TERMS)))
         if isinstance(it, Prefix)
         else it
         for it in forms
