@@ -27,7 +27,7 @@ from striver.ranking.features import Features
 from striver.ranking.model import Model
 from striver.ranking.rankers import BackendOrder, Ranker, ReciprocalRankFusion, Toprank, rank
 from striver.retrieval.backends import DEFAULT_BACKENDS
-from striver.retrieval.divergence import divergence
+from striver.retrieval.scorers import divergence
 from striver.retrieval.smoothing import neighbour_support
 from striver.settings import Settings
 from tests.support import features_of, gather, matches_of
