@@ -1,5 +1,7 @@
 """The page's facets, orders and fields."""
 
+import calendar
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from striver.core.fields import FieldSettings, field_text
-from striver.core.selection import RANGE, Filter, Sort
+from striver.core.selection import MAX_FACET_VALUES, RANGE, Filter, Sort
 from striver.indexing.reader import IndexReader
 from striver.indexing.recategorising import CATEGORY, categories_of
 from striver.retrieval.known_fields import kinds_of
@@ -23,6 +25,8 @@ _LABELS = {
 }
 _UNLISTED = ("description", "keywords", "language", "filetype")
 _LISTED_FIELDS = 4
+_FEW_VALUES = 20
+_MONTH = re.compile(r"(\d{4})-(0[1-9]|1[0-2])")
 _DIRECTIONS = {"date": ("newest", "oldest"), "number": ("highest", "lowest")}
 
 
@@ -105,7 +109,16 @@ def facet_boxes(
             links = [each for each in links if each.results < total]
         if links:
             label = field_label(field, reader.options.fields)
-            yield FacetBox(field, label, links, is_ordered and len(links) > 1)
+            has_range = is_ordered and len(links) > 1
+            if kinds == {"number"} and _are_scattered(counts):
+                links = [each for each in links if each.is_chosen]
+            yield FacetBox(field, label, links, has_range)
+
+
+def _are_scattered(counts: Mapping[str, int]) -> bool:
+    """Prices and sizes hardly repeat, so only a range can choose among them."""
+    is_cut = len(counts) >= MAX_FACET_VALUES
+    return is_cut or (len(counts) > _FEW_VALUES and sum(counts.values()) < 2 * len(counts))
 
 
 def predicted_among(search: Listed, keys: Sequence[str]) -> PredictedResults:
@@ -137,6 +150,8 @@ def with_range(request: SearchRequest, field: str, low: str, high: str) -> Searc
 
 
 def _value_label(field: str, value: str) -> str:
+    if field == "date" and (month := _MONTH.fullmatch(value)):
+        return f"{calendar.month_name[int(month[2])]} {month[1]}"
     return value.upper() if field == "filetype" else value
 
 

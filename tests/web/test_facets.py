@@ -5,6 +5,7 @@ from tests.support import make_site
 
 NASTY = '<b>O"Brien</b> & co..'
 SETTINGS = '[fields.author]\nfacet = true\n[fields.year]\nfacet = true\nlabel = "Published"\n'
+SETTINGS += "[fields.price]\nfacet = true\n"
 
 
 def book(number):
@@ -12,6 +13,7 @@ def book(number):
     fields = (
         TypedField("author", "keyword", (author,)),
         TypedField("year", "number", (2000 + number % 5,)),
+        TypedField("price", "number", (number / 4,)),
         TypedField("filetype", "keyword", (["pdf", "html"][number % 2],), searched=False),
     )
     date = f"202{number % 2}-0{1 + number % 3}-01"
@@ -40,8 +42,9 @@ def tally(link):
 def test_each_link_leads_to_as_many_results_as_it_says(visit):
     page = visit("/search?q=sorting")
     headings = [each.text() for each in page.css("aside h2")]
-    assert headings[:4] == ["Author", "Published", "File type", "Date"]
-    for heading in headings[:4]:
+    assert not box(page, "Price"), "prices are too many to list"
+    assert headings[:5] == ["Author", "Published", "Price", "File type", "Date"]
+    for heading in headings[:5]:
         for link in box(page, heading).values():
             assert count(visit(link.attributes["href"])) == tally(link)
 
@@ -58,7 +61,13 @@ def test_choices_add_up_and_can_be_taken_back(visit):
 
 def test_a_year_opens_into_months_and_a_form_gives_a_range(visit):
     page = visit("/search?q=&filter=date:2021")
-    assert list(box(page, "Date")) == ["2021", "2021-03", "2021-02", "2021-01", "2020"]
+    assert list(box(page, "Date")) == [
+        "2021",
+        "March 2021",
+        "February 2021",
+        "January 2021",
+        "2020",
+    ]
     page = visit("/search?q=sorting&filter=year:2000&range=year&from=2003&to=")
     assert (count(page), page.css_first(".chips bdi").text()) == (60, "Published: from 2003")
 
