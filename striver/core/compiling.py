@@ -3,22 +3,21 @@
 import hashlib
 import os
 import pickle
-import pkgutil
 import shutil
-import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
-from numba.extending import lower_builtin, register_jitable, type_callable
+from numba.extending import register_jitable
 
-from striver.core.kernels import FORMULAS, MAPPED, array_at, mapped, site_folders
+from striver.core.mapped_arrays import MAPPED
 
 Function = Callable[..., Any]
 
@@ -26,86 +25,97 @@ Function = Callable[..., Any]
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
-_HELPER = f"import sys, {__name__} as it; it._help_compile(sys.argv[1:])"
 
 _folders: dict[Function, Path] = {}
 
 
-def load(wanted: Sequence[Function], known: Sequence[Function]) -> list[Function]:
-    """The wanted kernels as machine code. If one must be compiled, all that are known are."""
-    for each in FORMULAS:
-        _register(each)
-    folders = list(map(_folder, wanted))
-    if None in folders:
-        _announce("at each start, until STRIVER_CACHE names a folder that can be written")
-    elif not all(map(_is_filled, folders)):
-        _announce("once")
-        _compile_missing([each for each in known if not _is_filled(_folder(each))])
-    return list(map(_compiled, wanted, folders))
+class Compiler:
+    """Each kernel has a folder, named by all that its machine code follows from."""
 
+    def __init__(self, formulas: Collection[Function], site_folders: Sequence[Path]) -> None:
+        import_module("striver.core.lowering")
+        self._formulas = formulas
+        self._roots = [*_cache_roots(), *site_folders]
+        self._folder = cache(self._find_folder)
+        for each in formulas:
+            _register(each)
 
-def _compile_missing(kernels: Sequence[Function]) -> None:
-    """A second process starts from the other end, and they meet in the middle."""
-    with ExitStack() as stack:
-        if len(kernels) > 2 and (os.cpu_count() or 1) > 1:
-            names = (f"{each.__module__}:{each.__name__}" for each in reversed(kernels))
-            command = [sys.executable, "-P", "-c", _HELPER, *map(str, site_folders), "--", *names]
+    def has(self, kernels: Sequence[Function]) -> bool:
+        """Whether they are all compiled and kept."""
+        return all(_is_filled(self._folder(each)) for each in kernels)
+
+    def announce(self, kernels: Sequence[Function]) -> None:
+        is_kept = all(map(self._folder, kernels))
+        _say("once" if is_kept else "at each start, until STRIVER_CACHE names a writable folder")
+
+    def keep(self, kernel: Function) -> None:
+        """Compile it for later, unless it is kept already or cannot be."""
+        if (folder := self._folder(kernel)) and not _is_filled(folder):
+            self.load(kernel)
+
+    def load(self, kernel: Function) -> Function:
+        """Its machine code, compiled now if need be."""
+        if folder := self._folder(kernel):
+            _folders[kernel] = folder
+            with suppress(pickle.UnpicklingError, EOFError, OSError), _caching_in(folder):
+                return _compile(kernel, is_cached=True)
+            shutil.rmtree(folder, ignore_errors=True)  # It is damaged, or the disk is full.
+        return _compile(kernel, is_cached=False)
+
+    def _find_folder(self, kernel: Function) -> Path | None:
+        """In the first root that has it or can be written."""
+        versions = numba.__version__, sys.version, _signature(kernel), _OPTIONS
+        made_from = repr([versions, numba.config.BOUNDSCHECK, *self._parts(kernel)]).encode()
+        name = f"{kernel.__name__}-{hashlib.blake2b(made_from, digest_size=8).hexdigest()}"
+        for root in self._roots:
             with suppress(OSError):
-                quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-                stack.callback(stack.enter_context(subprocess.Popen(command, **quiet)).kill)  # type: ignore[call-overload]
-        for done, each in enumerate(kernels):
-            if sys.stderr.isatty():
-                print(f"{done} of {len(kernels)}", end="\r", file=sys.stderr)
-            if not _is_filled(folder := _folder(each)):
-                _compiled(each, folder)
+                root.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if _is_filled(root / name) or os.access(root, os.W_OK):
+                    return root / name
+        return None
 
-
-def _help_compile(arguments: Sequence[str]) -> None:
-    split = arguments.index("--")
-    site_folders.extend(map(Path, arguments[:split]))
-    kernels = [pkgutil.resolve_name(name).function for name in arguments[split + 1 :]]
-    for each in FORMULAS:
-        _register(each)
-    for each in kernels:
-        if not _is_filled(folder := _folder(each)):
-            _compiled(each, folder)
+    def _parts(self, function: Function) -> Iterator[object]:
+        """Its code, constants and formulas. Numba itself would miss a change in another file."""
+        codes = [function.__code__]
+        for code in codes:
+            codes += (each for each in code.co_consts if isinstance(each, CodeType))
+            constants = [each for each in code.co_consts if not isinstance(each, CodeType)]
+            yield code.co_code, code.co_names, constants, [MAPPED.get(each) for each in constants]
+            for value in map(function.__globals__.get, code.co_names):
+                if callable(value) and value in self._formulas:
+                    yield from self._parts(value)
+                elif not (callable(value) or isinstance(value, ModuleType)):
+                    yield value.tolist() if isinstance(value, np.ndarray) else value
 
 
 @cache
-def _announce(how_often: str) -> None:
+def _say(how_often: str) -> None:
     print(f"Compiling Striver's inner loops for this machine, {how_often}…", file=sys.stderr)
 
 
 @cache
-def _register(function: Function) -> None:
-    register_jitable(forceinline=True, **_OPTIONS)(function)
+def _register(formula: Function) -> None:
+    register_jitable(forceinline=True, **_OPTIONS)(formula)
 
 
-def _compiled(function: Function, folder: Path | None) -> Function:
-    def compile_() -> Function:
-        jit = numba.njit(_signature(function), nogil=True, cache=folder is not None, **_OPTIONS)
-        compiled: Function = jit(function)
-        return compiled
+def _compile(kernel: Function, is_cached: bool) -> Function:
+    jit = numba.njit(_signature(kernel), nogil=True, cache=is_cached, **_OPTIONS)
+    compiled: Function = jit(kernel)
+    return compiled
 
-    if folder is None:
-        return compile_()
-    _folders[function] = folder
+
+@contextmanager
+def _caching_in(folder: Path) -> Iterator[None]:
     with ExitStack() as stack:
         if not _is_filled(folder):  # Of processes that start together, one compiles.
             from filelock import FileLock
 
             stack.enter_context(FileLock(folder.with_suffix(".lock")))
         # The setting is Numba's for the whole process, which may have other users of it.
-        stack.callback(setattr, numba.config, "CACHE_LOCATOR_CLASSES", _locators())
+        before = numba.config.CACHE_LOCATOR_CLASSES
+        stack.callback(setattr, numba.config, "CACHE_LOCATOR_CLASSES", before)
         numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{CacheLocator.__name__}"
-        with suppress(pickle.UnpicklingError, EOFError, OSError):
-            return compile_()
-        shutil.rmtree(folder, ignore_errors=True)  # It is damaged, or the disk is full.
-    return _compiled(function, None)
-
-
-def _locators() -> str:
-    return str(numba.config.CACHE_LOCATOR_CLASSES)
+        yield
 
 
 def _is_filled(folder: Path | None) -> bool:
@@ -119,34 +129,6 @@ def _cache_roots() -> Iterator[Path]:
             yield Path(folder.partition(":")[0]) / "kernels"
     with suppress(RuntimeError):  # A service's user may have no home.
         yield Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "striver/kernels"
-    yield from site_folders
-
-
-def _folder(kernel: Function) -> Path | None:
-    """The kernel's own, in the first root that has it or can be written."""
-    versions = numba.__version__, sys.version, _signature(kernel), _OPTIONS
-    made_from = repr([versions, numba.config.BOUNDSCHECK, *_parts(kernel)])
-    name = f"{kernel.__name__}-{hashlib.blake2b(made_from.encode(), digest_size=8).hexdigest()}"
-    for root in _cache_roots():
-        with suppress(OSError):
-            root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if _is_filled(root / name) or os.access(root, os.W_OK):
-                return root / name
-    return None
-
-
-def _parts(function: Function) -> Iterator[object]:
-    """All that its machine code follows from. Numba itself would miss a change in another file."""
-    codes = [function.__code__]
-    for code in codes:
-        codes += (each for each in code.co_consts if isinstance(each, CodeType))
-        constants = [each for each in code.co_consts if not isinstance(each, CodeType)]
-        yield code.co_code, code.co_names, constants, [MAPPED.get(each) for each in constants]
-        for value in map(function.__globals__.get, code.co_names):
-            if callable(value) and value in FORMULAS:
-                yield from _parts(value)
-            elif not (callable(value) or isinstance(value, ModuleType)):
-                yield value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _signature(kernel: Function) -> tuple[Any, ...]:
@@ -162,52 +144,6 @@ def _numba_type(hint: Any) -> Any:
     element = numba.from_dtype(np.dtype(next(iter(get_args(scalar)), scalar)))
     dimensions = 1 + ("two dimensions" in notes)
     return numba.types.Array(element, dimensions, "C", readonly="written to" not in notes)
-
-
-def _vector(element: Any) -> Any:
-    return numba.types.Array(element, 1, "C", readonly=True)
-
-
-@type_callable(array_at)
-def _type_array_at(_context: Any) -> Function:
-    return lambda address, size, dtype: _vector(dtype.dtype)
-
-
-@type_callable(mapped)
-def _type_mapped(_context: Any) -> Function:
-    def typer(table: Any, row: Any, name: Any) -> Any:
-        is_literal = isinstance(name, numba.types.StringLiteral)
-        return _vector(numba.from_dtype(MAPPED[name.literal_value][1])) if is_literal else None
-
-    return typer
-
-
-@lower_builtin(array_at, numba.types.Integer, numba.types.Integer, numba.types.NumberClass)
-def _lower_array_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    pairs = zip(arguments[:2], signature.args, strict=False)
-    address, size = (context.cast(builder, *pair, numba.int64) for pair in pairs)
-    return _unowned(context, builder, signature.return_type, address, size)
-
-
-@lower_builtin(mapped, numba.types.Array, numba.types.Integer, numba.types.StringLiteral)
-def _lower_mapped(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    table = context.make_array(signature.args[0])(context, builder, arguments[0])
-    row = context.cast(builder, arguments[1], signature.args[1], numba.int64)
-    cells = builder.gep(table.data, [builder.mul(row, builder.extract_value(table.shape, 1))])
-    column = MAPPED[signature.args[2].literal_value][0]
-    address, size = (builder.load(builder.gep(cells, [row.type(column + it)])) for it in (0, 1))
-    return _unowned(context, builder, signature.return_type, address, size)
-
-
-def _unowned(context: Any, builder: Any, vector: Any, address: Any, size: Any) -> Any:
-    """The machine code for an array over memory that is not its own, as `numba.carray` has it."""
-    array = context.make_array(vector)(context, builder)
-    width = size.type(context.get_abi_sizeof(context.get_data_type(vector.dtype)))
-    data = builder.inttoptr(address, array.data.type)
-    context.populate_array(
-        array, data=data, shape=[size], strides=[width], itemsize=width, meminfo=None
-    )
-    return array._getvalue()
 
 
 class CacheLocator:

@@ -5,13 +5,22 @@ for a new kind of argument. A `formula` is a plain function that kernels may cal
 imported when the first kernel is used.
 """
 
+import os
+import pkgutil
+import subprocess
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast
+from subprocess import DEVNULL
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from striver.core.compiling import Compiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Array = TypeVar("_Array")
@@ -33,13 +42,12 @@ Out = Annotated[_Array, "written to"]
 int64 = cast(Callable[[Any], int], np.int64)
 """Numba's `int` leaves an unsigned number unsigned, and then a difference wraps round."""
 
-FORMULAS: set[Callable[..., Any]] = set()
-MAPPED: dict[str, tuple[int, type[np.generic]]] = {}
-"""By an array's name: the column of its address in a table, and its type. Its size is next."""
 site_folders: list[Path] = []
 """Where compiled code may be kept if the user has no cache folder that can be written."""
 
+_FORMULAS: set[Callable[..., Any]] = set()
 _KERNELS: list["Kernel"] = []
+_HELPER = f"import sys, {__name__} as it; it._help_compile(*sys.argv[1:])"
 _loading = threading.Lock()
 
 
@@ -65,21 +73,8 @@ def kernel(function: _Function) -> _Function:
 
 
 def formula(function: _Function) -> _Function:
-    FORMULAS.add(function)
+    _FORMULAS.add(function)
     return function
-
-
-def array_at(address: int, size: int, dtype: type[np.generic]) -> NDArray[Any]:
-    """For kernels alone: the array at this address. Python must hold it while they run."""
-    raise NotImplementedError
-
-
-def mapped(table: Table[Int64s], row: int, name: str) -> NDArray[Any]:
-    """For kernels alone: the array that a row of a table of addresses has under a literal name.
-
-    So one call reads any number of segments, and takes no argument for each of their arrays.
-    """
-    raise NotImplementedError
 
 
 def load_kernels() -> None:
@@ -90,9 +85,36 @@ def load_kernels() -> None:
 def _load(kernels: list[Kernel]) -> None:
     with _loading:
         if waiting := [each for each in kernels if each.run == each._load_and_run]:
-            from striver.core.compiling import load
+            from striver.core.compiling import Compiler
 
-            functions = [each.function for each in waiting]
-            made = load(functions, [each.function for each in _KERNELS])
-            for each, compiled in zip(waiting, made, strict=True):
-                each.run = compiled
+            compiler = Compiler(_FORMULAS, site_folders)
+            if not compiler.has([each.function for each in waiting]):
+                _compile_missing(compiler)
+            for each in waiting:
+                each.run = compiler.load(each.function)
+
+
+def _compile_missing(compiler: "Compiler") -> None:
+    """All that are known. A second process starts from the other end, and meets this one."""
+    missing = [each.function for each in _KERNELS if not compiler.has([each.function])]
+    compiler.announce(missing)
+    with ExitStack() as stack:
+        if len(missing) > 2 and (os.cpu_count() or 1) > 1:
+            names = " ".join(f"{each.__module__}:{each.__name__}" for each in reversed(missing))
+            command = [sys.executable, "-P", "-c", _HELPER, names, *map(str, site_folders)]
+            with suppress(OSError):
+                helper = subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+                stack.callback(stack.enter_context(helper).kill)
+        for done, each in enumerate(missing):
+            if sys.stderr.isatty():
+                print(f"{done} of {len(missing)}", end="\r", file=sys.stderr)
+            compiler.keep(each)
+
+
+def _help_compile(names: str, *folders: str) -> None:
+    from striver.core.compiling import Compiler
+
+    kernels = list(map(pkgutil.resolve_name, names.split()))
+    compiler = Compiler(_FORMULAS, list(map(Path, folders)))
+    for each in kernels:
+        compiler.keep(each.function)

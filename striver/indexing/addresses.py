@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from striver.core.arrays import Array, Arrays
-from striver.core.kernels import MAPPED, Bytes, Int64s, Table, array_at, formula, kernel
+from striver.core.kernels import Bytes, Int64s, Table, formula, kernel
+from striver.core.mapped_arrays import MAPPED, array_at
 
 Segments = Table[Int64s]
 """A row for each: its first document, its first passage, and each array's address and size."""

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.core.kernels import Bools, Bytes, Table, UInt64s, formula, int64, kernel, mapped
+from striver.core.kernels import Bools, Bytes, Table, UInt64s, formula, int64, kernel
+from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect
 from striver.indexing.addresses import Segments
 from striver.text.analysis import TERM_BYTES

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from striver.core.kernels import Bytes, Int64s, Table, UInt32s, formula, int64, mapped
+from striver.core.kernels import Bytes, Int64s, Table, UInt32s, formula, int64
+from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import seek
 from striver.indexing.addresses import Segments
 from striver.indexing.dictionary import Names, encoded, find_names, length

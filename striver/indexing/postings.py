@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.core.kernels import Bools, Float32s, Int64s, UInt32s, formula, int64, kernel, mapped
+from striver.core.kernels import Bools, Float32s, Int64s, UInt32s, formula, int64, kernel
+from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect, merged
 from striver.indexing.addresses import BASE as SEGMENT_BASE
 from striver.indexing.addresses import Segments, segment_of

@@ -7,7 +7,8 @@ import numpy as np
 
 from striver.core.arrays import Array
 from striver.core.documents import Marked
-from striver.core.kernels import Bytes, Float64s, Int64s, Table, formula, int64, kernel, mapped
+from striver.core.kernels import Bytes, Float64s, Int64s, Table, formula, int64, kernel
+from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect
 from striver.indexing.addresses import Segments
 from striver.indexing.dictionary import encoded

@@ -10,7 +10,8 @@ import numpy as np
 
 from striver.core.arrays import Array
 from striver.core.bitsets import count_bits
-from striver.core.kernels import Bools, Bytes, Int64s, Table, formula, int64, kernel, mapped
+from striver.core.kernels import Bools, Bytes, Int64s, Table, formula, int64, kernel
+from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect, seek
 from striver.core.top import best
 from striver.indexing.addresses import BASE, Segments

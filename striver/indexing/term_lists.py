@@ -14,12 +14,11 @@ from striver.core.kernels import (
     Table,
     UInt16s,
     UInt32s,
-    array_at,
     formula,
     int64,
     kernel,
-    mapped,
 )
+from striver.core.mapped_arrays import array_at, mapped
 from striver.core.sorted_lists import merged, seek
 from striver.indexing import phrases
 from striver.indexing.addresses import BASE as SEGMENT_BASE

@@ -17,8 +17,8 @@ from striver.core.kernels import (
     formula,
     int64,
     kernel,
-    mapped,
 )
+from striver.core.mapped_arrays import mapped
 from striver.indexing.addresses import BASE, Segments, segment_of
 from striver.indexing.dictionary import find_code, find_term
 from striver.indexing.reader import IndexReader

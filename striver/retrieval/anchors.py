@@ -3,7 +3,8 @@
 import numpy as np
 
 from striver.core.bitsets import add, empty_set, members, place_of
-from striver.core.kernels import Bools, Bytes, Float32s, Float64s, Int64s, formula, kernel, mapped
+from striver.core.kernels import Bools, Bytes, Float32s, Float64s, Int64s, formula, kernel
+from striver.core.mapped_arrays import mapped
 from striver.indexing.addresses import BASE, Segments
 from striver.indexing.dictionary import find_names, padded
 from striver.indexing.phrases import COUNT, FIRST, KIND, PREFIX, TERM, EncodedForms

@@ -2,17 +2,8 @@
 
 import numpy as np
 
-from striver.core.kernels import (
-    Bools,
-    Float64s,
-    Int64s,
-    Table,
-    UInt64s,
-    formula,
-    int64,
-    kernel,
-    mapped,
-)
+from striver.core.kernels import Bools, Float64s, Int64s, Table, UInt64s, formula, int64, kernel
+from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect, seek
 from striver.indexing.addresses import BASE as SEGMENT_BASE
 from striver.indexing.addresses import PASSAGE_BASE, Segments

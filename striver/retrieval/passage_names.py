@@ -3,7 +3,8 @@
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.core.kernels import MAPPED, Bytes, Float64s, Int64s, Out, Table, formula, kernel
+from striver.core.kernels import Bytes, Float64s, Int64s, Out, Table, formula, kernel
+from striver.core.mapped_arrays import MAPPED
 from striver.indexing.addresses import PASSAGE_BASE, Segments, string_of
 from striver.indexing.passage_arrays import comparable
 from striver.indexing.passage_table import HAS_ANCHOR, IS_DEFINITION, Facts

@@ -2,15 +2,8 @@
 
 import numpy as np
 
-from striver.core.kernels import (
-    Float32s,
-    Float64s,
-    Int64s,
-    Table,
-    formula,
-    kernel,
-    mapped,
-)
+from striver.core.kernels import Float32s, Float64s, Int64s, Table, formula, kernel
+from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import tally
 from striver.indexing.addresses import BASE as SEGMENT_BASE
 from striver.indexing.addresses import Segments, segment_of
