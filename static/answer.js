@@ -35,6 +35,13 @@ export function resultGroup(result, query, server) {
   return element("div", "result", { role: "group", ariaLabel: result.title || address, dir: "auto" }, best, row);
 }
 
+/** The option that leads to the page which the operator chose for this query. */
+export function redirectOption({ redirect }) {
+  return element("a", "best striver-redirect", { role: "option", href: redirect, rel: "nofollow", tabIndex: -1 },
+    element("span", "breadcrumb", { lang: "en" }, "This search leads to"),
+    element("span", "title", {}, redirect.replace(/^https?:\/\//, "")));
+}
+
 /** What to say above the results. `search(text, verbatim)` follows up a correction. */
 export function messages(answer, search) {
   if (answer.error) return [element("p", "error", { role: "alert" }, answer.error)];
@@ -44,7 +51,7 @@ export function messages(answer, search) {
   const message = (...children) => element("p", "message", {}, ...children);
   const { query, corrected, suggestion, reading, notes, failed_backends: missing } = answer;
   return [
-    !answer.total && element("p", "empty", {}, "No results for ", quoted(corrected ?? query),
+    !answer.total && !answer.redirect && element("p", "empty", {}, "No results for ", quoted(corrected ?? query),
       element("small", "advice", {}, "Check the spelling, or try other words.")),
     corrected && message("Showing results for ", quoted(corrected), ". Search instead for ", offer(query, true), "."),
     suggestion && suggestion !== corrected && message("Did you mean ", offer(suggestion, false), "?"),

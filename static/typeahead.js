@@ -1,6 +1,6 @@
 // Results under a text box at each keystroke: for the dialog of embed.js, and for Striver's own box.
 // No keystroke is logged. A result's link logs its search; `settle` logs one that has no click.
-import { counted, element, messages, resultGroup } from "./answer.js";
+import { counted, element, messages, redirectOption, resultGroup } from "./answer.js";
 import { NoToken, User } from "./user.js";
 
 const SERVER = new URL("..", import.meta.url);
@@ -75,7 +75,7 @@ export class Typeahead {
     clearTimeout(this.#timers.pause);
     this.#input.form.classList.add("striver-loading");
     this.#later("gather", GATHER_MS, async () => {
-      const parameters = { q: text, typing: true, verbatim, size, ...this.#options.parameters };
+      const parameters = { q: text, typing: true, verbatim, size, redirect: true, ...this.#options.parameters };
       const [answer, footnote] = await Promise.all([ask(this.#user, parameters), this.#options.footnote(text)]);
       // An answer that is overtaken is dropped. One that is merely behind beats the list before it.
       if (asked.number > this.#shown.number) this.#show(Object.assign(asked, { answer }), footnote);
@@ -112,10 +112,11 @@ export class Typeahead {
     const isLatest = search === this.#asked;
     if (isLatest) this.#input.form.classList.remove("striver-loading");
     // Half-composed Chinese or Japanese finds nothing, which is not worth saying.
-    if (!answer.total && (!isLatest || (this.#isComposing && !answer.error))) return;
+    if (!answer.total && !answer.redirect && (!isLatest || (this.#isComposing && !answer.error))) return;
     const isLonger = search.size > PAGE_SIZE;
     const groups = (answer.results ?? []).map((result) => resultGroup(result, answer.corrected ?? answer.query, SERVER));
     const more = answer.page < answer.pages && element("div", "more", { role: "option", lang: "en" }, "More results");
+    const redirect = answer.redirect ? [redirectOption(answer)] : [];
     const scrolled = isLonger ? this.#list.scrollTop : 0;
     this.#shown = search;
     this.#messages.replaceChildren(...messages(answer, (text, verbatim) => {
@@ -123,24 +124,25 @@ export class Typeahead {
       this.#input.focus();
       this.search({ verbatim });
     }));
-    this.#list.replaceChildren(...groups, ...(more ? [more] : []));
+    this.#list.replaceChildren(...redirect, ...groups, ...(more ? [more] : []));
     this.#choices.forEach((choice, index) => { choice.id = `striver-option-${index}`; });
     this.#footer.replaceChildren(...(answer.total ? [...footnote, this.#linkToAll(search)] : []));
-    this.#list.hidden = !groups.length;
+    this.#list.hidden = !this.#list.children.length;
     this.#input.ariaExpanded = String(!this.#list.hidden);
     this.panel.hidden = false;
     this.#list.scrollTop = scrolled;
-    const first = groups[search.size - PAGE_SIZE]?.firstChild;
+    const first = (!isLonger && redirect[0]) || groups[search.size - PAGE_SIZE]?.firstChild;
     this.#choose(isLonger || this.#options.preselect ? this.#choices.indexOf(first) : -1);
 
-    const said = answer.error ? "" : counted(answer.total) + (answer.corrected ? ` for ${answer.corrected}` : "");
+    const said = answer.error ? "" : (answer.redirect ? `This search leads to ${answer.redirect}. ` : "")
+      + counted(answer.total) + (answer.corrected ? ` for ${answer.corrected}` : "");
     this.#later("announce", ANNOUNCE_MS, () => { this.status.textContent = said; });
     this.#later("pause", search.isEntered ? 0 : PAUSE_MS, () => this.#isComposing || this.settle());
   }
 
   #linkToAll({ text, verbatim, answer }) {
     const { visitor, ...others } = this.#options.parameters;
-    const parameters = { q: text, typing: true, ...(verbatim && { verbatim }), ...others };
+    const parameters = { q: text, typing: true, ...(verbatim && { verbatim }), ...(answer.redirect && { redirect: false }), ...others };
     // Striver's pages know visitors by a cookie, which is not the name that this one has here.
     if (visitor && answer.pending) parameters.pending = answer.pending;
     const label = answer.total > 1 ? `All ${counted(answer.total)}` : "Results page";
@@ -202,9 +204,9 @@ export class Typeahead {
 
   /** A link carries no token. So the click is logged apart, and Striver's own pages are opened through its login. */
   #followWithToken(event, inNewTab, link = event.target.closest("a")) {
-    if (!(link && this.#user.hasToken)) return false;
+    if (!(link && this.#user.hasToken) || link.matches(".striver-redirect")) return false;
     const { answer } = this.#shown;
-    const result = answer.results[[...this.#list.children].indexOf(link.closest(".striver-result"))];
+    const result = answer.results[[...this.#list.querySelectorAll(".striver-result")].indexOf(link.closest(".striver-result"))];
     if (result) this.#user.post(address("api/click"), { pending: answer.pending, id: result.id }).catch(() => {});
     if (new URL(link.href).searchParams.get("u")) return false;
     event.preventDefault();

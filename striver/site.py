@@ -19,6 +19,7 @@ from striver.serving import block_file
 from striver.serving.autocomplete import Completer
 from striver.serving.block_file import BlockFile
 from striver.serving.deployment import Rankers
+from striver.serving.fixes import Fixes
 from striver.serving.overrides import Overrides
 from striver.serving.pipeline import Searcher
 from striver.serving.request import SearchRequest, Window
@@ -64,6 +65,7 @@ class Site:
         self._blocks = BlockFile(folder, self.store)
         self.searcher = Searcher(settings, self.index, self.store, self.rankers, self._blocks)
         self.overrides = Overrides(self.store, self.index, self.searcher, self._blocks)
+        self.fixes = Fixes(settings, self.store, self.searcher, self.overrides)
         self.completer = Completer(self.store.database, self.searcher.breaker)
 
     @classmethod

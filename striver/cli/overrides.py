@@ -6,7 +6,8 @@ import click
 
 from striver.cli.output import json_option, print_json, print_table, printable
 from striver.cli.sites import open_site
-from striver.serving.overrides import UNMATCHED, addresses
+from striver.serving.overrides import UNMATCHED, addresses, said_of
+from striver.serving.rule_edits import RuleEdit, all_rules
 
 _remove_option = click.option("--remove", is_flag=True, help="Lift it instead.")
 
@@ -58,9 +59,8 @@ def _change(query: str, document: str, rank: int | None, remove: bool) -> None:
         site.overrides.lift(query, document)
         click.echo("Lifted.")
         return
+    before = all_rules(site.store)
     rule = site.overrides.set(query, document, rank)
-    scope = f'"{rule.query}"' if rule.query else "every query"
-    done = f"Pinned {rule.key} at rank {rank}" if rank else f"Blocked {rule.key}"
-    click.echo(printable(f"{done} for {scope}."))
+    click.echo(printable(said_of(rule, RuleEdit.since(before, site.store))))
     if not (rank or site.overrides.matches_indexed(rule)):
         click.echo(UNMATCHED, err=True)

@@ -56,6 +56,8 @@ def search(
     if as_json:
         print_json(results.to_json())
         return
+    if results.redirect:
+        click.echo(f"Visitors are sent to: {printable(results.redirect)}\n")
     if results.corrected:
         click.echo(f"Showing results for: {printable(results.corrected)}\n")
     if results.reading:

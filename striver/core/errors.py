@@ -43,5 +43,9 @@ class NoSuchDocument(StriverError):
     """No document has the id or the key that was named."""
 
 
+class NoSuchRule(StriverError):
+    """The pin, block or fix that was to be removed is not there."""
+
+
 class NotShown(StriverError):
     """A click names an impression that is not in the log, or a result that it did not show."""

@@ -47,5 +47,5 @@ class Fix:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
-        nested = {"before": VisitorCounts(**data["before"]), "known": tuple(data["known"])}
-        return cls(**data | nested)
+        data = data | {"before": VisitorCounts(**data["before"]), "known": tuple(data["known"])}
+        return cls(**data)

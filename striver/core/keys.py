@@ -7,7 +7,7 @@ its own key (`/path`), and any other document is `collection:id`.
 import hashlib
 import re
 import unicodedata
-from urllib.parse import quote, unquote_to_bytes, urlsplit
+from urllib.parse import parse_qs, quote, unquote_to_bytes, urlsplit
 
 from striver.core.documents import Document
 
@@ -109,6 +109,22 @@ def same_page(key: str) -> list[str]:
     folder = parent if name in ("", *_INDEX_FILES) else path
     paths = [path, folder, *(f"{folder}/{each}" for each in ("", *_INDEX_FILES))]
     return [f"{host}{each}{query}{fragment}" for each in dict.fromkeys(paths) if each]
+
+
+def linked_key(url: str) -> str | None:
+    """The key in one of Striver's own links: to a document's page, or a result's click link."""
+    parts = urlsplit(safe_url(url) or "")
+    name = {"document": "key", "click": "k"}.get(parts.path.rpartition("/")[2])
+    return next(iter(parse_qs(parts.query).get(name or "", ())), None)
+
+
+def keys_at(url: str) -> list[str]:
+    """Every key that a document at this address may have, with its host or without."""
+    page = url_key(url) or ""
+    pages = [page, page[page.index("/", 2) :]] if key_host(page) else [page]
+    sections = [canonical_key(f"{each}#{url.partition('#')[2]}") for each in pages]
+    spellings = [key for each in (*sections, *pages) for key in same_page(each)]
+    return [*spellings, *filter(None, [linked_key(url)])]
 
 
 def key_host(key: str) -> str:

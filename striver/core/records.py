@@ -78,8 +78,9 @@ UNINDEXED = "results not indexed"
 """The flag of an imported search none of whose results the site has."""
 REDIRECTED = "redirected"
 """The flag of a search whose visitor was sent straight to a page."""
-HALF_TYPED, HIDDEN = "half-typed", "hidden"
-"""Excuses: the last word was unfinished; only pages matched that the visitor may not see."""
+HALF_TYPED, HIDDEN, FILTERED = "half-typed", "hidden", "filtered"
+"""Excuses: the last word was unfinished; or nothing was found, because the pages that match are
+hidden from the visitor, or within the `site:` or `category:` that was typed."""
 
 
 @dataclass(frozen=True, slots=True)

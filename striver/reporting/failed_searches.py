@@ -4,7 +4,7 @@ import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -89,14 +89,12 @@ class WorkList:
         """Those of this spelling, oldest first."""
         return [it for it in self._by_spelling.get(spelling(query), ()) if it.search.time >= since]
 
-    def before_fix(self, query: str) -> VisitorCounts:
-        """How the query fares as things stand."""
-        return count_visitors(self._current(spelling(query)))
+    def measured(self, fix: Fix) -> Fix:
+        """A new fix, with how its query fares without it."""
+        return replace(fix, before=count_visitors(self._current(spelling(fix.query))))
 
     def since_fix(self, fix: Fix) -> VisitorCounts:
-        """One network's searches could decide it, so those of a flood are left out."""
-        searches = self.searches(fix.query, fix.time)
-        return count_visitors([each for each in searches if self._weight(each) > 0.1])
+        return count_visitors(self.searches(fix.query, fix.time))
 
     def queries(self) -> Counter[str]:
         """How often each spelling was searched."""
@@ -155,7 +153,7 @@ class WorkList:
 
     @cached_property
     def _has_many_networks(self) -> bool:
-        return are_many({each.search.network for each in self.recent.searches})
+        return are_many(self.recent.networks)
 
 
 def work_list(site: "Site", origin: Origin | None = None, now: float | None = None) -> WorkList:

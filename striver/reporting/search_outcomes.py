@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -34,7 +35,7 @@ class EndedSearch(NamedTuple):
     """After a failure, the query with which the same visit soon succeeded."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RecentOutcomes:
     """The searches from `start` to `end`."""
 
@@ -48,6 +49,10 @@ class RecentOutcomes:
     """Those of the others that only pages matched which their visitor may not see."""
     is_cut: bool
     """Whether the limit on their number, and not the days, set the start."""
+
+    @cached_property
+    def networks(self) -> set[str]:
+        return {each.search.network for each in self.searches}
 
 
 def recent_outcomes(

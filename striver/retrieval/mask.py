@@ -31,6 +31,10 @@ class Mask:
             return True
         return self.reader.hides_documents and bool(locate(self._withheld, hashes(names))[1].any())
 
+    def withholds(self, key: str) -> bool:
+        """As `hides`, unless another collection has a visible document with the same key."""
+        return self.hides(key) and not self.reader.find([key])
+
     @cached_property
     def _withheld(self) -> Array:
         """The hashes of the hidden documents' keys, ascending."""
@@ -54,9 +58,12 @@ class Masks:
         self._cached = lru_cache(_KEPT_MASKS)(_mask)
 
     def over(
-        self, reader: IndexReader, blocked: frozenset[str], principals: tuple[str, ...]
+        self, reader: IndexReader, blocked: frozenset[str], principals: tuple[str, ...] | None
     ) -> Mask:
-        """Hide the blocked keys, and the documents whose access list names no principal."""
+        """Hide the blocked keys, and the documents whose access list names no principal.
+
+        With None for the principals, as in the operator's previews, no access list applies.
+        """
         # Views with other categories share their index's table of passages.
         if self._reader is None or reader.passages is not self._reader.passages:
             self._reader = reader
@@ -64,8 +71,8 @@ class Masks:
         return self._cached(reader, blocked, principals)
 
 
-def _mask(reader: IndexReader, blocked: frozenset[str], principals: tuple[str, ...]) -> Mask:
-    visible = reader.visible_to(principals)
+def _mask(reader: IndexReader, blocked: frozenset[str], principals: tuple[str, ...] | None) -> Mask:
+    visible = reader.live.copy() if principals is None else reader.visible_to(principals)
     if blocked:
         find = partial(reader.under, list(blocked))
         visible[reader.words_memo.get((_mask, blocked), find, len)] = False

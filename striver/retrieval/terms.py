@@ -15,7 +15,7 @@ from striver.retrieval.joining import Names, joined, marked_names, whole_names, 
 from striver.retrieval.unfinished import completions, joining_mark, seems_unfinished
 from striver.retrieval.variants import variants, worth_varying
 from striver.text.analysis import NOT_STOP, Word
-from striver.text.synonyms import Forms, Phrase, Prefix, as_written, form_of
+from striver.text.synonyms import Forms, Phrase, Prefix, Thesaurus, as_written, form_of
 from striver.text.syntax import MAX_CONDITIONS, Clause, Query
 from striver.text.words import is_unspaced
 
@@ -45,7 +45,13 @@ class WordFilter(NamedTuple):
 class QueryTerms:
     """What to rank by, and what to keep."""
 
-    def __init__(self, query: Query, reader: IndexReader, typing: bool = False) -> None:
+    def __init__(
+        self,
+        query: Query,
+        reader: IndexReader,
+        typing: bool = False,
+        thesaurus: Thesaurus | None = None,
+    ) -> None:
         self.query = query
         self.typing = typing
         """Whether the last word may be unfinished."""
@@ -61,6 +67,7 @@ class QueryTerms:
         self.unexpanded: set[Clause] = set()
         """The prefixes that were searched as whole words."""
         self._reader = reader
+        self._thesaurus = thesaurus or reader.thesaurus
         self._stop_words: list[Word] = []
         self._letters: dict[Forms, int] = {}
         self._forms_of: dict[Word, Forms] = {}
@@ -144,6 +151,11 @@ class QueryTerms:
             forms = memo.get((written_apart, word), partial(written_apart, word, reader), len)
             self._add_variant(forms, _VARIANT_WEIGHT, [word])
 
+    @property
+    def is_completed(self) -> bool:
+        """Whether the last word also stands for longer ones."""
+        return bool(self._unfinished)
+
     def _add_unfinished(self, word: Word, before: Word | None = None) -> None:
         """The last word also stands for longer ones: while typing, or if they are far commoner."""
         if is_unspaced(word.folded) or (len(word.folded) < MIN_PREFIX_CHARACTERS and not before):
@@ -180,7 +192,7 @@ class QueryTerms:
                 if place == run.start:
                     self._add_whole_name(names[run], words[run.start : run.stop])
                 continue
-            size, synonyms = self._reader.thesaurus.at(words, place)
+            size, synonyms = self._thesaurus.at(words, place)
             if size > 1:
                 self._add_hint(synonyms, size)
             if is_unspaced(word.folded):

@@ -1,7 +1,7 @@
 """Rankers by name, and which of them visitors get."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
@@ -13,6 +13,7 @@ from striver.ranking.listings import takes_part
 from striver.ranking.model import Model
 from striver.ranking.rankers import BackendOrder, Ranker, ReciprocalRankFusion, Toprank
 from striver.serving.block_file import BlockFile
+from striver.serving.rewrites import Rewrites
 from striver.serving.rules import Rules
 from striver.settings import BASELINES, Settings
 from striver.store.breaker import Breaker
@@ -100,6 +101,7 @@ class Deployment:
     holdback: Experiment | None = None
     corrections: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By key: the categories that the operator gave the document."""
+    rewrites: Rewrites = field(default_factory=Rewrites)
 
     def experiment_for(self, visitor: str, search: int) -> Experiment | None:
         """The one that a search with this random number takes part in.
@@ -126,12 +128,14 @@ class Deployments:
         rankers: Rankers,
         block_file: BlockFile,
         analyzer: Analyzer,
+        synonyms: Iterable[Sequence[str]],
     ) -> None:
         self._store = store
         self._breaker = breaker
         self._rankers = rankers
         self._block_file = block_file
         self._by_query = lru_cache(maxsize=2)(partial(Rules.by_query, analyzer=analyzer))
+        self._rewrites = lru_cache(1)(partial(Rewrites.of, groups=synonyms, analyzer=analyzer))
         self._known: dict[Origin, Deployment] = {}
         self.untrained = Deployment(-1, DEFAULT_MODEL, {DEFAULT_MODEL: rankers.default})
 
@@ -155,6 +159,7 @@ class Deployments:
             lineage = state.models.lineage(origin)
             running = [state.experiments.running(origin), state.experiments.holdback(origin)]
             rules, corrections = state.curation.overrides(), state.curation.corrections()
+            fixes = tuple(state.curation.fixes())
         self._block_file.update(rules)
         self._rankers.forget_models()
         live = next(name for name in reversed(lineage) if self._usable(name))
@@ -164,7 +169,14 @@ class Deployments:
         names = [live, *(name for each in (experiment, holdback) if each for name in each.rankers)]
         rankers = {name: self._rankers.get(name) for name in names}
         return Deployment(
-            revision, live, rankers, experiment, self._by_query(tuple(rules)), holdback, corrections
+            revision,
+            live,
+            rankers,
+            experiment,
+            self._by_query(tuple(rules)),
+            holdback,
+            corrections,
+            self._rewrites(fixes),
         )
 
     def _usable(self, name: str) -> bool:

@@ -3,10 +3,12 @@
 import hashlib
 import secrets
 
-from striver.core.records import Impression, Listing
+from striver.core.records import FILTERED, HALF_TYPED, HIDDEN, Impression, Listing
 from striver.ranking.listings import ranks_in
 from striver.ranking.snapshots import for_log
 from striver.retrieval.finishing import is_finished
+from striver.retrieval.matches import Matches
+from striver.retrieval.terms import QueryTerms
 from striver.serving.stages import Interleaved
 
 
@@ -48,8 +50,22 @@ def new_impression(search: Interleaved, keys: list[str], ids: list[str]) -> Impr
         experiment=experiment.id if experiment else None,
         flag=flag,
         recognised=not request.first and _may_be_offered(search),
+        excuse=None if flag else _excuse(search, keys),
         snapshot=None if flag else for_log(search.rankings.features.snapshot, rows, search.rng),
     )
+
+
+def _excuse(search: Interleaved, keys: list[str]) -> str | None:
+    reader, typing = search.mask.reader, search.request.typing
+    if keys:
+        may_be_half = typing and search.matches.terms.is_completed
+        return HALF_TYPED if may_be_half and not is_finished(search.query, reader) else None
+    if any(clause.field in ("url", "categories") for clause in search.query.clauses):
+        return FILTERED
+    if not reader.hides_documents:
+        return None
+    terms = QueryTerms(search.query, reader.whole, typing, search.deployment.rewrites.thesaurus)
+    return HIDDEN if len(Matches(reader.whole, terms).docs) else None
 
 
 def _may_be_offered(search: Interleaved) -> bool:

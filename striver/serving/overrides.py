@@ -3,13 +3,14 @@
 from dataclasses import replace
 from itertools import chain
 
-from striver.core.errors import StoreUnavailable, StriverError
-from striver.core.keys import canonical_key, key_host, same_page, url_key
+from striver.core.errors import NoSuchRule, StoreUnavailable, StriverError
+from striver.core.keys import keys_at, linked_key, same_page, url_key
 from striver.core.records import DEPTH, Override
 from striver.indexing.local_index import LocalIndex
 from striver.serving.block_file import BlockFile
 from striver.serving.pipeline import Searcher
 from striver.serving.request import SearchRequest
+from striver.serving.rule_edits import RuleEdit
 from striver.serving.rules import blocked_names, present_key
 from striver.store.store import Store
 from striver.text.syntax import clean_text, parse
@@ -26,6 +27,20 @@ def addresses(rule: Override, present_key: str) -> str:
     return f"{present_key} (and {rule.key})" if is_left_behind else present_key
 
 
+def said_of(rule: Override, edit: RuleEdit) -> str:
+    """What setting the rule did, in words."""
+    scope = f'"{rule.query}"' if rule.query else "every query"
+    done = f"Pinned {rule.key} at rank {rule.rank}" if rule.rank else f"Blocked {rule.key}"
+    sentences = [f"{done} for {scope}."]
+    for each in edit.added:
+        if isinstance(each, Override) and each.rank and each.key != rule.key:
+            sentences.append(f"The pin of {each.key} moved down to rank {each.rank}.")
+    for each in edit.removed:
+        if isinstance(each, Override) and bool(each.rank) != bool(rule.rank):
+            sentences.append(f"That replaces its {'pin' if each.rank else 'block'}.")
+    return " ".join(sentences)
+
+
 class Overrides:
     """A rule holds for every spelling of its query, and follows its document to a new URL."""
 
@@ -40,15 +55,33 @@ class Overrides:
             return state.curation.overrides()
 
     def set(self, query: str, document: str, rank: int | None) -> Override:
-        """Pin the document at a rank or, with none, block it: for all queries if none is given."""
+        """Pin the document at a rank or, with none, block it: for all queries if none is given.
+
+        The pins that had that rank, and those right below, move down.
+        """
+        rule = self.propose(query, document, rank)
+        self._replace(rule, rule)
+        return rule
+
+    def propose(self, query: str, document: str, rank: int | None) -> Override:
+        """The rule that `set` would store."""
         if rank is not None and not (clean_text(query) and 1 <= rank <= DEPTH):
             raise StriverError(f"A pin needs a query, and a rank from 1 to {DEPTH}.")
         rule = self._bound(Override(parse(query).text, self._key(query, document), rank), document)
         request = SearchRequest(rule.query)
         if rank and rule.key not in self._searcher.unmasked(request, [rule.key]).candidates.keys:
             raise StriverError(f"{rule.key} is not indexed, and no engine gives it for that query.")
-        self._replace(rule, rule)
+        if rank and self._searcher.visible(None).withholds(rule.key):
+            raise StriverError(f"{rule.key} is blocked for every query. Lift the block first.")
         return rule
+
+    def all_with(self, pin: Override) -> list[Override]:
+        """The rules as they would be with this pin."""
+        rules, pin = self.all(), self._bound(pin, pin.key)
+        own = self._for_query(rules, pin.query)
+        kept = [rule for rule in own if not _concerns(rule, pin)]
+        moved = _making_room(kept, pin)
+        return [*(it for it in rules if it not in own), *(moved.get(it, it) for it in kept), pin]
 
     def lift(self, query: str, document: str) -> None:
         """Remove the document's pin or block for this query."""
@@ -56,7 +89,7 @@ class Overrides:
         key = document if listed else self._key(query, document)
         named = [*listed, self._bound(Override(query, key), document)]
         if not sum(self._replace(each, None) for each in named):
-            raise StriverError("There is no such pin or block. See `striver overrides`.")
+            raise NoSuchRule("There is no such pin or block. See `striver overrides`.")
 
     def present_key(self, rule: Override) -> str:
         """Where the rule's document is, which need not be where the rule was set."""
@@ -132,12 +165,8 @@ class Overrides:
         Another document that has or had the address keeps its own rule, under its name.
         """
         with self._store.change() as state:
-            old = [
-                rule
-                for rule in self._for_query(state.curation.overrides(), named.query)
-                if named.key in same_page(rule.key)
-                or (rule.document and rule.document == named.document)
-            ]
+            own = self._for_query(state.curation.overrides(), named.query)
+            old = [rule for rule in own if _concerns(rule, named)]
             for rule in old:
                 if new and not (new.rank or rule.rank) and rule.key != new.key:
                     continue  # A further block must never show what an earlier one hid.
@@ -145,7 +174,13 @@ class Overrides:
                 if rule.document and named.document not in (None, rule.document):
                     state.curation.set_override(replace(rule, key=rule.document))
             if new:
-                state.curation.set_override(new)
+                moved = _making_room([rule for rule in own if rule not in old], new)
+                for rule in (*moved.values(), new):
+                    state.curation.set_override(rule)
+            pins = {(rule.query, rule.key) for rule in state.curation.overrides() if rule.rank}
+            for fix in state.curation.fixes():
+                if fix.kind == "pin" and (fix.term, fix.target) not in pins:
+                    state.curation.remove_fix(fix)
         self._block_file.update(self.all())
         return bool(old)
 
@@ -160,6 +195,8 @@ class Overrides:
         reader = self._index.reader()
         if reader.document(document):
             return document
+        if (linked := linked_key(document)) and not len(reader.under([url_key(document) or ""])):
+            return self._key(query, linked)
         candidates = self._searcher.unmasked(SearchRequest(query)).candidates
         named = zip(candidates.keys, candidates.ids(candidates.keys), strict=True)
         keys = [key for key, id in named if document in (key, id)] or reader.keys_of(document)
@@ -167,13 +204,28 @@ class Overrides:
             raise StriverError(f"Several documents have that id. Name one: {', '.join(keys)}.")
         if keys:
             return keys[0]
-        if not (page := url_key(document) or url_key(f"http:{document}")):
+        url = document if url_key(document) else f"http:{document}"
+        if not (page := url_key(url)):
             raise StriverError(
                 f"No document has the id {document!r}. "
                 "Give an id, key or URL from `striver search`."
             )
         # A folder that was indexed with `--base-url /docs/` has keys without a host.
-        pages = [page, page[page.index("/", 2) :]] if key_host(page) else [page]
-        sections = [canonical_key(f"{each}#{document.partition('#')[2]}") for each in pages]
-        spellings = [key for each in (*sections, *pages) for key in same_page(each)]
-        return next((key for key in spellings if len(reader.under([key]))), page)
+        return next((key for key in keys_at(url) if len(reader.under([key]))), page)
+
+
+def _concerns(rule: Override, named: Override) -> bool:
+    """Whether it is for that document, or for its address."""
+    is_same = rule.document is not None and rule.document == named.document
+    return is_same or named.key in same_page(rule.key)
+
+
+def _making_room(rules: list[Override], new: Override) -> dict[Override, Override]:
+    """The pins that must move so that each has a rank of its own, and where to."""
+    moved, taken = {}, new.rank or 0
+    for rule in sorted(rules, key=lambda rule: rule.rank or 0):
+        if new.rank and new.rank <= (rule.rank or 0) <= taken:
+            moved[rule] = replace(rule, rank=(taken := taken + 1))
+    if taken > DEPTH:
+        raise StriverError(f"That would push another pin below rank {DEPTH}. Lift that one first.")
+    return moved

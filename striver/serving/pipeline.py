@@ -78,7 +78,9 @@ class Searcher:
         self.breaker = Breaker()
         self.categories = Categories(store, self.breaker, index, settings.language)
         self._category_views = CategoryViews(self.categories)
-        self._deployments = Deployments(store, self.breaker, rankers, block_file, self._analyzer)
+        self._deployments = Deployments(
+            store, self.breaker, rankers, block_file, self._analyzer, settings.synonyms
+        )
 
     def search(self, request: SearchRequest) -> Results:
         """One page of results."""
@@ -99,19 +101,26 @@ class Searcher:
         return Parsed(request, query.text, query, query_key(query, self._analyzer))
 
     def mask(self, search: Parsed) -> Masked:
-        request, deployment = search.request, self.deployment(search.request.origin)
+        request = search.request
+        deployment = request.draft or self.deployment(request.origin)
         reader = self._category_views.over(self._index.reader(), deployment, request.predicted)
         selected = Selected(TypedFilters(search.text))
         if request.names_fields:
-            visible = self._masks.over(reader, deployment.rules.always, request.principals).reader
+            visible = self._mask_for(request, reader, deployment.rules.always).reader
             selected = select(request, search.text, visible, partial(self._remote_fields, request))
         if selected.selection.filters or selected.selection.sort:
             query = parse(selected.typed.rest, request.plain, may_browse=True)
             search = replace(search, query=query, query_key=query_key(query, self._analyzer))
         mask, pins = self._rules(request, deployment, reader, [search.query_key])
         masked = Masked(
-            **vars(search), deployment=deployment, mask=mask, pins=pins, selected=selected
+            **vars(search),
+            deployment=deployment,
+            mask=mask,
+            pins=pins,
+            selected=selected,
+            redirect=None,
         )
+        masked.redirect = _redirect(masked)
         request.window.check_within(SORTED_DEPTH if masked.sort else DEPTH)
         return masked
 
@@ -259,9 +268,10 @@ class Searcher:
         """What these visitors get. Only in the demo do real ones get simulated models."""
         return self._deployments.current(self._rankers.served(origin))
 
-    def visible(self, principals: tuple[str, ...] = ()) -> Mask:
-        """The mask of a request that has no query."""
-        return self.mask(self.parse(SearchRequest("", principals=principals))).mask
+    def visible(self, principals: tuple[str, ...] | None = ()) -> Mask:
+        """The mask of a request that has no query. With None, it has only the blocks."""
+        request = SearchRequest("", principals=principals or (), unrestricted=principals is None)
+        return self.mask(self.parse(request)).mask
 
     def fields(self, principals: tuple[str, ...] = ()) -> dict[str, FieldKind]:
         """The fields that this user's searches may name, each with its kind."""
@@ -275,7 +285,8 @@ class Searcher:
     def unmasked(self, request: SearchRequest, extra_keys: Iterable[str] = ()) -> Retrieved:
         """The candidates whatever pins, blocks and access lists say, for the operator's tools."""
         search, pins = self.mask(self.parse(request)), dict.fromkeys(extra_keys, 1)
-        mask, untrained = Mask(search.mask.reader.whole), self._deployments.untrained
+        mask = Mask(search.mask.reader.whole)
+        untrained = replace(self._deployments.untrained, rewrites=search.deployment.rewrites)
         return self.retrieve(
             self.match(replace(search, deployment=untrained, mask=mask, pins=pins))
         )
@@ -301,9 +312,7 @@ class Searcher:
 
         def locate(listing: Listing) -> int:
             for names, name in ((listing.ids, result), (listing.keys, canonical_key(result))):
-                if name in names and not (
-                    mask and _is_hidden(mask, listing.keys[names.index(name)])
-                ):
+                if name in names and not (mask and mask.withholds(listing.keys[names.index(name)])):
                     return names.index(name) + 1
             raise NotShown("That impression did not show this result.")
 
@@ -345,9 +354,15 @@ class Searcher:
         query_keys: list[str],
     ) -> tuple[Mask, dict[str, int]]:
         blocked = reduce(frozenset.union, map(deployment.rules.blocked, query_keys))
-        mask = self._masks.over(reader, blocked, request.principals)
+        mask = self._mask_for(request, reader, blocked)
         pins = (deployment.rules.pinned(key, mask.reader) for key in reversed(query_keys))
         return mask, reduce(dict.__or__, pins)
+
+    def _mask_for(
+        self, request: SearchRequest, reader: IndexReader, blocked: frozenset[str]
+    ) -> Mask:
+        principals = None if request.unrestricted else request.principals
+        return self._masks.over(reader, blocked, principals)
 
     def _searching_for(self, search: Masked, text: str) -> Masked:
         """The search with a corrected query. The operator's rules for either spelling hold."""
@@ -358,6 +373,7 @@ class Searcher:
             search.mask, search.pins = self._rules(
                 search.request, search.deployment, search.mask.reader.whole, keys
             )
+        search.redirect = search.redirect or _redirect(search)
         return search
 
     def _show(self, search: Retrieved, stored: Impression) -> Listed:
@@ -390,18 +406,23 @@ def _continues(search: Retrieved, stored: Impression) -> bool:
         return False
     if not is_user_pseudonym(stored.visitor):
         return request.first or stored.visitor == request.visitor
-    is_whole = not any(_is_hidden(search.mask, key) for key in stored.listing.keys)
+    is_whole = not any(map(search.mask.withholds, stored.listing.keys))
     return is_whole and stored.visitor == request.visitor
 
 
-def _is_hidden(mask: Mask, key: str) -> bool:
-    """Another collection may have a visible document with the same key."""
-    return mask.hides(key) and not mask.reader.find([key])
+def _redirect(search: Masked) -> str | None:
+    """None for a search that asks for more than its words: that visitor wants a list."""
+    url = search.deployment.rewrites.redirect(search.query_key, search.mask)
+    request, selection = search.request, search.selected.selection
+    wants_list = selection.filters or selection.sort or request.like or request.topic
+    return None if wants_list or request.plain else url
 
 
 def _matches(search: Masked) -> Matches:
     reader = search.mask.reader
-    terms = QueryTerms(search.query, reader, search.request.typing)
+    terms = QueryTerms(
+        search.query, reader, search.request.typing, search.deployment.rewrites.thesaurus
+    )
     liked = list(reader.find(search.request.like).values())
     add_feedback(terms, reader, liked)
     return Matches(reader, terms, liked, pinned=list(search.pins), within=search.selected.within)

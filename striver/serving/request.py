@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from striver.core.errors import StriverError
 from striver.core.records import DEPTH, PAGE_SIZE, Origin
 from striver.ranking.rankers import Ranker
+from striver.serving.deployment import Deployment
 
 MAX_LIKED = 20
 MAX_FILTERS = 200
@@ -87,6 +88,12 @@ class SearchRequest:
     seed: int | None = None
     network: str = ""
     """Where the visitor came from, as a label of `core.networks`; it bounds their influence."""
+    follows_redirect: bool = False
+    """Whether its visitor is sent on to the query's redirect, if it has one."""
+    draft: Deployment | None = None
+    """For the operator's previews: what to serve in place of the stored rules."""
+    unrestricted: bool = False
+    """Likewise: no access list applies."""
 
     def __post_init__(self) -> None:
         if len(self.like) > MAX_LIKED:

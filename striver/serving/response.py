@@ -87,6 +87,8 @@ class Results:
     """For each field that was asked for, its commonest values among all matches."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """By engine: why it was not asked."""
+    redirect: str | None = None
+    """The URL to which the operator wants this query to lead."""
 
     @property
     def failed_backends(self) -> list[str]:
@@ -158,6 +160,7 @@ class Results:
             "pages": self.pages,
             "suggestion": self.suggestion,
             "corrected": self.corrected,
+            "redirect": self.redirect,
             "reading": self.reading,
             "notes": self.notes,
             "left_out_backends": list(self.left_out),
@@ -195,6 +198,7 @@ def respond(search: Listed) -> Results:
         reading=describe(search.query, candidates.matches.terms.unexpanded, typed.filters),
         facets=count_facets(search.selected, candidates, search.request.drill_sideways),
         left_out=candidates.left_out,
+        redirect=search.redirect,
         impression=search.impression.id if search.impression else None,
     )
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from striver.core.documents import Answer
 from striver.core.keys import stable_number
-from striver.core.records import Experiment, Impression, Integers
+from striver.core.records import REDIRECTED, Experiment, Impression, Integers
 from striver.core.selection import NEWEST_FIRST, Filter, Sort
 from striver.indexing.recategorising import CATEGORY
 from striver.ranking.interleaving import Slot
@@ -41,6 +41,12 @@ class Masked(Parsed):
     pins: Mapping[str, int]
     """Ranks by key."""
     selected: Selected
+    redirect: str | None
+    """The URL that the operator chose for the query."""
+
+    @property
+    def is_redirected(self) -> bool:
+        return bool(self.redirect and self.request.follows_redirect)
 
     @property
     def sort(self) -> Sort | None:
@@ -94,6 +100,7 @@ class Retrieved(Matched):
         reasons = {
             "filtered": request.topic or request.like or self._is_filtered_to_nothing,
             "robot": request.robot,
+            REDIRECTED: self.is_redirected,
             "sorted": self.sort,
             "degraded": self.candidates.failures,
             "entered at a later page": request.window.start and not request.pending,
@@ -117,6 +124,7 @@ class Retrieved(Matched):
             request.like,
             request.predicted and self.selected.selection.has_filter(CATEGORY),
             request.topic,
+            self.is_redirected,
         )
         documents = self.mask.reader.version, self.candidates.remote_state
         state = documents, sorted(self.candidates.failures), self.deployment.revision

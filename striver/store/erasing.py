@@ -11,6 +11,7 @@ from math import inf
 import sqlalchemy as sql
 
 from striver.core.errors import StriverError
+from striver.core.fixes import NOTES, VisitorCounts
 from striver.core.training_summary import Support, TrainingSummary
 from striver.ranking.model import DamagedModel, Model
 from striver.store.compacting import compact, release_space
@@ -18,7 +19,7 @@ from striver.store.curation import Curation
 from striver.store.database import Database
 from striver.store.models import ModelEntry, Models
 from striver.store.popular import LEAST_VISITORS
-from striver.store.schema import artefacts, clicks, details, impressions
+from striver.store.schema import artefacts, clicks, details, fixes, impressions
 
 _BATCH = 1000  # Small enough that searches never wait long for the write lock.
 _MARK = "erasure"
@@ -67,6 +68,7 @@ def require_mark(curation: Curation, mark: bytes | None) -> None:
 def _erase(database: Database, deleted: _Condition, *, personal: bool, routine: bool) -> Erased:
     scrubber = _ModelScrubber(database, deleted, personal)
     changed = scrubber.scrub_new_versions()
+    _forget_in_fixes(database, deleted, personal)
     erased = after = 0
     while numbers := _numbers(database, deleted & (impressions.c.number > after)):
         with database.writing() as connection:
@@ -80,6 +82,31 @@ def _erase(database: Database, deleted: _Condition, *, personal: bool, routine: 
     changed += scrubber.scrub_new_versions()
     compact(database, routine)
     return Erased(erased, list(dict.fromkeys(changed)))
+
+
+def _forget_in_fixes(database: Database, deleted: _Condition, personal: bool) -> None:
+    """A fix keeps a visitor's query only while the log does, unless many visitors made it.
+
+    A note goes whole. A rule is the operator's own, and keeps just the words that it is for.
+    """
+    text = sql.func.lower(impressions.c.query)
+    none_stays = sql.func.count(sql.case((~deleted, 1))) == 0
+    going = sql.select(text).where(text.in_(sql.select(sql.func.lower(fixes.c.query))))
+    ids = sql.select(fixes.c.id).where(
+        sql.func.lower(fixes.c.query).in_(going.group_by(text).having(none_stays))
+    )
+    with database.reading(slow=True) as connection:
+        if not (concerned := set(connection.scalars(ids))):
+            return
+    with database.changing() as connection:
+        curation = Curation(database, connection)
+        for fix in curation.fixes():
+            if fix.id in concerned and (personal or fix.before.visitors < LEAST_VISITORS):
+                if fix.kind in NOTES:
+                    curation.remove_fix(fix)
+                else:
+                    query = fix.term or fix.query
+                    curation.set_fix(replace(fix, query=query, before=VisitorCounts()))
 
 
 def _numbers(database: Database, wanted: _Condition) -> list[int]:

@@ -24,6 +24,7 @@ class LoggedSearch(NamedTuple):
     credits: str | None
     network: str
     excuse: str | None
+    id: str
 
 
 def recent_searches(

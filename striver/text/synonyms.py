@@ -33,15 +33,24 @@ Forms = tuple[Form, ...]
 
 
 class Thesaurus:
-    """Groups of words and phrases that stand for one another."""
+    """Groups of words and phrases that find one another, and pairs whose first finds the other."""
 
-    def __init__(self, groups: Iterable[Sequence[str]], analyzer: Analyzer) -> None:
+    def __init__(
+        self,
+        groups: Iterable[Sequence[str]],
+        analyzer: Analyzer,
+        one_way: Iterable[tuple[str, str]] = (),
+    ) -> None:
         self._others: dict[tuple[str, ...], list[str | Phrase]] = {}
         for group in groups:
             members = [words for text in group if (words := analyzer.query_words(text))]
             for words in members:
                 others = [form_of(other) for other in members if other != words]
                 self._others.setdefault(_caseless(words), []).extend(others)
+        for pair in one_way:
+            term, meaning = map(analyzer.query_words, pair)
+            if term and meaning:
+                self._others.setdefault(_caseless(term), []).append(form_of(meaning))
         self._longest = max(map(len, self._others), default=0)
 
     def at(self, words: Sequence[Word], start: int) -> tuple[int, Forms]:

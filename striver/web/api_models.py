@@ -86,6 +86,8 @@ class SearchAnswer(_Body):
     """The last page's number."""
     corrected: str | None
     """What was searched in place of the query."""
+    redirect: str | None
+    """The URL to which the site's operator wants this query to lead."""
     suggestion: str | None
     """A spelling to offer."""
     reading: list[str]

@@ -28,6 +28,7 @@ from striver.web import (
     discovery,
     display,
     documents,
+    fixing,
     forms,
     health,
     login,
@@ -55,6 +56,7 @@ _VIEWS = (
     signin,
     operator,
     curating,
+    fixing,
     writing,
 )
 

@@ -97,5 +97,6 @@ def requested_search() -> SearchRequest:
         principals=caller().principals,
         typing=typing,
         verbatim=flag_argument("verbatim"),
+        follows_redirect=flag_argument("redirect"),
         predicted=flag_argument("predicted"),
     )

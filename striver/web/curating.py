@@ -1,18 +1,21 @@
 """The operator's pages about results: why they rank so, pins, blocks, categories and topics."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import asdict, replace
 
 import numpy as np
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from itsdangerous import BadData, URLSafeSerializer
 
 from striver.core.documents import Document
-from striver.core.errors import StriverError
+from striver.core.errors import NoSuchRule, StriverError
 from striver.core.principals import principals_of
 from striver.indexing.reader import IndexReader
 from striver.serving.explain import explain_ranking
-from striver.serving.overrides import UNMATCHED, addresses
+from striver.serving.overrides import UNMATCHED, addresses, said_of
+from striver.serving.rule_edits import Rule, RuleEdit, all_rules
 from striver.text.words import lower
 from striver.web.context import (
     current_site,
@@ -30,36 +33,76 @@ blueprint.before_request(require_operator)
 
 @blueprint.get("/explain")
 def explain() -> str:
+    """With `impression`, the list that a visitor got; else one ranker's own."""
     site, name = current_site(), text_argument("ranker") or "live"
     principals = principals_of(None, text_argument("as").split(","))
     asked = replace(requested_search(), ranker=site.ranker(name), principals=principals)
-    explanation = explain_ranking(site.searcher, asked)
+    shown = site.store.log.find(id) if (id := text_argument("impression")) else None
+    rankers = {}
+    if shown:
+        asked = replace(asked, text=shown.query, filters=(), sort="", unrestricted=True)
+        for frozen in shown.listing.rankers:
+            with suppress(StriverError):  # A model may be damaged, or a backend switched off.
+                rankers[frozen] = site.rankers.get(frozen)
+    explanation = None
+    if not asked.is_empty:
+        explanation = explain_ranking(site.searcher, asked, shown and shown.listing, rankers)
     with site.store.read() as state:
         names = site.rankers.names(state)
+    blocks = site.searcher.visible(None)
+    rules = [(rule, site.overrides.present_key(rule)) for rule in site.overrides.all()]
+    rules.sort(key=lambda each: (each[0].query, each[0].rank or 0))
     return render_template(
         "operator/explain.html",
+        asked=asked,
         explanation=explanation,
+        shown=shown,
         ranker=name,
         rankers=names,
-        overrides=[
-            (it, addresses(it, site.overrides.present_key(it))) for it in site.overrides.all()
-        ],
+        overrides=[(rule, addresses(rule, key), blocks.withholds(key)) for rule, key in rules],
     )
 
 
 @blueprint.post("/overrides")
 def override() -> ResponseReturnValue:
-    overrides, action = current_site().overrides, text_argument("action")
-    query, key = text_argument("q"), request.form.get("key", "")
+    site, action = current_site(), text_argument("action")
+    query, key = text_argument("q"), request.form.get("key", "").strip()
+    before = all_rules(site.store)
     if action == "lift":
-        overrides.lift(query, key)
-    elif action == "pin":
-        overrides.set(query, key, number_argument("rank", 1))
-    else:
-        rule = overrides.set("" if action == "block everywhere" else query, key, None)
-        if not overrides.matches_indexed(rule):
-            flash(UNMATCHED)
-    return _back()
+        scope = f'"{query}"' if query else "every query"
+        with suppress(NoSuchRule):
+            site.overrides.lift(query, key)
+        return confirm_edit(f"{key} has no pin or block for {scope} any more.", before, ".explain")
+    rank = number_argument("rank", 1) if action == "pin" else None
+    rule = site.overrides.set("" if action == "block everywhere" else query, key, rank)
+    message = said_of(rule, RuleEdit.since(before, site.store))
+    if not (rank or site.overrides.matches_indexed(rule)):
+        message += f" {UNMATCHED}"
+    return confirm_edit(message, before, ".explain")
+
+
+@blueprint.post("/undo")
+def undo() -> ResponseReturnValue:
+    site = current_site()
+    try:
+        data, said = _edit_signer().loads(request.form.get("edit", ""))
+    except BadData as error:
+        raise StriverError("That form is damaged, or is not one of this site's.") from error
+    is_new = RuleEdit.from_data(data).take_back(site.store)
+    site.overrides.bind()
+    return confirm(f"{'Undone' if is_new else 'Undone already'}: {said}", url_for(".explain"))
+
+
+def confirm_edit(message: str, before: frozenset[Rule], endpoint: str) -> ResponseReturnValue:
+    """Confirm a change of pins, blocks or fixes. Its Undo brings back the rules from `before`."""
+    if not (edit := RuleEdit.since(before, current_site().store)):
+        return confirm(f"{message} That was so already.", url_for(endpoint))
+    token = _edit_signer().dumps([asdict(edit), message])
+    return confirm(message, url_for(endpoint), Undo("curating.undo", {"edit": token}))
+
+
+def _edit_signer() -> URLSafeSerializer:
+    return URLSafeSerializer(current_site().secrets.sign("undo"))
 
 
 @blueprint.get("/categories")
@@ -91,7 +134,7 @@ def correct() -> ResponseReturnValue:
     name = f"“{text_argument('title') or key}”"
     earlier = site.categories.corrections().get(key)
     restoring = {"action": "undo"} if earlier is None else {"category": earlier}
-    undo = Undo("curating.correct", {"key": key, "title": text_argument("title"), **restoring})
+    way_back = Undo("curating.correct", {"key": key, "title": text_argument("title"), **restoring})
     if text_argument("action") == "undo":
         site.categories.undo(key)
         message = f"{name} has its own categories again."
@@ -101,7 +144,7 @@ def correct() -> ResponseReturnValue:
         names = site.categories.correct(key, [*listed, *typed], in_use=listed)
         message = f"{name} is now in {', '.join(names) or 'no category'}."
     is_changed = site.categories.corrections().get(key) != earlier
-    return confirm(message, url_for(".topics"), undo if is_changed else None)
+    return confirm(message, url_for(".topics"), way_back if is_changed else None)
 
 
 @blueprint.get("/topics")
@@ -128,7 +171,3 @@ def topics() -> str:
 def _titles(reader: IndexReader, keys: Sequence[str]) -> dict[str, str]:
     docs = reader.find(keys)
     return dict(zip(docs, reader.titles(np.array(list(docs.values()), np.intp)), strict=True))
-
-
-def _back() -> ResponseReturnValue:
-    return redirect(local_path(request.form.get("after", "")) or url_for(".explain"), 303)

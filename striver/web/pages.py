@@ -47,12 +47,14 @@ from striver.web.identity import caller
 from striver.web.marks import Marks
 from striver.web.parameters import ListParameters
 from striver.web.pending import as_its_visitor
+from striver.web.redirects import has_just_been_sent, redirect_address, send_on
 from striver.web.search_queue import in_turn
 from striver.web.visitors import by_visitor, give_cookie
 
 blueprint = Blueprint("pages", __name__)
 blueprint.after_request(give_cookie)
 blueprint.add_app_template_global(embedding_origin)
+blueprint.add_app_template_global(redirect_address)
 blueprint.add_app_template_global(field_label)
 blueprint.add_app_template_global(listed_fields)
 blueprint.add_app_template_global(filter_label)
@@ -89,6 +91,8 @@ def search() -> Response:
         return home()
     listed = site.searcher.serve(asked)
     g.results = results = respond(listed)
+    if listed.redirect and listed.is_redirected:
+        return send_on(listed.redirect, asked.text, _search_url(q=asked.text, redirect="false"))
     reader, shown = listed.mask.reader, [result.key for result in results]
     marks = Marks.of(reader, asked.like, list_argument("mark"), shown)
     by_category = listed.selected.selection.has_filter(CATEGORY)
@@ -102,6 +106,7 @@ def search() -> Response:
         "sort": asked.sort or None,
         "typing": "true" if asked.typing else None,
         "verbatim": "true" if asked.verbatim else None,
+        "redirect": "false" if listed.redirect or "redirect" in request.args else None,
         "pending": text_argument("pending") or None,
     }
     context = {"query": asked, "results": results, "link": partial(_search_url, **kept)}
@@ -140,6 +145,8 @@ def _page_search() -> SearchRequest:
         facets=() if topic else offered_facets(settings.fields, settings.panels),
         drill_sideways=True,
         topic=topic,
+        follows_redirect=(asked.follows_redirect or "redirect" not in request.args)
+        and not (asked.window.start or has_just_been_sent(asked.text)),
     )
     return as_its_visitor(asked, token) if (token := text_argument("pending")) else asked
 

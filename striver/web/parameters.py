@@ -45,6 +45,10 @@ class ListParameters(Parameters):
     like: list[str] = Field([], max_length=MAX_LIKED, description="Keys of good results.")
     typing: bool = Field(False, description="The last word may be unfinished, and logging waits.")
     verbatim: bool = Field(False, description="Correct no word.")
+    redirect: bool = Field(
+        False,
+        description="True if you send visitors on to the answer's `redirect`, as the page does.",
+    )
     predicted: bool = Field(
         False, description="A document without a category counts as having its predicted ones."
     )
