@@ -42,9 +42,10 @@ class RuleEdit:
         """False if that was done already. Raises if it would undo a later change too."""
         with store.change() as state:
             rules = _rules(state.curation)
-            if rules.isdisjoint(self.added) and rules.issuperset(self.removed):
-                return False
             if _digest(rules) != self.result:
+                done_again = rules.difference(self.removed).union(self.added)
+                if rules.issuperset(self.removed) and _digest(done_again) == self.result:
+                    return False
                 raise StriverError(
                     "Pins, blocks or fixes have changed since. Remove this one from its list."
                 )
