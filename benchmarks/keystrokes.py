@@ -14,18 +14,12 @@ from benchmarks.browsing import Client
 from benchmarks.common import SCRATCH
 from benchmarks.manual_queries import needs_of
 from benchmarks.manuals import index_manuals
-from benchmarks.meilisearch import INDEX, meilisearch
+from benchmarks.meilisearch import INDEX, SNIPPETS, meilisearch
 from striver import Site
 from striver.indexing.schema import subject
 from tests.support import serving
 
 NAMES, EACH, SIZE, WARM_UP = ("python", "postgresql", "linux"), 40, 8, 50
-_SNIPPETS = {
-    "attributesToRetrieve": "link,title,heading",
-    "attributesToHighlight": "title,heading,text",
-    "attributesToCrop": "text",
-    "cropLength": 30,
-}
 
 
 def keystrokes(site: Site) -> list[str]:
@@ -48,7 +42,7 @@ def main() -> None:
         typed, ours, theirs = keystrokes(site), Client(server.url), Client(address)
         engines = {
             "Striver": lambda query: ours.get("/api/search", q=query, size=SIZE, typing="true"),
-            "Meilisearch": lambda q: theirs.get(f"{INDEX}/search", q=q, limit=SIZE, **_SNIPPETS),
+            "Meilisearch": lambda q: theirs.get(f"{INDEX}/search", q=q, limit=SIZE, **SNIPPETS),
         }
         times = [[milliseconds(each, query) for each in engines.values()] for query in typed]
         print(f"{len(typed) - WARM_UP:,} keystrokes on {len(site.index.reader()):,} pages")

@@ -6,7 +6,6 @@ that has the place's anchor. Name manuals to measure only those.
 """
 
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ from benchmarks.common import SCRATCH
 from benchmarks.manual_queries import JUDGED, MANUALS, Need, needs_of
 from benchmarks.meilisearch import INDEX, ORDERS, meilisearch
 from benchmarks.places import lands
+from benchmarks.released import THIS, Installation
 from striver import Site
 
 Engine = Callable[[str], Sequence[str]]
@@ -28,23 +28,27 @@ Engine = Callable[[str], Sequence[str]]
 _NOT_PAGES = ("*.txt", "*.md", "*.rst", "*.pdf", "*.csv", "*.gz")
 
 
-def index_manuals(folder: Path, names: Sequence[str], *init_options: str) -> Path:
+def index_manuals(
+    folder: Path, names: Sequence[str], *init_options: str, striver: Installation = THIS
+) -> Path:
     """A new site with each manual's HTML pages in a collection, published under /NAME/."""
     sources = {name: (MANUALS[name].folder, MANUALS[name].left_out) for name in names}
-    return index_folders(folder, sources, *init_options)
+    return index_folders(folder, sources, *init_options, striver=striver)
 
 
 def index_folders(
-    folder: Path, sources: Mapping[str, tuple[Path, Sequence[str]]], *init_options: str
+    folder: Path,
+    sources: Mapping[str, tuple[Path, Sequence[str]]],
+    *init_options: str,
+    striver: Installation = THIS,
 ) -> Path:
     """The same for any folders, each with the patterns of the pages to leave out."""
     shutil.rmtree(folder, ignore_errors=True)
-    command = [sys.executable, "-m", "striver", "--site", folder]
-    subprocess.run([*command, "init", *init_options], check=True, capture_output=True)
+    striver.run(folder, "init", *init_options)
     for name, (source, left_out) in sources.items():
         options = [f"--exclude={pattern}" for pattern in (*left_out, *_NOT_PAGES)]
         options += ["--collection", name, "--base-url", f"/{name}/"]
-        subprocess.run([*command, "index", source, *options], capture_output=True, check=True)
+        striver.run(folder, "index", source, *options)
     return folder
 
 

@@ -5,7 +5,8 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import httpx
 import orjson
@@ -18,20 +19,34 @@ from tests.postgres import free_port
 INDEX = "/indexes/passages"
 ORDERS = (("heading", "title", "text"), ("title", "heading", "text"))
 """Of the searched attributes. Each is the better one for some manuals."""
+SNIPPETS = {
+    "attributesToRetrieve": "link,title,heading",
+    "attributesToHighlight": "title,heading,text",
+    "attributesToCrop": "text",
+    "cropLength": 30,
+}
+"""The parameters of a search whose hits have marked snippets."""
 
 
 @contextmanager
-def meilisearch(site: Site, order: Sequence[str] = ORDERS[0]) -> Iterator[str]:
-    """The address of a server that has indexed the site's passages."""
+def meilisearch(
+    site: Site, order: Sequence[str] = ORDERS[0], kept: Path | None = None
+) -> Iterator[str]:
+    """The address of a server that has indexed the site's passages, now or into `kept` before."""
     program = conda_package("meilisearch") / "bin" / "meilisearch"
     address = f"127.0.0.1:{free_port()}"
     command = [program, "--http-addr", address, "--no-analytics", "--log-level", "OFF"]
+    if kept:
+        kept.mkdir(exist_ok=True)
     with (
-        tempfile.TemporaryDirectory() as folder,
+        nullcontext(kept) if kept else tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process,
     ):
         try:
-            _fill(f"http://{address}", list(_records(site)), order)
+            transport = httpx.HTTPTransport(retries=8)  # Until it listens.
+            with httpx.Client(base_url=f"http://{address}", transport=transport, timeout=120) as it:
+                if not it.get(f"{INDEX}/stats").json().get("numberOfDocuments"):
+                    _fill(it, list(_records(site)), order)
             yield f"http://{address}"
         finally:
             process.kill()
@@ -58,14 +73,13 @@ def _heading(passage: Passage) -> str:
     return passage.anchor if is_qualified else passage.heading
 
 
-def _fill(url: str, records: list[dict], order: Sequence[str]) -> None:
-    settings = {"searchableAttributes": order, "distinctAttribute": "url"}
-    transport = httpx.HTTPTransport(retries=8)  # Until it listens.
-    with httpx.Client(base_url=url, transport=transport, timeout=120) as client:
-        client.patch(f"{INDEX}/settings", json=settings).raise_for_status()
-        body = orjson.dumps([record | {"id": number} for number, record in enumerate(records)])
-        headers = {"Content-Type": "application/json"}
-        finished(client, client.post(f"{INDEX}/documents", content=body, headers=headers), 0.5)
+def _fill(client: httpx.Client, records: list[dict], order: Sequence[str]) -> None:
+    distinct = "url" if any(record["url"] for record in records) else None
+    settings = {"searchableAttributes": order, "distinctAttribute": distinct}
+    client.patch(f"{INDEX}/settings", json=settings).raise_for_status()
+    body = orjson.dumps([record | {"id": number} for number, record in enumerate(records)])
+    headers = {"Content-Type": "application/json"}
+    finished(client, client.post(f"{INDEX}/documents", content=body, headers=headers), 0.5)
 
 
 def finished(client: httpx.Client, accepted: httpx.Response, pause: float) -> None:

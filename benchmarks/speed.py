@@ -10,7 +10,6 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from urllib.parse import urlencode
 
 import numpy as np
 import orjson
@@ -81,9 +80,8 @@ def time_routes(site: Site, client: Client, operator: Client, queries: list[str]
 
     def page(text: str) -> None:
         start = time.perf_counter()
-        response = client.open("GET", f"/search?{urlencode({'q': text})}")
-        waits.append(time.perf_counter() - start)
-        response.read()
+        client.get("/search", q=text)
+        waits.append(client.first_part_at - start)
 
     routes = {
         "click by API": lambda text: client.click(answers[text], len(answers[text]["results"])),

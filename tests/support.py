@@ -111,9 +111,9 @@ class Running:
 
 
 @contextmanager
-def serving(folder, *arguments, command="serve", **popen):
+def serving(folder, *arguments, command="serve", python=sys.executable, **popen):
     """A real server on a free port. It is listening when this yields."""
-    words = [sys.executable, "-m", "striver", "--site", folder, command, "--port", "0", *arguments]
+    words = [python, "-m", "striver", "--site", folder, command, "--port", "0", *arguments]
     with subprocess.Popen(
         words, stdout=subprocess.PIPE, text=True, start_new_session=True, **popen
     ) as process:
