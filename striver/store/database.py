@@ -10,10 +10,11 @@ import sqlalchemy as sql
 
 from striver.core.errors import StoreUnavailable, StriverError
 from striver.store import schema
-from striver.store.driver import Access, Driver
+from striver.store.driver import Access, Driver, Executor
 from striver.store.sqlite import SqliteDriver
 
 PATIENCE = 30.0
+_FAILURES = (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error)
 
 
 class Database:
@@ -59,6 +60,16 @@ class Database:
             connection.commit()
         if durable:
             self.sync()
+
+    @contextmanager
+    def quickly(self, *, writes: bool = False) -> Iterator[Executor]:
+        """For what visitors wait for: as `reading`, or as `writing` that is not durable."""
+        try:
+            self._open()
+            with self.driver.quickly(writes) as executor:
+                yield executor
+        except _FAILURES as error:
+            raise _unavailable(error) from error
 
     @contextmanager
     def changing(self, *, slow: bool = False) -> Iterator[sql.Connection]:
@@ -157,9 +168,13 @@ def _driver(location: Path | str, patience: float, former: Path | None) -> Drive
 def _reported() -> Iterator[None]:
     try:
         yield
-    except (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error) as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise StoreUnavailable(f"The database cannot be used: {cause}.") from error
+    except _FAILURES as error:
+        raise _unavailable(error) from error
+
+
+def _unavailable(error: Exception) -> StoreUnavailable:
+    cause = str(getattr(error, "orig", error)).partition("\n")[0]
+    return StoreUnavailable(f"The database cannot be used: {cause}.")
 
 
 def _revision(connection: sql.Connection) -> str | None:

@@ -1,7 +1,8 @@
 """What `Database` needs from each kind of database."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import sqlalchemy as sql
 
@@ -9,6 +10,7 @@ from striver.core.errors import StoreUnavailable
 
 Access = Literal["read", "snapshot", "write", "migrate"]
 """A snapshot reads all tables as of one moment. Migrations run one at a time."""
+Statement = sql.Select[Any] | sql.Insert | sql.Update | sql.TextClause
 
 
 class DatabaseDamaged(StoreUnavailable):
@@ -25,11 +27,26 @@ class DatabaseDamaged(StoreUnavailable):
         )
 
 
+class Rows(Protocol):
+    def fetchall(self) -> Sequence[Any]:
+        """Named tuples."""
+
+
+class Executor(Protocol):
+    """The little of a connection that a search needs."""
+
+    def execute(self, statement: Statement, parameters: Mapping[str, Any], /) -> Rows:
+        """The statement is built once, and takes all its values as parameters."""
+
+
 class Driver(Protocol):
     engine: sql.Engine
 
     def connect(self, access: Access, slow: bool) -> AbstractContextManager[sql.Connection]:
         """A connection that is ready for this access; what it does not commit is undone."""
+
+    def quickly(self, writes: bool) -> AbstractContextManager[Executor]:
+        """As `connect`, at the least cost. What it writes is committed unless the block raises."""
 
     def prepare(self) -> None:
         """Make room for the tables of a new database."""

@@ -12,6 +12,7 @@ from striver.core.errors import NotShown
 from striver.core.records import IMPORTED, UNINDEXED, Click, Impression, Listing, Origin, Outcome
 from striver.store import packing
 from striver.store.database import Database
+from striver.store.driver import Executor, Rows
 from striver.store.schema import clicks, details, impressions
 
 _BATCH = 500
@@ -31,6 +32,14 @@ _CLICKS = sql.select(clicks).where(clicks.c.impression == sql.bindparam("number"
 _ADD_IMPRESSION = impressions.insert().returning(impressions.c.number)
 _ADD_DETAILS, _ADD_CLICK = details.insert(), clicks.insert()
 _UPDATE = impressions.update().where(impressions.c.number == sql.bindparam("which"))
+_EXTEND_SEEN = (
+    impressions.update()
+    .where(impressions.c.id == sql.bindparam("which"), impressions.c.seen < sql.bindparam("rank"))
+    .values(seen=sql.bindparam("rank"))
+)
+_UPDATE_CLICK = clicks.update().where(
+    clicks.c.impression == sql.bindparam("number"), clicks.c.rank == sql.bindparam("which")
+)
 
 Judge = Callable[[Impression, Sequence[Click]], Outcome]
 
@@ -58,12 +67,12 @@ class Log:
     ) -> Impression:
         """Store an impression, unless one after `since` has its key; returns the one kept."""
         packed = _packed(impression)
-        with self._database.writing(durable=False) as connection:
+        with self._database.quickly(writes=True) as connection:
             repeat = {"dedup_key": dedup_key, "since": since}
             if since is not None:
                 if not self._database.file:  # SQLite has one writer at a time anyway.
                     connection.execute(_LOCK_DEDUP_KEY, repeat)
-                if row := connection.execute(_BY_DEDUP_KEY, repeat).first():
+                if row := _first(connection.execute(_BY_DEDUP_KEY, repeat)):
                     return _impression(row)
             self._insert(connection, impression, packed, dedup_key)
         return impression
@@ -76,7 +85,7 @@ class Log:
         new_impressions = new_clicks = 0
         with self._database.writing() as connection:
             for impression in batch:
-                row = connection.execute(_LOCKED_BY_ID, {"id": impression.id}).first()
+                row = _first(connection.execute(_LOCKED_BY_ID, {"id": impression.id}))
                 if row is None:
                     self._insert(connection, impression, _packed(impression), None)
                     new_impressions += 1
@@ -96,30 +105,29 @@ class Log:
 
     def find(self, impression_id: str) -> Impression | None:
         """The impression with this id, without its clicks and snapshot."""
-        with self._database.reading() as connection:
-            row = connection.execute(_BY_ID, {"id": impression_id}).first()
+        with self._database.quickly() as connection:
+            row = _first(connection.execute(_BY_ID, {"id": impression_id}))
         return _impression(row) if row else None
 
     def find_repeat(self, dedup_key: int, since: float) -> Impression | None:
         """The newest impression with this key, if there is one after `since`."""
-        with self._database.reading() as connection:
-            row = connection.execute(
-                _BY_DEDUP_KEY, {"dedup_key": dedup_key, "since": since}
-            ).first()
+        with self._database.quickly() as connection:
+            row = _first(
+                connection.execute(_BY_DEDUP_KEY, {"dedup_key": dedup_key, "since": since})
+            )
         return _impression(row) if row else None
 
     def extend_seen(self, impression_id: str, rank: int) -> None:
         """Note that the visitor has paged down to this rank."""
-        shallower = (impressions.c.id == impression_id) & (impressions.c.seen < rank)
-        with self._database.writing(durable=False) as connection:
-            connection.execute(impressions.update().where(shallower).values(seen=rank))
+        with self._database.quickly(writes=True) as connection:
+            connection.execute(_EXTEND_SEEN, {"which": impression_id, "rank": rank})
 
     def add_click(
         self, impression_id: str, locate: Callable[[Listing], int], time: float, flag: str | None
     ) -> None:
         """Store a click on the rank that `locate` finds. Repeating it changes nothing."""
-        with self._database.writing(durable=False) as connection:
-            row = connection.execute(_LOCKED_BY_ID, {"id": impression_id}).first()
+        with self._database.quickly(writes=True) as connection:
+            row = _first(connection.execute(_LOCKED_BY_ID, {"id": impression_id}))
             if row is None:
                 raise NotShown("No such impression is in the log.")
             impression = _impression(row)
@@ -196,31 +204,31 @@ class Log:
 
     def _insert(
         self,
-        connection: sql.Connection,
+        connection: Executor,
         impression: Impression,
         packed: dict[str, bytes | None],
         dedup_key: int | None,
     ) -> None:
         values = {name: getattr(impression, name) for name in _PLAIN}
         values.update(dedup_key=dedup_key, arm=impression.listing.arm, click_count=0)
-        number = connection.execute(_ADD_IMPRESSION, values).scalar_one()
+        ((number,),) = connection.execute(_ADD_IMPRESSION, values).fetchall()
         connection.execute(_ADD_DETAILS, {"impression": number, **packed})
         if impression.clicks:
             self._add_clicks(connection, number, impression, impression.clicks)
 
     def _add_clicks(
-        self, connection: sql.Connection, number: int, impression: Impression, new: Iterable[Click]
+        self, connection: Executor, number: int, impression: Impression, new: Iterable[Click]
     ) -> int:
-        rows = connection.execute(_CLICKS, {"number": number})
+        rows = connection.execute(_CLICKS, {"number": number}).fetchall()
         known = {row.rank: Click(row.rank, row.time, row.flag) for row in rows}
         added = 0
         for click in new:
-            values = {"impression": number, "rank": click.rank, "time": click.time}
+            values = {"time": click.time, "flag": click.flag}
             if click.rank not in known:
-                connection.execute(_ADD_CLICK, {**values, "flag": click.flag})
+                connection.execute(_ADD_CLICK, {"impression": number, "rank": click.rank, **values})
             elif known[click.rank].flag and not click.flag:
                 # A prefetch must not hide the person's own click that follows it.
-                connection.execute(self._database.upsert(clicks, **values, flag=None))
+                connection.execute(_UPDATE_CLICK, {"number": number, "which": click.rank, **values})
             else:
                 continue
             known[click.rank] = click
@@ -243,6 +251,10 @@ def lacks_results(impression: Impression) -> bool:
     return unknown or impression.flag == UNINDEXED
 
 
+def _first(rows: Rows) -> Any:
+    return next(iter(rows.fetchall()), None)
+
+
 def _packed(impression: Impression) -> dict[str, bytes | None]:
     listing, snapshot = impression.listing, impression.snapshot
     return {
@@ -252,10 +264,11 @@ def _packed(impression: Impression) -> dict[str, bytes | None]:
 
 
 def _impression(
-    row: sql.Row[Any], its_clicks: Sequence[Click] = (), snapshot: bytes | bool | None = None
+    row: Any, its_clicks: Sequence[Click] = (), snapshot: bytes | bool | None = None
 ) -> Impression:
     listing = packing.unpack_listing(row.listing)
-    columns = row._mapping
+    columns = row._asdict()
+    columns["recognised"] = bool(row.recognised)
     return Impression(
         **{name: columns[name] for name in _PLAIN},
         listing=listing,

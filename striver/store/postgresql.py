@@ -13,7 +13,7 @@ from typing import Any, cast
 import sqlalchemy as sql
 
 from striver.core.errors import StriverError
-from striver.store.driver import Access, DatabaseDamaged
+from striver.store.driver import Access, DatabaseDamaged, Executor
 from striver.store.sqlite import is_unused
 from striver.store.timeouts import Connector, NoAnswer, TimedConnection
 
@@ -60,6 +60,13 @@ class PostgresDriver:
             elif slow:
                 _timed(connection).longest_silence = _SLOW_FACTOR * self._patience
             yield connection
+
+    @contextmanager
+    def quickly(self, writes: bool) -> Iterator[Executor]:
+        with self.connect("write" if writes else "read", slow=False) as connection:
+            yield connection
+            if writes:
+                connection.commit()
 
     def prepare(self) -> None:
         """The administrator makes the database itself."""

@@ -5,6 +5,7 @@ import stat
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -12,12 +13,16 @@ import sqlalchemy as sql
 
 from striver.core import files
 from striver.core.errors import StoreUnavailable
-from striver.store.driver import Access, DatabaseDamaged
+from striver.store.direct import DirectConnection
+from striver.store.driver import Access, DatabaseDamaged, Executor
 
 _BEGIN = {"snapshot": "BEGIN", "write": "BEGIN IMMEDIATE", "migrate": "BEGIN IMMEDIATE"}
 """A transaction that reads first could not wait for the write lock later."""
 _COUNTERS = sql.table("sqlite_sequence", sql.column("name"), sql.column("seq"))
 _MALFORMED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_WRITES_PER_CHECKPOINT = 100
+_LONGEST_LOG_PAGES = 8000
+"""A writer that finds the log this long finishes its checkpoint, so that it starts over."""
 
 
 class SqliteDriver:
@@ -25,8 +30,11 @@ class SqliteDriver:
         self._file = file
         self._log_file = Path(f"{file.resolve()}-wal")  # SQLite follows links to name it.
         self._patience = patience
-        self._writer = threading.Lock()
+        self._writer = _WriterQueue(2 * patience)
         self._inode: int | None = None
+        self._idle: list[DirectConnection] = []
+        self._writes = 0
+        self._checkpointer = ThreadPoolExecutor(1)  # Its thread starts on first use.
         self.engine = sql.create_engine(
             "sqlite://",
             creator=self._open,
@@ -34,17 +42,40 @@ class SqliteDriver:
             max_overflow=-1,
             hide_parameters=True,
         )
-        sql.event.listen(self.engine, "handle_error", self._name_damage)
+        sql.event.listen(
+            self.engine, "handle_error", lambda it: self._name_damage(it.original_exception)
+        )
 
     @contextmanager
     def connect(self, access: Access, slow: bool) -> Iterator[sql.Connection]:
         if access != "migrate":
             self._check_file()
-        queue = self._one_writer() if access == "write" else nullcontext()
-        with queue, self.engine.connect() as connection:
+        with (
+            self._writer if access == "write" else nullcontext(),
+            self.engine.connect() as connection,
+        ):
             if access in _BEGIN:
                 connection.exec_driver_sql(_BEGIN[access])
             yield connection
+
+    @contextmanager
+    def quickly(self, writes: bool) -> Iterator[Executor]:
+        self._check_file()
+        try:
+            direct = self._idle_or_new()
+            try:
+                if writes:
+                    with self._writer, direct.connection:
+                        direct.connection.execute(_BEGIN["write"])
+                        yield direct
+                    self._count_write()
+                else:
+                    yield direct
+            finally:
+                self._idle.append(direct)
+        except sqlite3.Error as error:
+            self._name_damage(error)
+            raise
 
     def prepare(self) -> None:
         # SQLite gives the log and its index the mode of this file.
@@ -96,8 +127,32 @@ class SqliteDriver:
         connection.execute(_COUNTERS.insert().values(name=serial.table.name, seq=number))
 
     def close(self) -> None:
+        self._checkpointer.shutdown(cancel_futures=True)
+        self._checkpointer = ThreadPoolExecutor(1)
+        while self._idle:
+            self._idle.pop().connection.close()
         self.engine.dispose()
         self._inode = None
+
+    def _idle_or_new(self) -> DirectConnection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            connection = self._open()
+            connection.execute(f"PRAGMA wal_autocheckpoint = {_LONGEST_LOG_PAGES}")
+            return DirectConnection(connection)
+
+    def _count_write(self) -> None:
+        """A checkpoint waits for the disk twice, so a thread of its own does that."""
+        self._writes += 1
+        if self._writes % _WRITES_PER_CHECKPOINT == 0:
+            with suppress(RuntimeError):  # The process is ending.
+                self._checkpointer.submit(self._checkpoint)
+
+    def _checkpoint(self) -> None:
+        # A writer meets the same fault once the log is long, and reports it.
+        with suppress(sqlite3.Error), closing(self._open()) as connection:
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def _open(self) -> sqlite3.Connection:
         connection = _open_existing(self._file, self._patience)
@@ -123,20 +178,24 @@ class SqliteDriver:
             raise StoreUnavailable(f"{self._file} was replaced while in use. Restart Striver.")
         self._inode = status.st_ino
 
-    def _name_damage(self, context: sql.engine.ExceptionContext) -> None:
-        error = context.original_exception
+    def _name_damage(self, error: BaseException) -> None:
         if getattr(error, "sqlite_errorname", "").startswith(_MALFORMED):
             raise DatabaseDamaged(f"{self._file} is malformed") from error
 
-    @contextmanager
-    def _one_writer(self) -> Iterator[None]:
-        """Queues this process's writers. SQLite makes them poll, and some would never get in."""
-        if not self._writer.acquire(timeout=2 * self._patience):
+
+class _WriterQueue:
+    """Queues this process's writers. SQLite makes them poll, and some would never get in."""
+
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        if not self._lock.acquire(timeout=self._patience):
             raise StoreUnavailable("The database cannot be used: database is locked.")
-        try:
-            yield
-        finally:
-            self._writer.release()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
 
 def is_unused(file: Path) -> bool:

@@ -60,8 +60,9 @@ class Store:
 
     def revision(self) -> int:
         """A number that grows with each `change`."""
-        with self.database.reading() as connection:
-            return int(connection.execute(_CHANGES).scalar_one())
+        with self.database.quickly() as executor:
+            ((count,),) = executor.execute(_CHANGES, {}).fetchall()
+        return int(count)
 
     def check(self) -> None:
         """Raise unless the database takes writes."""
