@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 from gunicorn.http import message
 
 from striver.core.errors import StriverError
@@ -46,6 +47,11 @@ class _Rebalancer:
         self._under_way.discard(id(request))
 
 
+class _ErrorLogger(Logger):  # type: ignore[misc]
+    def access(self, *_: object) -> None:
+        """Its lines have visitors' addresses and queries, and are slow to make."""
+
+
 class Server(BaseApplication):  # type: ignore[misc]
     """Workers forked from a loaded application, so that they share its memory."""
 
@@ -75,6 +81,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": GRACE_SECONDS,
             "limit_request_line": MAX_REQUEST_LINE,
             "limit_request_field_size": MAX_HEADER,
+            "logger_class": _ErrorLogger,
             "loglevel": "error",
             "logconfig_dict": _logging(access_log),
             "control_socket_disable": True,
@@ -103,8 +110,7 @@ def _logging(access_log: bool) -> dict[str, Any]:
         "root": {"level": "WARNING", "handlers": ["stderr"]},
         "loggers": {
             "striver.web.monitoring": {"level": "INFO" if access_log else "WARNING"},
-            # Below these levels, gunicorn's lines have visitors' addresses and queries.
+            # Below this level, gunicorn's lines have visitors' addresses and queries.
             "gunicorn.error": {"level": "ERROR", "propagate": True},
-            "gunicorn.access": {"level": "ERROR"},
         },
     }

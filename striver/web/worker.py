@@ -5,6 +5,7 @@ Here there are many threads, of which few may compute at once, and none waits lo
 """
 
 import io
+import select
 import socket
 import threading
 import time
@@ -26,6 +27,7 @@ MAX_WAITING = 200
 REQUEST_SECONDS = 10
 RESPONSE_SECONDS = 60
 _CLOSING_SECONDS = 2
+_MAX_LINGERING, _LINGER_MILLISECONDS = 32, 500
 
 
 class ClientDeadlines:
@@ -105,6 +107,7 @@ class DeadlineWorker(ThreadWorker):  # type: ignore[misc]
         super().load_wsgi()
         self._deadlines = ClientDeadlines()
         self._computing = FairSemaphore(MAX_COMPUTING)
+        self._lingering: set[object] = set()
         self._application = self.app.wsgi()
         self.wsgi = self._answer
 
@@ -120,7 +123,26 @@ class DeadlineWorker(ThreadWorker):  # type: ignore[misc]
         Worker.handle_quit(self, *signal)
 
     def handle(self, connection: Any) -> object:
-        """One request, in a thread. True keeps the connection open."""
+        """A connection's requests while they follow closely, in a thread. True keeps it open."""
+        while (keep := self._handle_one(connection)) and self._has_more_soon(connection):
+            pass
+        return keep
+
+    def _has_more_soon(self, connection: Any) -> bool:
+        """Handing a connection to the main thread and back costs as much as parsing a request."""
+        if not self.alive or len(self._lingering) >= _MAX_LINGERING:
+            return False
+        if connection.parser.unreader.buf.getvalue():
+            return True
+        self._lingering.add(connection)
+        try:
+            readable = select.poll()
+            readable.register(connection.sock, select.POLLIN)
+            return bool(readable.poll(_LINGER_MILLISECONDS))
+        finally:
+            self._lingering.discard(connection)
+
+    def _handle_one(self, connection: Any) -> object:
         connection.data_ready = True  # The deadline covers the wait for the first byte too.
         self._deadlines.start(connection.sock, REQUEST_SECONDS)
         try:
