@@ -33,7 +33,7 @@ def offline_curve(svm: ClickSVM, c: float) -> LearningCurve:
 
     violated[DEFAULT_MODEL] += examples.violated(svm.default_scores).sum()
     snapshots = examples.lists.snapshots
-    bare = [Features(snapshot, (), np.zeros((len(snapshot.keys), 0))) for snapshot in snapshots]
+    bare = list(map(Features, snapshots))
     for backend in snapshots[-1].backends:
         scores = np.concatenate([BackendOrder(backend).scores("", each) for each in bare])
         if np.isfinite(scores).any():

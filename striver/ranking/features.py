@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from striver.core.kernels import Bytes, Float32s, Float64s, Int16s, Table, kernel
 from striver.core.keys import key_host
 from striver.core.records import DEPTH, MEASURE_SCALE, Floats, Snapshot
 
@@ -20,13 +21,32 @@ _OF_RANK = {
 _RANK_TABLE = (np.array(list(_OF_RANK.values())) * (_RANK > 0)).astype(np.float32)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Features:
-    """The dense part of Φ: one row a candidate, one column a name."""
+    """The dense part of Φ: each backend's rank features, how many backends agree, the logged
+    measures, and any further columns that a model adds."""
 
     snapshot: Snapshot
-    names: tuple[str, ...]
-    values: Floats
+    further_names: tuple[str, ...] = ()
+    further: Floats | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return _names(self.snapshot.backends, self.snapshot.names, self.further_names)
+
+    @cached_property
+    def values(self) -> Floats:
+        """One row a candidate, one column a name."""
+        values = _columns(self.snapshot)
+        return (values if self.further is None else np.concatenate([values, self.further.T])).T
+
+    def dot(self, weights: Float64s) -> Floats:
+        """`values @ weights`, without building the values."""
+        ranks, measures = map(np.ascontiguousarray, (self.snapshot.ranks, self.snapshot.measures))
+        scores = _weighted_sums(ranks, measures, _RANK_TABLE, weights)
+        if self.further is not None:
+            scores += self.further @ weights[-len(self.further_names) :]
+        return scores
 
     def aligned(self, names: Sequence[str]) -> Floats:
         """The columns with these names.
@@ -40,12 +60,15 @@ class Features:
 
 
 def phi(snapshot: Snapshot) -> Features:
-    """Each backend's rank features, how many backends agree, and the logged measures."""
+    return Features(snapshot)
+
+
+def _columns(snapshot: Snapshot) -> Floats:
     backends, count = snapshot.ranks.shape
     of_rank = _RANK_TABLE.take(snapshot.ranks, axis=1)
     agreeing = of_rank[: len(_CUTOFFS)].sum(axis=1)
     exactly = agreeing[:, None, :] == np.arange(backends + 1, dtype=np.float32)[:, None]
-    values = np.concatenate(
+    return np.concatenate(
         [
             of_rank.reshape(len(_OF_RANK) * backends, count),
             exactly.reshape(len(_CUTOFFS) * (backends + 1), count),
@@ -53,7 +76,33 @@ def phi(snapshot: Snapshot) -> Features:
         ],
         dtype=np.float32,
     )
-    return Features(snapshot, _names(snapshot.backends, snapshot.names), values.T)
+
+
+@kernel
+def _weighted_sums(
+    ranks: Table[Bytes], measures: Table[Int16s], of_rank: Table[Float32s], weights: Float64s
+) -> Float64s:
+    """The weights are in the order of `_names`."""
+    (backends, count), kinds, cutoffs = ranks.shape, len(of_rank), len(_CUTOFFS)
+    scores, agreeing = np.zeros(count), np.zeros((cutoffs, count), np.int64)
+    for backend in range(backends):
+        for kind in range(kinds):
+            weight = weights[kind * backends + backend]
+            for at in range(count if weight else 0):
+                scores[at] += weight * of_rank[kind, ranks[backend, at]]
+        for kind in range(cutoffs):
+            for at in range(count):
+                agreeing[kind, at] += 0 < ranks[backend, at] <= _CUTOFFS[kind]
+    first = kinds * backends
+    for kind in range(cutoffs):
+        for at in range(count):
+            scores[at] += weights[first + agreeing[kind, at]]
+        first += backends + 1
+    for row in range(len(measures)):
+        weight = weights[first + row] / MEASURE_SCALE
+        for at in range(count):
+            scores[at] += weight * measures[row, at]
+    return scores
 
 
 def indicators(key: str) -> list[str]:
@@ -68,11 +117,14 @@ def indicators(key: str) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _names(backends: tuple[str, ...], measures: tuple[str, ...]) -> tuple[str, ...]:
+def _names(
+    backends: tuple[str, ...], measures: tuple[str, ...], further: tuple[str, ...]
+) -> tuple[str, ...]:
     return (
         *(f"{kind}_{backend}" for kind in _OF_RANK for backend in backends),
         *(f"top{cutoff}count_{n}" for cutoff in _CUTOFFS for n in range(len(backends) + 1)),
         *measures,
+        *further,
     )
 
 

@@ -4,11 +4,15 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from striver.core.records import SHARED, Listing
+import numpy as np
+
+from striver.core.kernels import Bools, Int64s, Table, UInt32s, formula, int64, kernel
+from striver.core.records import SHARED, Integers, Listing
 
 Slot = tuple[int, int]
 """A candidate's row, and its team."""
-Rankings = Sequence[Sequence[int]]
+Rankings = Sequence[Sequence[int] | Integers]
+_END = -1
 
 
 def team_draft(rankings: Rankings, length: int, rng: random.Random) -> list[Slot]:
@@ -27,27 +31,53 @@ def plain_team_draft(rankings: Rankings, length: int, rng: random.Random) -> lis
 
 
 def _draft(rankings: Rankings, length: int, rng: random.Random, share_agreed: bool) -> list[Slot]:
-    team_of: dict[int, int] = {}
-    cursors = [iter(ranking) for ranking in rankings]
-    heads = [next(cursor, None) for cursor in cursors]
-    teams = list(range(len(rankings)))
-    while len(team_of) < length:
-        for team in teams:
-            while heads[team] in team_of:
-                heads[team] = next(cursors[team], None)
-        if heads.count(agreed := heads[0]) == len(heads):
-            if agreed is None:
-                break
-            if share_agreed:
-                team_of[agreed] = SHARED
-                continue
-        rng.shuffle(teams)
-        for team in teams:
-            while heads[team] in team_of:
-                heads[team] = next(cursors[team], None)
-            if (row := heads[team]) is not None:
-                team_of[row] = team
-    return list(team_of.items())[:length]
+    lists = np.full((len(rankings), length + 1), _END)
+    for team, ranking in enumerate(rankings):
+        lists[team, : min(len(ranking), length)] = ranking[:length]
+    lots = np.frombuffer(rng.randbytes(4 * length * (len(rankings) - 1)), np.uint32)
+    rows, teams = _picks(lists, length, lots, share_agreed)
+    return list(zip(rows.tolist(), teams.tolist(), strict=True))
+
+
+@kernel
+def _picks(
+    lists: Table[Int64s], length: int, lots: UInt32s, share_agreed: bool
+) -> tuple[Int64s, Int64s]:
+    """Each list ends in `_END`. A round takes a lot for each team but one."""
+    count, highest = len(lists), 0
+    for row in lists.ravel():
+        highest = max(highest, row)
+    is_taken = np.zeros(highest + 1, np.bool_)
+    rows, teams = np.empty(length, np.int64), np.empty(length, np.int64)
+    cursors, order, size, used = np.zeros(count, np.int64), np.arange(count), 0, 0
+    while size < length:
+        first, is_agreed = _head(lists, cursors, 0, is_taken), True
+        for team in range(1, count):
+            is_agreed &= _head(lists, cursors, team, is_taken) == first
+        if is_agreed and first == _END:
+            break
+        if is_agreed and share_agreed:
+            rows[size], teams[size], is_taken[first] = first, SHARED, True
+            size += 1
+            continue
+        for at in range(count - 1):  # Fisher and Yates's shuffle
+            drawn = at + int64(lots[used + at]) % (count - at)
+            order[at], order[drawn] = order[drawn], order[at]
+        used += count - 1
+        for team in order:
+            row = _head(lists, cursors, team, is_taken)
+            if row != _END and size < length:
+                rows[size], teams[size], is_taken[row] = row, team, True
+                size += 1
+    return rows[:size], teams[:size]
+
+
+@formula
+def _head(lists: Table[Int64s], cursors: Int64s, team: int, is_taken: Bools) -> int:
+    """The team's best row that is not yet taken."""
+    while lists[team, cursors[team]] != _END and is_taken[lists[team, cursors[team]]]:
+        cursors[team] += 1
+    return int(lists[team, cursors[team]])
 
 
 def team_credit(listing: Listing, clicked: Sequence[int]) -> list[int]:
@@ -63,10 +93,11 @@ def balanced(rankings: Rankings, length: int, rng: random.Random) -> list[Slot]:
     """
     leader = rng.randrange(2)
     team_of: dict[int, int] = {}
-    for depth in range(min(length, max(map(len, rankings)))):
+    tops = [np.asarray(ranking[:length]).tolist() for ranking in rankings]
+    for depth in range(max(map(len, tops))):
         for team in (leader, 1 - leader):
-            if depth < len(rankings[team]):
-                team_of.setdefault(rankings[team][depth], team)
+            if depth < len(tops[team]):
+                team_of.setdefault(tops[team][depth], team)
     return list(team_of.items())[:length]
 
 

@@ -33,10 +33,9 @@ def merge(
         return alone(rankings[0])
     if arm is not None:
         return alone(rankings[arm], arm)
-    tops = [ranking[:DEPTH].tolist() for ranking in rankings]
     if experiment.method == "team-draft" and len(set(experiment.rankers)) == 1:
-        return plain_team_draft(tops, DEPTH, rng)
-    return INTERLEAVERS[experiment.method].merge(tops, DEPTH, rng)
+        return plain_team_draft(rankings, DEPTH, rng)
+    return INTERLEAVERS[experiment.method].merge(rankings, DEPTH, rng)
 
 
 def without(ranking: Integers, rows: Sequence[int]) -> Integers:
@@ -59,9 +58,9 @@ def with_pins(slots: Sequence[Slot], pins: Sequence[tuple[int, int]]) -> list[Sl
     return pinned[:DEPTH]
 
 
-def ranks_in(ranking: Integers, rows: Sequence[int], candidates: int) -> list[int]:
+def ranks_in(ranking: Integers, rows: Sequence[int] | Integers, candidates: int) -> list[int]:
     """The ranking's rank of each row; 0 where it has none."""
     rank_of = np.zeros(candidates, np.intp)
     rank_of[ranking] = np.arange(1, len(ranking) + 1)
-    ranks: list[int] = rank_of[list(rows)].tolist()
+    ranks: list[int] = rank_of.take(np.asarray(rows, np.intp)).tolist()
     return ranks

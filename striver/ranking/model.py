@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from striver.core.errors import StriverError
+from striver.core.kernels import Float64s
 from striver.core.records import Floats
 from striver.ltr.scorers import load_scorer
 from striver.ranking import co_clicks
@@ -52,9 +53,9 @@ class Model:
     def base_scores(self, query_key: str, features: Features) -> Floats:
         """The scores that the query would get if it had never been searched."""
         features = self.extended(query_key, features)
-        if self.scorer and len(features.values):
+        if self.scorer and features.snapshot.keys:
             return self.scorer.score(features.aligned(self.columns).astype(float))
-        scores: Floats = features.values @ self._weights_for(features.names)
+        scores = features.dot(self._weights_for(features.names))
         if self.indicator_weights:
             keys = features.snapshot.keys
             scores += np.fromiter(map(self._indicator_score, keys), float, len(keys))
@@ -72,8 +73,7 @@ class Model:
         if not self._neighbours:
             return features
         more = self._neighbours.values(query_key, features.snapshot)
-        values = np.concatenate([features.values.T, more.T]).T
-        return Features(features.snapshot, features.names + co_clicks.NAMES, values)
+        return Features(features.snapshot, co_clicks.NAMES, more)
 
     def remembered(self, query_key: str) -> list[str]:
         """Keys that deserve to be candidates for this query even if no backend returns them."""
@@ -150,9 +150,11 @@ class Model:
         return co_clicks.CoClicks(self.memory) if self.memory and used else None
 
     @cached_property
-    def _weights_for(self) -> Callable[[tuple[str, ...]], Floats]:
+    def _weights_for(self) -> Callable[[tuple[str, ...]], Float64s]:
         weights = self.weights
-        return lru_cache(16)(lambda names: np.array([weights.get(name, 0.0) for name in names]))
+        return lru_cache(16)(
+            lambda names: np.array([weights.get(name, 0.0) for name in names], float)
+        )
 
     @cached_property
     def _indicator_score(self) -> Callable[[str], float]:

@@ -2,14 +2,28 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
+from striver.core.arrays import Array
+from striver.core.kernels import (
+    Bytes,
+    Float32s,
+    Float64s,
+    Int16s,
+    Int64s,
+    Out,
+    Table,
+    UInt32s,
+    formula,
+    int64,
+    kernel,
+)
 from striver.core.records import MEASURE_SCALE, Floats, Integers, Snapshot
 
 UNLISTED_SAMPLE = 20
-_LIMIT = np.iinfo(np.int16).max
+_LIMIT = int(np.iinfo(np.int16).max)
 
 
 def take_snapshot(
@@ -19,48 +33,105 @@ def take_snapshot(
     signals: Mapping[str, Floats],
 ) -> Snapshot:
     """Standardise each backend's scores within the query, and round all measures."""
-    backends = tuple(ranks)
-    rank_rows = np.array(list(ranks.values()), np.uint8).reshape(len(backends), len(keys))
-    score_rows = np.array([scores[name] for name in backends]).reshape(rank_rows.shape)
-    names = (*(f"score_{name}" for name in backends), *signals)
-    measures = np.vstack([_standardised(score_rows, rank_rows), *signals.values()])
-    rounded = np.rint(measures * MEASURE_SCALE).clip(-_LIMIT, _LIMIT).astype(np.int16)
-    return Snapshot(keys, backends, rank_rows, names, rounded)
+    backends, count = tuple(ranks), len(keys)
+    rank_rows = _table(ranks, count, np.uint8)
+    measures = np.empty((len(backends) + len(signals), count), np.int16)
+    score_rows = _table({name: scores[name] for name in backends}, count, np.float32)
+    _round_measures(rank_rows, score_rows, _table(signals, count, np.float32), measures)
+    return Snapshot(keys, backends, rank_rows, (*_score_names(backends), *signals), measures)
 
 
-def _standardised(scores: Floats, ranks: Integers) -> Floats:
-    if scores.size == 0:
-        return scores
-    unknown = np.isnan(scores)
-    if unknown.any():
+def _table(rows: Mapping[str, Array], width: int, dtype: type[np.generic]) -> Array:
+    return np.array(list(rows.values()), dtype).reshape(len(rows), width)
+
+
+@lru_cache(maxsize=64)
+def _score_names(backends: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"score_{name}" for name in backends)
+
+
+@kernel
+def _round_measures(
+    ranks: Table[Bytes],
+    scores: Table[Float32s],
+    signals: Table[Float32s],
+    measures: Out[Table[Int16s]],
+) -> None:
+    count = measures.shape[1]
+    for row in range(len(scores) * (count > 0)):
+        known = _completed(scores[row], ranks[row])
+        mean = squares = 0.0
+        for score in known:
+            mean += score
+        mean /= count
+        for score in known:
+            squares += (score - mean) ** 2
+        scale = 1 / max(np.sqrt(squares / count), 1e-6)
+        for at in range(count):
+            measures[row, at] = _rounded((known[at] - mean) * scale)
+    for row in range(len(signals)):
+        for at in range(count):
+            measures[len(scores) + row, at] = _rounded(signals[row, at])
+
+
+@formula
+def _rounded(measure: float) -> float:
+    whole: float = np.rint(measure * MEASURE_SCALE)
+    return min(max(whole, -_LIMIT), _LIMIT)
+
+
+@formula
+def _completed(scores: Float32s, ranks: Bytes) -> Float64s:
+    """One backend's score for every candidate."""
+    is_unscored = False
+    for at in range(len(scores)):
+        is_unscored |= np.isnan(scores[at]) and ranks[at] > 0
+    known, lowest, highest = np.empty(len(scores)), np.inf, -np.inf
+    for at in range(len(scores)):
         # An engine that gives no scores still gives an order.
-        unscored = (unknown & (ranks > 0)).any(axis=1, keepdims=True)
-        scores = np.where(unscored, (ranks > 0) / np.log2(2.0 + ranks), scores)
-        # What a backend did not return lies below all that it did.
-        lowest = np.fmin.reduce(scores, axis=1, keepdims=True)
-        spread = np.fmax.reduce(scores, axis=1, keepdims=True) - lowest
-        floor = np.nan_to_num(lowest - np.where(spread > 0, spread / 4, 1))
-        scores = np.where(np.isnan(scores), floor, scores)
-    centred: Floats = scores - scores.mean(axis=1, keepdims=True)
-    deviation = np.sqrt((centred * centred).mean(axis=1, keepdims=True))
-    standardised: Floats = centred / np.maximum(deviation, 1e-6)
-    return standardised
+        known[at] = (ranks[at] > 0) / np.log2(2.0 + ranks[at]) if is_unscored else scores[at]
+        if not np.isnan(known[at]):
+            lowest, highest = min(lowest, known[at]), max(highest, known[at])
+    # What a backend did not return lies below all that it did.
+    floor = lowest - ((highest - lowest) / 4 if highest > lowest else 1) if lowest < np.inf else 0
+    for at in range(len(scores)):
+        known[at] = floor if np.isnan(known[at]) else known[at]
+    return known
 
 
-def select(snapshot: Snapshot, rows: Sequence[int]) -> Snapshot:
-    """The snapshot of these candidates, in this order."""
-    columns = np.array(rows, np.intp)
-    return replace(
-        snapshot,
-        keys=[snapshot.keys[row] for row in rows],
-        ranks=snapshot.ranks[:, columns],
-        measures=snapshot.measures[:, columns],
+def select(
+    snapshot: Snapshot, rows: Sequence[int] | Integers, rate: float | None = None
+) -> Snapshot:
+    """The snapshot of these candidates, in this order, with another `unlisted_rate` if given."""
+    columns, keys = np.asarray(rows, np.intp), snapshot.keys
+    return Snapshot(
+        [keys[row] for row in columns.tolist()],
+        snapshot.backends,
+        snapshot.ranks.take(columns, axis=1),
+        snapshot.names,
+        snapshot.measures.take(columns, axis=1),
+        snapshot.unlisted_rate if rate is None else rate,
     )
 
 
-def for_log(snapshot: Snapshot, listed: Sequence[int], rng: random.Random) -> Snapshot:
+def for_log(snapshot: Snapshot, listed: Sequence[int] | Integers, rng: random.Random) -> Snapshot:
     """The listed candidates in their order, then a random sample of the others."""
-    others = sorted(set(range(len(snapshot.keys))).difference(listed))
-    sample = rng.sample(others, min(UNLISTED_SAMPLE, len(others)))
-    rate = len(sample) / len(others) if others else 1.0
-    return replace(select(snapshot, [*listed, *sample]), unlisted_rate=rate)
+    lots = np.frombuffer(rng.randbytes(4 * UNLISTED_SAMPLE), np.uint32)
+    rows, others = _with_sample(np.asarray(listed, np.int64), len(snapshot.keys), lots)
+    return select(snapshot, rows, (len(rows) - len(listed)) / others if others else 1.0)
+
+
+@kernel
+def _with_sample(listed: Int64s, candidates: int, lots: UInt32s) -> tuple[Int64s, int]:
+    """The listed rows and another for each lot, by Fisher and Yates; and how many others exist."""
+    is_listed, rows = np.zeros(candidates, np.bool_), np.empty(len(listed) + candidates, np.int64)
+    for at in range(len(listed)):
+        is_listed[listed[at]], rows[at] = True, listed[at]
+    others, size = rows[len(listed) :], 0
+    for row in range(candidates):
+        others[size] = row
+        size += not is_listed[row]
+    for at in range(min(len(lots), size)):
+        drawn = at + int64(lots[at]) % (size - at)
+        others[at], others[drawn] = others[drawn], others[at]
+    return rows[: len(listed) + min(len(lots), size)], size

@@ -3,6 +3,8 @@
 import hashlib
 import secrets
 
+import numpy as np
+
 from striver.core.records import FILTERED, HALF_TYPED, HIDDEN, Impression, Listing
 from striver.ranking.listings import ranks_in
 from striver.ranking.snapshots import for_log
@@ -22,7 +24,7 @@ def pending_id(search: Interleaved, keys: list[str]) -> str:
 def new_impression(search: Interleaved, keys: list[str], ids: list[str]) -> Impression:
     """`keys` and `ids` name the results in the search's slots."""
     request, candidates, experiment = search.request, search.candidates, search.experiment
-    rows, flag = [row for row, _ in search.slots], search.flag
+    rows, flag = np.array([row for row, _ in search.slots], np.intp), search.flag
     listing = Listing(
         keys=keys,
         ids=ids,

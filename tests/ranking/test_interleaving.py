@@ -2,9 +2,11 @@ import random
 from collections import Counter
 from itertools import product
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import chisquare
 
 from striver.core.records import PINNED, SHARED, Listing
 from striver.ranking.interleaving import balanced, credit, plain_team_draft, team_draft
@@ -22,8 +24,8 @@ class Coins:
     def randrange(self, _):
         return next(self.tosses)
 
-    def shuffle(self, teams):
-        teams.sort(reverse=next(self.tosses))
+    def randbytes(self, size):
+        return np.resize(np.array(list(self.tosses), np.uint32), size // 4).tobytes()
 
 
 def listing(slots, rankings, method):
@@ -96,3 +98,11 @@ def test_a_pin_earns_no_credit(merge, method):
 def test_a_ranker_that_finds_nothing_loses(merge, method):
     rankings = [[], [1, 2, 3]]
     assert credit(listing(merge(rankings, 9, random.Random(0)), rankings, method), [2]) == [0, 1]
+
+
+def test_every_order_of_three_teams_is_as_likely():
+    rng = random.Random(0)
+    drafts = (team_draft([[0], [1], [2]], 3, rng) for _ in range(6000))
+    counts = Counter(tuple(team for _, team in slots) for slots in drafts)
+    assert len(counts) == 6
+    assert chisquare(list(counts.values())).pvalue > 0.01

@@ -1,10 +1,11 @@
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
-from scipy.stats import zscore
+from scipy.stats import chisquare, zscore
 
-from striver.ranking.features import indicators, phi
+from striver.ranking.features import Features, indicators, phi
 from striver.ranking.rankers import BackendOrder, ReciprocalRankFusion, Toprank, rank
 from striver.ranking.snapshots import UNLISTED_SAMPLE, for_log, take_snapshot
 
@@ -72,3 +73,25 @@ def test_the_log_keeps_the_listed_in_order_and_a_sample_of_the_rest_with_its_rat
     assert len(set(kept.keys)) == 2 + UNLISTED_SAMPLE
     assert kept.unlisted_rate == UNLISTED_SAMPLE / 80
     assert kept.ranks[0].tolist() == [int(key[1:]) + 1 for key in kept.keys]
+
+
+def test_each_unlisted_candidate_is_as_likely_to_be_logged():
+    snapshot, rng = features({"a": range(1, 51)}).snapshot, random.Random(0)
+    counts = Counter(key for _ in range(2000) for key in for_log(snapshot, [7], rng).keys[1:])
+    assert counts.keys() == set(snapshot.keys) - {"d7"}
+    assert chisquare(list(counts.values())).pvalue > 0.01
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_linear_score_is_the_product_of_the_features_and_the_weights(seed):
+    rng = np.random.default_rng(seed)
+    count, backends = rng.integers(0, 150), "abcd"[: rng.integers(0, 5)]
+    ranks = {name: rng.integers(0, 101, count) * (rng.random(count) < 0.7) for name in backends}
+    scores = {name: rng.normal(size=count) for name in backends}
+    signals = {"huge": rng.normal(size=count) * 1000, "small": rng.random(count)}
+    snapshot = take_snapshot(list(map(str, range(count))), ranks, scores, signals)
+    rounded = np.rint(np.float32(list(signals.values())) * 64).clip(-32767, 32767)
+    assert snapshot.measures[-2:].tolist() == rounded.tolist()
+    for found in phi(snapshot), Features(snapshot, ("x", "y"), rng.random((count, 2))):
+        weights = rng.normal(size=len(found.names)) * (rng.random(len(found.names)) < 0.8)
+        assert found.dot(weights) == pytest.approx(found.values @ weights)
