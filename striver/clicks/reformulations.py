@@ -1,7 +1,7 @@
 """Queries that visitors gave up on, and the queries with which they then succeeded.
 
-A search succeeds if it has a click from which the visitor does not soon return. This is the idea
-of query chains (Radlinski and Joachims 2005), but a pair must have several visitors' support.
+A search fails if it has no click, or only clicks from which the visitor soon returned. This is the
+idea of query chains (Radlinski and Joachims 2005), but a pair must have several visitors' support.
 """
 
 from collections import defaultdict
@@ -82,8 +82,9 @@ def find_reformulations(pages: ResultPages, weights: Floats) -> list[Redirection
 
 
 def _satisfying_documents(pages: ResultPages) -> Integers:
-    """For each page, the document that its visitor stayed on longest; -1 if on none for long."""
-    stayed = np.flatnonzero(pages.stays > STAY_EDGES[-1])
+    """For each page, the document that its visitor stayed on longest; -1 if the search failed."""
+    # One who goes on at once has opened a tab, and has not found the page wanting.
+    stayed = np.flatnonzero((pages.stays <= STAY_EDGES[0]) | (pages.stays > STAY_EDGES[-1]))
     slots = pages.clicked_slots[stayed[np.argsort(pages.stays[stayed], kind="stable")]]
     ends = np.full(len(pages.queries), -1)
     ends[pages.page_of(slots)] = pages.documents[slots]

@@ -51,6 +51,13 @@ def test_a_query_with_useless_results_leads_there_first(handbook_site, striver):
     assert results(handbook_site, "payroll")[0] == "pension-1"
 
 
+def test_opening_a_result_in_a_tab_and_searching_on_is_no_failure(handbook_site, striver):
+    for turn, visitor in enumerate("abc"):
+        visit(handbook_site, visitor, 100 * turn, "payroll", "payroll-0")
+        visit(handbook_site, visitor, 100 * turn + 0.1, "pension", "pension-1")
+    assert learned(striver) == []
+
+
 @pytest.mark.parametrize(("visitors", "gap"), [("ab", 0.5), ("aaaaab", 0.5), ("abc", 20)])
 def test_too_few_visitors_or_a_long_pause_make_no_pair(handbook_site, striver, visitors, gap):
     reword(handbook_site, visitors, gap=gap)
