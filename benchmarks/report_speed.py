@@ -20,7 +20,8 @@ from benchmarks.scifact import scifact_queries, scifact_site
 from striver.evaluation.users import make_user
 from striver.experiments import lifecycle
 from striver.experiments.simulate import Simulation
-from striver.reporting.renderers import render_page
+from striver.reporting.overview import build_overview
+from striver.reporting.renderers import render_overview, render_page
 from striver.reporting.report import build_report
 from striver.reporting.traffic import WINDOW
 from striver.site import DATABASE_FILE, Site
@@ -81,6 +82,10 @@ def measure(folder: Path) -> None:
         with Site.open(folder) as site:
             render_page(build_report(site))
 
+    def overview() -> None:
+        with Site.open(folder) as site:
+            render_overview(build_overview(site, "simulated"))
+
     def command() -> None:
         words = [sys.executable, "-m", "striver", "--site", str(folder), "report", "--json"]
         subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
@@ -89,7 +94,12 @@ def measure(folder: Path) -> None:
         with closing(sqlite3.connect(folder / DATABASE_FILE)) as database:
             database.execute("SELECT number, visitor, flag, credits FROM impressions").fetchall()
 
-    jobs = {"only fetching the rows": fetch, "the whole page": page, "striver report": command}
+    jobs = {
+        "only fetching the rows": fetch,
+        "the overview": overview,
+        "the whole page": page,
+        "striver report": command,
+    }
     times = {name: seconds(job) for name, job in jobs.items()}
     for name, (processor, wall) in times.items():
         ratio = processor / times["only fetching the rows"][0]

@@ -1,13 +1,18 @@
-"""Taking back the operator's last change of models or experiments."""
+"""The operator's changes of models and experiments: each is made once, and can be taken back."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
+
+import orjson
 
 from striver.core.errors import StriverError
 from striver.core.records import Experiment
 from striver.store.models import Event
 from striver.store.store import State
+
+_LAST_CHANGE = "last change"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +36,26 @@ class Checkpoint:
 
     def __str__(self) -> str:
         return "-".join(map(str, (self.events, *self.running)))
+
+
+def change_once(
+    state: State, order: str, seen: Checkpoint, make: Callable[[State], str]
+) -> tuple[str, Checkpoint | None]:
+    """Make a change that was chosen at `seen`; returns what was done, and where that has led.
+
+    The same `order` from there again gets the same answer. Without a change, it leads nowhere.
+    """
+    before = Checkpoint.of(state)
+    *last, done = orjson.loads(state.curation.artefact(_LAST_CHANGE) or b'[""]')
+    if last == [order, str(seen), str(before)]:
+        return done, before
+    done = make(state)  # First, since its own refusal says more.
+    if (after := Checkpoint.of(state)) == before:
+        return done, None
+    if seen != before:
+        raise StriverError("The page was out of date. Look at it again before you choose.")
+    state.curation.set_artefact(_LAST_CHANGE, orjson.dumps([order, str(seen), str(after), done]))
+    return done, after
 
 
 def undo_change(state: State, before: Checkpoint, after: Checkpoint, now: float) -> str:

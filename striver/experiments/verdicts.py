@@ -323,8 +323,11 @@ def evidence(c: Comparison) -> str:
     """How `a` fared, to follow its name."""
     if c.win_rate is None:
         return "has had no decisive vote"
-    # Rounding must not make a decided interval seem to touch a half.
-    digits = 1 if min(abs(c.low - 0.5), abs(c.high - 0.5)) < 0.01 else 0
-    low, high = (f"{end:.{digits}%}" for end in (c.low, c.high))
-    rate = f"{c.win_rate:.{digits}%}"
+    rate, low, high = percentages(c)
     return f"won {rate} of {c.a_wins + c.b_wins:,} decisive {c.unit} (95% interval {low} to {high})"
+
+
+def percentages(c: Comparison) -> list[str]:
+    """The win rate and its interval. Rounding must not make a decided one seem to touch a half."""
+    digits = 1 if min(abs(c.low - 0.5), abs(c.high - 0.5)) < 0.01 else 0
+    return [f"{share or 0:.{digits}%}" for share in (c.win_rate, c.low, c.high)]

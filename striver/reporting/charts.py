@@ -11,10 +11,12 @@ from striver.core.times import DAY
 from striver.core.training_summary import LearningCurve
 from striver.experiments.verdicts import Point
 from striver.reporting.report_tables import moment
+from striver.reporting.trend import Period, Trend
 
 Ticks = list[tuple[float, str]]
 Axis = tuple[Callable[[float], float], Ticks]
 _LABEL_GAP = 6.5  # One line of text, in percent of a tall chart.
+_FEWEST_SLOTS = 8
 _STEPS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
 
 
@@ -36,6 +38,17 @@ class Chart:
     band: str = ""
     level: float | None = None
     """The height of the line that means no difference."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A period's slot from `x`, and the height of its value."""
+
+    x: float
+    width: float
+    y: float
+    label: str
+    period: Period
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +111,17 @@ def curve_chart(curve: LearningCurve) -> Chart:
     ]
     ticks = [(at, f"{size:,}") for at, size in zip(xs, sizes, strict=True) if not 88 < at < 100]
     return Chart(lines[::-1], ticks, y_ticks)  # The learned line is drawn last, on top.
+
+
+def period_marks(trend: Trend, values: Sequence[float | None], top: float) -> list[Mark]:
+    """One for each period that has a value. A few periods are not stretched over the whole plot."""
+    width, y = 100 / max(len(trend.periods), _FEWEST_SLOTS), Scale(top or 1, 0)
+    style = "%d %b" if trend.period_seconds >= DAY else "%d %b %H:%M"
+    return [
+        Mark(round(n * width, 2), round(width, 2), y(value), f"{moment(it.start):{style}}", it)
+        for n, (it, value) in enumerate(zip(trend.periods, values, strict=True))
+        if value is not None
+    ]
 
 
 def _share_axis(low: float, high: float) -> Axis:

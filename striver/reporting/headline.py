@@ -1,43 +1,21 @@
 """The report's first sentence: what is live, and what shows that it is better."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
-from striver.core.records import DEFAULT_MODEL, Experiment, Origin
-from striver.experiments.verdicts import Comparison, Standing, evidence
+from striver.core.records import DEFAULT_MODEL, Origin
+from striver.experiments.status import Findings
+from striver.experiments.verdicts import Comparison, evidence
 from striver.reporting.sentences import spoken
 from striver.store.models import version_number
 
 
-def headline(
-    lineage: Sequence[str],
-    experiments: Sequence[Experiment],
-    standing: Callable[[Experiment], Standing],
-    origin: Origin,
-) -> str:
+def headline(lineage: Sequence[str], findings: Findings, origin: Origin) -> str:
     """A model's baseline is the untrained ranking, whose own is a ranker that does not learn.
 
     The evidence is a direct verdict or else an unbroken line of won promotions since one.
     """
-
-    def comparisons(a: str, is_opponent: Callable[[str], bool]) -> Iterator[Comparison]:
-        for experiment in reversed(experiments):
-            if a in experiment.rankers and any(map(is_opponent, experiment.rankers)):
-                for pair in standing(experiment).comparisons:
-                    turned = pair if pair.a_version == a else pair.reversed()
-                    if turned.a_version == a and is_opponent(turned.b_version) and turned.timeline:
-                        yield turned
-
-    def best(a: str, is_opponent: Callable[[str], bool]) -> Comparison | None:
-        """The newest verdict or, without one, the comparison with the most votes."""
-        undecided = []
-        for comparison in comparisons(a, is_opponent):
-            if comparison.winner:
-                return comparison
-            undecided.append(comparison)
-        return max(undecided, key=lambda c: c.a_wins + c.b_wins, default=None)
-
-    live = lineage[-1]
+    best, live = findings.best, lineage[-1]
     opening = (
         f"{'for simulated users, ' * (origin == 'simulated')}{spoken(live)} is live".capitalize()
     )

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Collection
 from dataclasses import fields
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -12,8 +13,17 @@ from markupsafe import Markup
 from striver.core import times
 from striver.core.assets import STATIC, TEMPLATES
 from striver.reporting import charts, sentences
+from striver.reporting.overview import Overview
 from striver.reporting.report import Report
-from striver.reporting.report_tables import MINUTE, TEXT, Cell, moment, tables
+from striver.reporting.report_tables import (
+    MINUTE,
+    TEXT,
+    Cell,
+    experiment_terms,
+    moment,
+    overview_tables,
+    tables,
+)
 from striver.reporting.spreadsheets import to_csv
 
 if TYPE_CHECKING:
@@ -40,15 +50,24 @@ def render_csv(report: Report) -> bytes:
         ["table", "site", "traffic", "written", "headline"],
         ["summary", report.site, report.origin, moment(report.time), report.headline],
     ]
-    for name, table in tables(report).items():
+    for name, table in (tables(report) | overview_tables(report.overview)).items():
         rows += [[], ["table", *table.columns], *([name, *row] for row in table.rows)]
     return to_csv(rows)
 
 
-def render_body(report: Report) -> Markup:
-    """A fragment whose headings start at h2, for a page with base.css and report.css."""
+def render_overview(overview: Overview, root: str | None = None) -> Markup:
+    """A fragment like `render_body`'s. With the server's `root`, tasks link to their pages."""
+    template = _environment().get_template("report/overview.html")
+    return Markup(template.render(overview=overview, root=root))
+
+
+def render_body(report: Report, shown: Collection[str] = ()) -> Markup:
+    """A fragment whose headings start at h2, for a page with base.css and report.css.
+
+    It leaves out the notices that are `shown` already.
+    """
     template = _environment().get_template("report/body.html")
-    return Markup(template.render(report=report, tables=tables(report)))
+    return Markup(template.render(report=report, tables=tables(report), shown=shown))
 
 
 def render_page(report: Report) -> bytes:
@@ -58,7 +77,12 @@ def render_page(report: Report) -> bytes:
     template = _environment().get_template("report/page.html")
     written = times.moment(report.time)
     return template.render(
-        report=report, body=render_body(report), style=Markup(style), digest=digest, written=written
+        report=report,
+        overview=render_overview(report.overview),
+        body=render_body(report, report.overview.notices),
+        style=Markup(style),
+        digest=digest,
+        written=written,
     ).encode()
 
 
@@ -80,5 +104,6 @@ def _environment() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     environment.globals.update(charts=charts, sentences=sentences, text_styles=(TEXT, MINUTE))
+    environment.globals.update(experiment_terms=experiment_terms)
     environment.filters["with_code"] = _with_code
     return environment

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from striver.core.errors import StriverError
 from striver.core.records import DEFAULT_MODEL, Experiment, Impression, Origin
+from striver.experiments.schedule import searches_left
+from striver.experiments.status import Findings
 from striver.experiments.verdicts import Standing, compare
-from striver.ranking.model import DamagedModel
 from striver.ranking.renaming import as_of_today
 from striver.reporting import sentences
 from striver.reporting.backends import BackendStatistics, backend_statistics
@@ -17,6 +18,7 @@ from striver.reporting.effects import Effects, query_effects
 from striver.reporting.estimates import Counterfactual, estimate_rankers
 from striver.reporting.headline import headline
 from striver.reporting.networks import network_notices
+from striver.reporting.overview import Overview, build_overview, reported_origin
 from striver.reporting.traffic import WINDOW, Traffic, count_traffic
 from striver.reporting.weights import ModelView, view_model
 from striver.settings import BASELINES
@@ -49,6 +51,9 @@ class Report:
     other_standings: list[Standing]
     experiments: list[Experiment]
     history: list[Event]
+    overview: Overview
+    trial_searches_left: int | None
+    """Until the experiment ends without a verdict, if it is a running trial."""
 
 
 def build_report(
@@ -69,10 +74,13 @@ def build_report(
         history = state.models.history(served)
         running = state.experiments.running(served) or state.experiments.holdback(served)
         shown = named or running or next(reversed(experiments), None)
-        # In the demo, an experiment started by hand has only those who are trying the demo.
-        if settings.demo and shown and not (chosen or shown.automatic):
-            origin = origin if state.experiments.has_searches(shown.id, origin) else "real"
-    standing_of = cache(partial(compare, store, origin=origin))
+    if settings.demo:
+        origin = reported_origin(site, chosen, shown)
+    judging = cache(partial(compare, store))
+
+    def standing_of(experiment: Experiment) -> Standing:
+        return judging(experiment, origin)
+
     standing = standing_of(shown) if shown else None
     recent = [each for each in reversed(experiments) if each != shown][:_OTHER_EXPERIMENTS]
     others = [each for each in map(standing_of, recent) if each.searches]
@@ -91,13 +99,16 @@ def build_report(
     viewed = _last_sound(site, versions, 2, damaged)
     model = view_model(site.rankers, [each for each in entries if each.version in viewed])
     names = [lineage[-1], DEFAULT_MODEL, model.version, *BASELINES, *settings.backend_names]
+    overview = build_overview(site, origin, judging=judging)
+    on_trial = standing and standing.experiment.is_trial and standing.experiment.stopped is None
+    tried = [e.summary for e in entries if on_trial and shown and e.version == shown.rankers[0]]
     return Report(
         site=settings.name,
         time=time.time(),
         origin=origin,
         live=lineage[-1],
-        headline=headline(lineage, experiments, standing_of, origin),
-        notices=_notices(site, origin, standing, backends, window, damaged),
+        headline=headline(lineage, Findings(experiments, standing_of), origin),
+        notices=_notices(site, overview, standing, backends, window, damaged),
         standing=standing,
         effects=query_effects(store, site.index.reader(), telling[0]) if telling else None,
         model=model,
@@ -107,6 +118,8 @@ def build_report(
         other_standings=others,
         experiments=experiments[::-1],
         history=history[::-1],
+        overview=overview,
+        trial_searches_left=searches_left(standing, tried[0]) if standing and tried else None,
     )
 
 
@@ -114,9 +127,7 @@ def _last_sound(site: "Site", versions: list[str], count: int, damaged: set[str]
     """So many versions from the end that can be loaded. Those passed over join `damaged`."""
     sound: list[str] = []
     for version in reversed(versions):
-        try:
-            site.rankers.model(version)
-        except DamagedModel:
+        if site.rankers.is_damaged(version):
             damaged.add(version)
         else:
             sound.append(version)
@@ -153,7 +164,7 @@ def _clicked_sample(site: "Site", window: Sequence[LoggedSearch]) -> Mapping[int
 
 def _notices(
     site: "Site",
-    origin: Origin,
+    overview: Overview,
     standing: Standing | None,
     backends: Sequence[BackendStatistics],
     window: Sequence[LoggedSearch],
@@ -164,21 +175,8 @@ def _notices(
         f"Model {each} is damaged, and serves nobody: see `striver check`."
         for each in sorted(damaged)
     ]
-    if origin == "simulated":
-        notices.append("Simulated traffic: no search or click in this report is a real visitor's.")
-    other: Origin = "real" if origin == "simulated" else "simulated"
-    if site.settings.demo and origin == "real":
-        notices.append("Real visitors' clicks, on the models that simulated clicks trained.")
-    elif site.settings.demo and (real := site.store.log.volume("real")).impressions:
-        notices.append(
-            f"Real visitors have made {sentences.searches(real.impressions)} and "
-            f"{sentences.counted(real.clicks, 'click')} here: see `striver report --origin real`."
-        )
-    elif site.store.log.has(other):
-        notices.append(
-            f"The log's {other} searches are kept apart: see `striver report --origin {other}`."
-        )
-    notices += network_notices(site.store, origin, window, site.settings.proxies)
+    notices += overview.notices
+    notices += network_notices(site.store, overview.origin, window, site.settings.proxies)
     if standing and standing.ratio_mismatch:
         notices.append(
             "The split's arms differ in size by more than chance, so it gives no verdict. "
@@ -191,4 +189,10 @@ def _notices(
         for backend in backends
         if backend.failures >= max(1, len(window) / 100)
     ]
+    running = site.searcher.deployment(overview.origin).experiment
+    if running and not running.automatic:
+        notices.append(
+            f"While your experiment {running.id} runs, {running.share:.0%} of visitors get its "
+            "rankers in place of the live one."
+        )
     return notices

@@ -1,16 +1,18 @@
 """The report's tables, which the terminal, the spreadsheet and the page all show."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime
 
 from striver.core.records import Experiment
 from striver.experiments.verdicts import Comparison, Standing
 from striver.reporting.effects import Effects, QueryEffect
 from striver.reporting.estimates import Counterfactual
+from striver.reporting.overview import Overview
 from striver.reporting.report import Report
 from striver.reporting.sentences import counted, reasons, side, spoken
-from striver.reporting.traffic import QueryCount, Traffic
+from striver.reporting.terms import explained
+from striver.reporting.traffic import LISTED, QueryCount, Traffic
 from striver.reporting.weights import ModelView
 
 Cell = str | int | float | datetime | None
@@ -26,6 +28,7 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     note: str = ""
     empty: str = ""
+    terms: dict[str, str] = field(default_factory=dict)
 
     def formatted(self) -> list[list[str]]:
         return [
@@ -52,6 +55,27 @@ def tables(report: Report) -> dict[str, Table]:
         **_of_backends(report),
         **_of_history(report),
     }
+
+
+def overview_tables(overview: Overview) -> dict[str, Table]:
+    """For a spreadsheet."""
+    answers = [[it.question, it.answer, " ".join(it.details)] for it in overview.statements]
+    tasks = [[it.kind, it.text, it.command, it.page] for it in overview.tasks]
+    periods: list[list[Cell]] = [
+        [moment(it.start), it.searches, it.failed, it.success_rate] for it in overview.trend.periods
+    ]
+    trend = {"from (UTC)": MINUTE, "searches": COUNT, "failed": COUNT, "success rate": SHARE}
+    return {
+        "overview": Table(
+            "Overview", dict.fromkeys(["question", "answer", "details"], TEXT), answers
+        ),
+        "tasks": Table("To do", dict.fromkeys(["kind", "task", "command", "page"], TEXT), tasks),
+        "trend": Table("Searches over time", trend, periods),
+    }
+
+
+def experiment_terms(experiment: Experiment) -> dict[str, str]:
+    return explained([*experiment.names, *experiment.rankers, experiment.method, "decisive"])
 
 
 def _sides(c: Comparison) -> list[Cell]:
@@ -83,6 +107,7 @@ def _of_standing(standing: Standing) -> dict[str, Table]:
                 for c in standing.comparisons
             ],
             note,
+            terms=explained(["win rate", "95% interval", "sign test p"]),
         )
     }
     if standing.arms:
@@ -101,6 +126,7 @@ def _of_standing(standing: Standing) -> dict[str, Table]:
             "Rates are means over visitors; the verdict rests on the reciprocal click rank of "
             "each visitor's first search. The "
             f"arms' sizes differ {'beyond' if standing.ratio_mismatch else 'only by'} chance.",
+            terms=explained(["abandoned", "reciprocal click rank"]),
         )
     return found
 
@@ -127,6 +153,7 @@ def _of_model(model: ModelView) -> dict[str, Table]:
             [[each.label, each.weight] for each in model.weights],
             "A positive weight moves a result up. The largest come first.",
             empty="This learner's function is not a sum of weights; see `striver explain`.",
+            terms=explained(["feature"]),
         )
     }
     if model.previous and model.weights:
@@ -143,6 +170,7 @@ def _of_model(model: ModelView) -> dict[str, Table]:
             list(zip(curve.queries, *curve.errors.values(), strict=True)),
             "How often a ranker puts a preferred result below another, on queries that the "
             "model did not learn from. Lower is better. The click memory has no part in this.",
+            terms=explained(["preference", "click memory", *curve.errors]),
         )
     return found
 
@@ -157,25 +185,31 @@ def _of_estimates(estimates: Counterfactual) -> dict[str, Table]:
         note += f" Too few clicks since training to judge {' or '.join(estimates.too_new)}."
     leads = dict.fromkeys(["lead", "at least", "at most"], "+.3f")
     rows = list(map(astuple, estimates.rankers))
+    terms = explained(each.ranker for each in estimates.rankers)
     columns = {"ranker": TEXT, "estimate": ".3f", **leads}
-    return {"estimates": Table("Counterfactual estimates", columns, rows, note)}
+    return {"estimates": Table("Counterfactual estimates", columns, rows, note, terms=terms)}
 
 
 def _of_traffic(traffic: Traffic) -> dict[str, Table]:
     columns = {"query": TEXT, "searches": COUNT, "visitors": COUNT}
 
-    def unanswered(title: str, queries: list[QueryCount]) -> Table:
+    def limit(name: str) -> str:
+        count = traffic.query_counts[name]
+        return f"The commonest {LISTED} of {count:,} queries." if count > LISTED else ""
+
+    def unanswered(title: str, name: str, queries: list[QueryCount]) -> Table:
         rows: list[list[Cell]] = [[each.query, each.searches, each.visitors] for each in queries]
-        return Table(title, columns, rows, empty="None.")
+        return Table(title, columns, rows, limit(name), empty="None.")
 
     return {
         "top": Table(
             "Top queries",
             columns | {"clicked": SHARE},
             list(map(astuple, traffic.top_queries)),
+            limit("top_queries"),
         ),
-        "no_results": unanswered("Queries with no results", traffic.no_results),
-        "no_clicks": unanswered("Queries with no clicks", traffic.no_clicks),
+        "no_results": unanswered("Queries with no results", "no_results", traffic.no_results),
+        "no_clicks": unanswered("Queries with no clicks", "no_clicks", traffic.no_clicks),
         "days": Table(
             "Searches by day",
             {"day (UTC)": TEXT, "with a click": SHARE, "searches": COUNT},
@@ -198,6 +232,7 @@ def _of_backends(report: Report) -> dict[str, Table]:
         [astuple(each)[:-1] for each in report.backends],
         "The share of clicked results that a backend had in its top ten, and that it alone had "
         "there. From samples of the newest searches.",
+        terms=explained(["backend", "95th percentile"]),
     )
     return {"backends": table} if report.backends else {}
 
@@ -222,11 +257,14 @@ def _of_history(report: Report) -> dict[str, Table]:
             for each in report.other_standings
             for c in each.comparisons
         ],
+        terms=explained(name for each in report.other_standings for name in each.experiment.names),
     )
     return {"history": events, **({"experiments": others} if others.rows else {})}
 
 
 def _ending(experiment: Experiment, report: Report) -> str:
     # One for simulated users replaces an earlier one for them alone.
-    replaced = any(later.id > experiment.id for later in report.experiments)
+    replaced = (
+        any(later.id > experiment.id for later in report.experiments) and not experiment.origin
+    )
     return experiment.outcome or ("goes on for real visitors" if replaced else "still running")

@@ -1,13 +1,14 @@
 """The report's findings and captions, in plain sentences."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from striver.core.records import DEFAULT_MODEL
-from striver.core.times import moment
+from striver.core.records import DEFAULT_MODEL, Origin
+from striver.core.times import DAY, moment
 from striver.evaluation.votes import QUORUM
 from striver.experiments.verdicts import Comparison, Standing, evidence
 from striver.reporting.traffic import Traffic
+from striver.reporting.trend import Period, Trend
 from striver.reporting.weights import ModelView
 from striver.store.models import version_number
 
@@ -22,6 +23,25 @@ def counted(number: int, one: str, many: str = "") -> str:
 
 def searches(number: int) -> str:
     return counted(number, "search", "searches")
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    """Such as "a, b and c", or "a, b and 5 more"."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def ago(then: float, now: float) -> str:
+    """Such as "3 hours ago"."""
+    for unit, seconds, least in (("day", DAY, 2), ("hour", 3600, 1), ("minute", 60, 1)):
+        if (count := int((now - then) // seconds)) >= least:
+            return f"{counted(count, unit)} ago"
+    return "just now"
 
 
 def reasons(left_out: Mapping[str, int]) -> str:
@@ -42,8 +62,8 @@ def side(name: str, version: str) -> str:
     return name if name == version else f"{name} ({version})"
 
 
-def finding(c: Comparison, standing: Standing) -> str:
-    """The verdict on one pair, and what is still needed."""
+def finding(c: Comparison, standing: Standing, left: int | None = None) -> str:
+    """The verdict on one pair, and what is still needed of the searches that a trial has `left`."""
     a, b = side(c.a, c.a_version), side(c.b, c.b_version)
     if c.verdict != "undecided" and c.a_version == c.b_version:
         return (
@@ -55,10 +75,11 @@ def finding(c: Comparison, standing: Standing) -> str:
     if c.win_rate is None:
         why = "no search yet" if not standing.searches else "no click has told them apart yet"
         return f"{a} against {b}: {why}."
-    return f"{a} against {b} is undecided: it {evidence(c)}. {_outlook(c, standing)}".strip()
+    outlook = _outlook(c, standing, left)
+    return f"{a} against {b} is undecided: it {evidence(c)}. {outlook}".strip()
 
 
-def _outlook(c: Comparison, standing: Standing) -> str:
+def _outlook(c: Comparison, standing: Standing, left: int | None) -> str:
     if c.a_version == c.b_version:
         return "That is as it should be, as both sides are the same."
     if max(0.5 - c.low, c.high - 0.5) < _NEGLIGIBLE:
@@ -68,10 +89,14 @@ def _outlook(c: Comparison, standing: Standing) -> str:
     running = standing.experiment.stopped is None
     if c.searches_needed is None or c.days_needed is None or not running:
         return ""
+    if standing.experiment.is_holdback:  # Its count starts again from time to time.
+        return "The comparison goes on."
+    if left is not None and _rounded(c.searches_needed) > left:
+        ends = f"in about {searches(left)}" if left else "with the next retraining"
+        return f"The trial ends {ends}, most likely without a winner. The live ranking then stays."
     days = counted(_rounded(c.days_needed), "day") if c.days_needed >= 1 else "under a day"
     more = counted(_rounded(c.searches_needed), "more search", "more searches")
-    ending = " Retraining may replace it sooner." if standing.experiment.is_trial else ""
-    return f"A verdict needs about {more}: {days} at this pace.{ending}"
+    return f"A verdict needs about {more}: {days} at this pace."
 
 
 def _rounded(estimate: float) -> int:
@@ -122,6 +147,40 @@ def traffic_figures(traffic: Traffic) -> dict[str, str]:
         "with a click": f"{traffic.clicked_searches / traffic.searches:.0%}",
         "with no results": f"{traffic.empty_searches / traffic.searches:.1%}",
     }
+
+
+def trend_caption(trend: Trend) -> str:
+    if not trend.periods:
+        caption = "The log has no searches to count yet."
+    else:
+        first = f"the newest {searches(trend.total.searches)}, " * trend.is_cut
+        caption = (
+            f"{sentence_case(first + 'since')} {moment(trend.total.start)}."
+            " A search succeeds when its visitor opens a result and does not come straight back."
+        )
+    return caption + (f" Left out: {reasons(trend.left_out)}." if trend.left_out else "")
+
+
+def trend_title(trend: Trend, origin: Origin) -> str:
+    days, seconds = divmod(trend.period_seconds, DAY)
+    step = counted(days, "day") if days else counted(seconds // 3600, "hour")
+    title = "Simulated searches" if origin == "simulated" else "Searches"
+    return title + f", each {step.removeprefix('1 ')}" * bool(trend.periods)
+
+
+def period_figures(period: Period) -> dict[str, str]:
+    """By their labels."""
+    rate = "–" if period.success_rate is None else f"{period.success_rate:.0%}"
+    return {
+        "searches": f"{period.searches:,}",
+        "success rate": rate,
+        "failed": f"{period.failed:,}",
+    }
+
+
+def week_on_week(trend: Trend, label: str) -> str:
+    before, last = (period_figures(week)[label] for week in trend.weeks)
+    return f"last week {last}, the one before {before}"
 
 
 def _span(first: float | None, last: float | None) -> str:

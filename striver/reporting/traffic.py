@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from striver.core.records import PAGE_SIZE, Origin
 from striver.core.times import DAY
+from striver.reporting.failed_searches import spelling
 from striver.store.recent import LoggedSearch, trusted_clicks
 from striver.store.store import Store
 
@@ -63,14 +64,28 @@ class Traffic:
     no_clicks: list[QueryCount]
     clicks_by_rank: list[RankCount]
     days: list[DayCount]
+    query_counts: dict[str, int]
+    """How many queries each of the three lists would have without its limit."""
 
 
 def count_traffic(store: Store, origin: Origin, window: Sequence[LoggedSearch]) -> Traffic:
     """`window` has the newest search first."""
     people = [search for search in window if search.flag in _BY_PEOPLE]
-    by_query = defaultdict(list)
+    by_query, by_spelling = defaultdict(list), defaultdict(list)
     for search in people:
         by_query[search.query_key].append(search)
+        by_spelling[spelling(search.query)].append(search)  # Quotes change what is found.
+    # Judged by the newest search, so that a query leaves the list once it is mended.
+    empty = [
+        [search for search in each if not search.seen]
+        for each in by_spelling.values()
+        if not each[0].seen and not each[0].flag
+    ]
+    ignored = [
+        [search for search in each if search.seen]
+        for each in by_spelling.values()
+        if each[0].seen and not any(search.click_count for search in each)
+    ]
     queries = sorted(by_query.values(), key=len, reverse=True)
     numbers = {search.number for search in people}
     clicks = trusted_clicks(store.database, origin, min(numbers)) if numbers else []
@@ -87,16 +102,18 @@ def count_traffic(store: Store, origin: Origin, window: Sequence[LoggedSearch]) 
         clicked_searches=sum(search.click_count > 0 for search in people),
         empty_searches=sum(not search.seen for search in people),
         top_queries=_counts(queries),
-        # Judged by the newest search, so that a query leaves the list once it is mended.
-        no_results=_counts(each for each in queries if not each[0].seen and not each[0].flag),
-        no_clicks=_counts(
-            each for each in queries if each[0].seen and not any(s.click_count for s in each)
-        ),
+        no_results=_counts(sorted(empty, key=len, reverse=True)),
+        no_clicks=_counts(sorted(ignored, key=len, reverse=True)),
         clicks_by_rank=[
             RankCount(f"{rank}{'+' * (rank > PAGE_SIZE)}", ranks[rank], ranks[rank] / ranks.total())
             for rank in shown_ranks
         ],
         days=_days(people, cut_short=len(window) == WINDOW),
+        query_counts={
+            "top_queries": len(queries),
+            "no_results": len(empty),
+            "no_clicks": len(ignored),
+        },
     )
 
 

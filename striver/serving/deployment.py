@@ -10,7 +10,7 @@ from striver.core.keys import stable_number
 from striver.core.records import DEFAULT_MODEL, Experiment, Origin
 from striver.ranking.defaults import default_model
 from striver.ranking.listings import takes_part
-from striver.ranking.model import Model
+from striver.ranking.model import DamagedModel, Model
 from striver.ranking.rankers import BackendOrder, Ranker, ReciprocalRankFusion, Toprank
 from striver.serving.block_file import BlockFile
 from striver.serving.rewrites import Rewrites
@@ -78,6 +78,15 @@ class Rankers:
 
     def model(self, version: str) -> Model:
         return self.default if version == DEFAULT_MODEL else self._stored(version)
+
+    def is_damaged(self, name: str) -> bool:
+        """Whether it names a model that cannot be loaded."""
+        try:
+            if version_number(name):
+                self.model(name)
+        except DamagedModel:
+            return True
+        return False
 
     def forget_models(self) -> None:
         """Read them from the store again, where erasing searches may have rewritten them."""

@@ -39,6 +39,8 @@ class JobRun:
     """Of documents: indexed, unchanged, removed and skipped."""
     skipped: list[str] = field(default_factory=list)
     """The first messages about files and pages that could not be read whole."""
+    is_joint: bool = False
+    """Whether the counts are of several sources, some of which may have been read again since."""
 
 
 class JobRuns:

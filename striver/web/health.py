@@ -30,12 +30,12 @@ def ready() -> Response:
     except StoreUnavailable:
         database = "unavailable"
     reader = site.index.reader()
-    is_ready = bool(len(reader) or site.settings.engines) and _can_search(site)
+    is_ready = bool(len(reader) or site.settings.engines) and can_search(site)
     body = {"ready": is_ready, "database": database, "damaged_collections": len(reader.problems)}
     return json_response(body, 200 if is_ready else 503)
 
 
-def _can_search(site: Site) -> bool:
+def can_search(site: Site) -> bool:
     """A real search for one of the index's own titles, which asks no engine and is not logged."""
     try:
         reader = site.searcher.visible().reader

@@ -184,8 +184,8 @@ def test_every_page_fits_and_has_no_serious_accessibility_fault(browser, site, u
         check(path)
     page.get_by_label("Secret").fill(site.secrets.operator)
     page.get_by_role("button", name="Sign in").click()
-    expect(page.locator("h1")).to_have_text("Report")
-    for path in ("", "/models", "/explain?q=vpn", "/topics"):
+    expect(page.locator("h1")).to_have_text("Overview")
+    for path in ("", "/details", "/sources", "/models", "/explain?q=vpn", "/topics"):
         check(f"/operator{path}")
     check("/search?q=vpn")
 

@@ -42,12 +42,13 @@ class Lab:
             rankers=experiment.rankers,
             ranker_ranks=[[(p - team) % shown + 1 for p in range(shown)] for team in range(teams)],
             arm=arm,
-            milliseconds={"bm25": 2.0},
+            milliseconds=more.pop("milliseconds", {"bm25": 2.0}),
             failures=more.pop("failures", {}),
         )
+        key = query.lower().strip('"')
         batch = [
             Impression(
-                *(f"i{n}", START + 3600 * n, origin, visitor or f"v{n}", query, query.lower()),
+                *(f"i{n}", START + 3600 * n, origin, visitor or f"v{n}", query, key),
                 listing=listing,
                 seen=shown,
                 experiment=experiment.id,

@@ -7,6 +7,7 @@ import pytest
 from striver.core.errors import StriverError
 from striver.experiments import lifecycle
 from striver.reporting.report import build_report
+from striver.reporting.report_tables import tables
 from striver.serving.request import SearchRequest
 
 
@@ -125,6 +126,26 @@ def test_queries_without_results_or_clicks(lab):
     assert [each.query for each in traffic.no_clicks] == ["ignored"]
     assert [each.query for each in traffic.no_results] == ["missing"]
     assert (traffic.searches, traffic.clicks, traffic.left_out) == (8, 2, {"robot": 9})
+
+
+def test_spellings_that_share_a_key_fail_apart_and_a_cut_list_says_so(lab):
+    lab.search([1], 45, query="copy csv")
+    lab.search([], query='"copy csv"', shown=0)
+    [empty] = build_report(lab.site).traffic.no_results
+    assert (empty.query, empty.searches) == ('"copy csv"', 1)
+    for number in range(25):
+        lab.search([], query=f"unknown {number}", shown=0)
+    note = tables(build_report(lab.site))["no_results"].note
+    assert note == "The commonest 25 of 26 queries."
+
+
+def test_helped_and_hurt_leave_out_the_votes_that_the_verdict_does(lab):
+    lab.votes(5, 0, query="shared")
+    for number in range(4):
+        lab.search([2], query=f"own {number}", visitor="busy")
+    report = build_report(lab.site)
+    assert report.standing.left_out == {"busy visitor": 3}
+    assert [each.query for each in report.effects.hurt] == ["own 0"]
 
 
 def test_days_are_counted_whole_and_quiet_ones_show(lab, monkeypatch):

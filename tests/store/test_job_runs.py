@@ -23,7 +23,8 @@ def test_each_source_keeps_its_last_sound_run_and_a_failure_since(any_site, stri
     striver("index", one, two, "--collection", "zoo", succeeds=False)
     [run] = site.job_runs.all()
     assert run.counts == {"indexed": 2, "unchanged": 0, "removed": 0, "skipped": 1}
-    assert (run.subjects, run.notes) == (["one", "two"], ["Files not read: 1 .vsdx."])
+    assert run.subjects == ["one", "two"]
+    assert run.notes[0].startswith("Files not read: 1 .vsdx.")
     assert "broken.pdf" in run.skipped[0]
 
     revision = site.store.revision()
