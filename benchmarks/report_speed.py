@@ -20,9 +20,9 @@ from benchmarks.scifact import scifact_queries, scifact_site
 from striver.evaluation.users import make_user
 from striver.experiments import lifecycle
 from striver.experiments.simulate import Simulation
-from striver.reporting.overview import build_overview
 from striver.reporting.renderers import render_overview, render_page
 from striver.reporting.report import build_report
+from striver.reporting.site_overview import build_overview
 from striver.reporting.traffic import WINDOW
 from striver.site import DATABASE_FILE, Site
 from striver.store.schema import impressions

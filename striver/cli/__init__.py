@@ -41,7 +41,7 @@ COMMANDS = {
     "experiment": ("experiments", "Choose which rankers visitors compare."),
     "simulate": ("simulating", "Let simulated users search judged queries and click."),
     "evaluate": ("evaluating", "Score rankers on judged queries."),
-    "report": ("reports", "Compare the rankers of an experiment."),
+    "report": ("reports", "Say how search is doing, and which ranker wins."),
     "retrain": ("training", "Run the whole offline job; meant for cron."),
     "log": ("logs", "Import, export and delete logged searches."),
     "backup": ("backups", "Write the whole site to one file."),

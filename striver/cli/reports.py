@@ -12,10 +12,10 @@ from striver.cli.output import json_option, print_table, printable
 from striver.cli.sites import open_site, origin_option
 from striver.core.records import Origin
 from striver.reporting import sentences
-from striver.reporting.overview import Overview
 from striver.reporting.renderers import render_csv, render_json, render_page
 from striver.reporting.report import Report, build_report
 from striver.reporting.report_tables import Table, experiment_terms, tables
+from striver.reporting.site_overview import SiteOverview
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _ROWS = 11
@@ -57,7 +57,7 @@ def report(
         click.echo(f"Wrote {file}.", err=True)
 
 
-def _print_overview(overview: Overview) -> None:
+def _print_overview(overview: SiteOverview) -> None:
     for notice in overview.notices:
         _say(notice)
     for each in overview.statements:

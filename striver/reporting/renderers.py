@@ -13,7 +13,6 @@ from markupsafe import Markup
 from striver.core import times
 from striver.core.assets import STATIC, TEMPLATES
 from striver.reporting import charts, sentences
-from striver.reporting.overview import Overview
 from striver.reporting.report import Report
 from striver.reporting.report_tables import (
     MINUTE,
@@ -24,6 +23,7 @@ from striver.reporting.report_tables import (
     overview_tables,
     tables,
 )
+from striver.reporting.site_overview import SiteOverview
 from striver.reporting.spreadsheets import to_csv
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def render_csv(report: Report) -> bytes:
     return to_csv(rows)
 
 
-def render_overview(overview: Overview, root: str | None = None) -> Markup:
+def render_overview(overview: SiteOverview, root: str | None = None) -> Markup:
     """A fragment like `render_body`'s. With the server's `root`, tasks link to their pages."""
     template = _environment().get_template("report/overview.html")
     return Markup(template.render(overview=overview, root=root))

@@ -18,7 +18,7 @@ from striver.reporting.effects import Effects, query_effects
 from striver.reporting.estimates import Counterfactual, estimate_rankers
 from striver.reporting.headline import headline
 from striver.reporting.networks import network_notices
-from striver.reporting.overview import Overview, build_overview, reported_origin
+from striver.reporting.site_overview import SiteOverview, build_overview, reported_origin
 from striver.reporting.traffic import WINDOW, Traffic, count_traffic
 from striver.reporting.weights import ModelView, view_model
 from striver.settings import BASELINES
@@ -51,7 +51,7 @@ class Report:
     other_standings: list[Standing]
     experiments: list[Experiment]
     history: list[Event]
-    overview: Overview
+    overview: SiteOverview
     trial_searches_left: int | None
     """Until the experiment ends without a verdict, if it is a running trial."""
 
@@ -164,7 +164,7 @@ def _clicked_sample(site: "Site", window: Sequence[LoggedSearch]) -> Mapping[int
 
 def _notices(
     site: "Site",
-    overview: Overview,
+    overview: SiteOverview,
     standing: Standing | None,
     backends: Sequence[BackendStatistics],
     window: Sequence[LoggedSearch],

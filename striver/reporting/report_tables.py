@@ -8,9 +8,9 @@ from striver.core.records import Experiment
 from striver.experiments.verdicts import Comparison, Standing
 from striver.reporting.effects import Effects, QueryEffect
 from striver.reporting.estimates import Counterfactual
-from striver.reporting.overview import Overview
 from striver.reporting.report import Report
 from striver.reporting.sentences import counted, reasons, side, spoken
+from striver.reporting.site_overview import SiteOverview
 from striver.reporting.terms import explained
 from striver.reporting.traffic import LISTED, QueryCount, Traffic
 from striver.reporting.weights import ModelView
@@ -57,7 +57,7 @@ def tables(report: Report) -> dict[str, Table]:
     }
 
 
-def overview_tables(overview: Overview) -> dict[str, Table]:
+def overview_tables(overview: SiteOverview) -> dict[str, Table]:
     """For a spreadsheet."""
     answers = [[it.question, it.answer, " ".join(it.details)] for it in overview.statements]
     tasks = [[it.kind, it.text, it.command, it.page] for it in overview.tasks]

@@ -9,9 +9,8 @@ from urllib.parse import urlencode
 from striver.core.records import Origin
 from striver.core.times import DAY
 from striver.experiments.verdicts import Comparison, Standing
-from striver.reporting.failed_searches import FailedQuery
+from striver.reporting.failed_searches import WorkList
 from striver.reporting.sentences import ago, counted, listed, searches
-from striver.reporting.trend import Trend
 from striver.reporting.upkeep import OVERDUE, Upkeep
 
 SOURCES_PAGE, MODELS_PAGE = "/operator/sources", "/operator/models"
@@ -112,12 +111,11 @@ def losing_model(gain: Comparison | None, live: str) -> Iterator[Task]:
         yield Task("fault", text, f"striver model rollback {live}", MODELS_PAGE, "See it")
 
 
-def failed_queries(
-    rows: Sequence[FailedQuery], trend: Trend, has_clicks: bool, origin: Origin
-) -> Iterator[Task]:
-    if not has_clicks and trend.total.searches >= _SEARCHES_WITHOUT_CLICKS:
+def failed_queries(work: WorkList, origin: Origin) -> Iterator[Task]:
+    rows, ended = work.rows, work.recent.searches
+    if len(ended) >= _SEARCHES_WITHOUT_CLICKS and not any(it.search.click_count for it in ended):
         text = (
-            f"None of the last {searches(trend.total.searches)} has a click. If your own pages show"
+            f"None of the last {searches(len(ended))} has a click. If your own pages show"
             " the results, link each to its click_url, or nothing can be learned."
         )
         yield Task("fault", text)
@@ -128,7 +126,7 @@ def failed_queries(
         some = "" if count == row.affected else f"{count:,} "
         query, ending = _cut(row.query, _LONGEST_QUERY), _ENDINGS[outcome]
         text = f"“{query}” failed {who}: {some or 'they '}{ending}."
-        page = f"/operator/failed/fix?{urlencode({'q': row.query, 'origin': origin})}"
+        page = f"/operator/failed/fix?{urlencode({'q': row.query})}"
         yield Task("query", text, page=page, action="Fix it")
 
 

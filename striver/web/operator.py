@@ -32,8 +32,8 @@ _STATES = {"promoted": "replaced", "tested": "put on trial", "rejected": "not go
 # Reporting loads SciPy, which a worker that only searches does without.
 @blueprint.get("/", strict_slashes=False)
 def report() -> str:
-    from striver.reporting.overview import build_overview, reported_origin
     from striver.reporting.renderers import render_overview
+    from striver.reporting.site_overview import build_overview, reported_origin
 
     site = current_site()
     origin = reported_origin(site, _chosen_origin(), site.searcher.deployment().experiment)
@@ -94,8 +94,8 @@ def sources() -> str:
 
 @blueprint.get("/models")
 def models() -> str:
-    from striver.reporting.overview import what_is_live
     from striver.reporting.sentences import spoken
+    from striver.reporting.site_overview import what_is_live
     from striver.reporting.terms import explained
 
     site = current_site()

@@ -14,8 +14,8 @@ from striver.experiments import lifecycle
 from striver.experiments.holdback import Holdback
 from striver.experiments.verdicts import prune
 from striver.reporting import sentences
-from striver.reporting.overview import build_overview
 from striver.reporting.report import build_report
+from striver.reporting.site_overview import build_overview
 from striver.store.job_runs import JobRun
 from tests.reporting.conftest import START
 

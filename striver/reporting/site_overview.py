@@ -37,8 +37,11 @@ class Gain:
 
 
 @dataclass(frozen=True, slots=True)
-class Overview:
-    """`search` and `live` are of real visitors; the rest is of the traffic that `origin` names."""
+class SiteOverview:
+    """The gain and the trend are of the traffic that `origin` names; the rest is of real visitors.
+
+    Until there are any, the simulated users' failed queries stand in for theirs.
+    """
 
     origin: Origin
     notices: list[str]
@@ -57,7 +60,7 @@ class Overview:
 
 def build_overview(
     site: "Site", origin: Origin, *, judging: Judging | None = None, can_search: bool = True
-) -> Overview:
+) -> SiteOverview:
     """A server says with `can_search` how its test search went."""
     now, judging = time.time(), judging or partial(compare, site.store)
     upkeep, failures = read_upkeep(site, now), work_list(site, origin, now)
@@ -84,10 +87,11 @@ def build_overview(
     for notice in network_notices(site.store, origin, window[:WINDOW], site.settings.proxies):
         to_do.append(Task("upkeep", notice.replace("`", "")))
     to_do += tasks.skipped_files(upkeep)
-    to_do += tasks.failed_queries(
-        failures.rows, trend, any(it.click_count for it in window), origin
-    )
-    return Overview(
+    if origin == "simulated" and site.store.log.has("real"):
+        to_do += tasks.failed_queries(work_list(site, "real", now), "real")
+    else:
+        to_do += tasks.failed_queries(failures, origin)
+    return SiteOverview(
         origin=origin,
         notices=_traffic_notices(site, origin),
         search=statements.search_statement(upkeep, can_search, len(site.settings.engines), now),
@@ -146,7 +150,9 @@ def _traffic_notices(site: "Site", origin: Origin) -> list[str]:
     """Which traffic the figures are of, and where the other is."""
     notices = []
     if origin == "simulated":
-        notices.append("Simulated traffic: no search or click in this report is a real visitor's.")
+        notices.append(
+            "Simulated traffic: the gain, the charts and the tables count no real visitor."
+        )
     other: Origin = "real" if origin == "simulated" else "simulated"
     if site.settings.demo and origin == "real":
         notices.append("Real visitors' clicks, on the models that simulated clicks trained.")
