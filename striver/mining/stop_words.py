@@ -19,6 +19,13 @@ _ENGLISH_FILLERS = """
     since still take therefore three thus two upon use via well whether whose within without would
     yet
 """
+# They name a part of any manual or any program, and no subject by themselves.
+_ENGLISH_VAGUE = """
+    argument basic change concept description detail example feature function general guide
+    interface introduction item method miscellaneous module name note number object option
+    overview parameter reference result section setting summary system type usage value version
+"""
+_PARTICIPLE = re.compile(r"[a-z]{2,}[^e\W]ed")
 
 # A pair of characters that has a Japanese ending or a Chinese particle in it.
 _FRAGMENT = re.compile(r".?[\u3041-\u309f的了是和与也及或]")
@@ -38,6 +45,18 @@ def is_stop_term(term: str, language: str) -> bool:
 def is_name(text: str) -> bool:
     """Whether the text can name a topic, which a number cannot."""
     return any(map(str.isalpha, text))
+
+
+def is_vague(text: str, terms: frozenset[str], language: str) -> bool:
+    """Whether a phrase with these terms names no subject, like "basic usage" or "removed"."""
+    if language != "english":
+        return False
+    return terms <= _vague_terms() or bool(_PARTICIPLE.fullmatch(text.casefold()))
+
+
+@cache
+def _vague_terms() -> frozenset[str]:
+    return frozenset(query_terms(_ENGLISH_VAGUE, "english"))
 
 
 def _is_fragment(term: str) -> bool:

@@ -55,6 +55,39 @@ def test_labels_are_whole_names(titles, label):
     assert grouped(*titles.split("|")) == ({label: [0, 1, 2]} if label else {})
 
 
+@pytest.mark.parametrize(
+    ("titles", "label"),
+    [
+        ("Locks In Acme Version 3|Acme Version 2 Datatypes|Porting To Acme Version 4", None),
+        ("Changes From Version 1|Changes From Version 2|Changes From Version 3", None),
+        ("Acme Release 1.1|Acme Release 1.2|Acme Release 2", "Acme Release"),
+        ("The R*Tree Index|Tuning An R*Tree Index|R*Tree Index Limits", None),
+        ("Virtual Table Locks|On Virtual Table Locks|Syntax: table-locks", "Virtual Table Locks"),
+        ("Row Table Locks|Virtual Table Locks|Syntax: Table Locks", "Table Locks"),
+        ("Acme’s user list|Reading Acme’s user list|Acme’s user list, sorted", "Acme’s user list"),
+    ],
+)
+def test_a_label_is_not_cut_from_a_longer_name(titles, label):
+    lines = [f"{title} # alpha beta" for title in titles.split("|")]
+    assert list(grouped(*lines)) == ([label] if label else [])
+
+
+@pytest.mark.parametrize(
+    ("phrase", "is_label"),
+    [
+        ("Removed", False),
+        ("Parameters", False),
+        ("Basic Usage", False),
+        ("Speed", True),
+        ("Kernel Parameters", True),
+        ("Removed Drivers", True),
+    ],
+)
+def test_words_that_fit_any_subject_are_no_label(phrase, is_label):
+    lines = [f"{name}: {phrase} # {phrase} server" for name in ("Locks", "Caches", "Disks")]
+    assert grouped(*lines) == ({phrase: [0, 1, 2]} if is_label else {})
+
+
 def test_two_documents_must_share_more_than_a_phrase():
     assert grouped("Date Key Words # month", "SQL Key Words # select") == {}
     assert grouped("Date Key Words # token word", "SQL Key Words # token word") == {

@@ -12,7 +12,8 @@ from striver.text import words
 _LONGEST_HEADING = 160
 _CACHED_HEADINGS = 10_000
 _PLURAL_LETTERS = 2
-_WITHIN_WORD = ("-", "/")
+_APOSTROPHES = ("'", "’")
+_WITHIN_WORD = ("-", "/", "*", "+", "&")
 
 
 class HeadingPhrase(NamedTuple):
@@ -22,11 +23,13 @@ class HeadingPhrase(NamedTuple):
     terms: frozenset[str]
     """Without stop words."""
     is_whole: bool
-    """False if it only qualifies the next word, as "low-level" does."""
+    """False if it only qualifies what follows, as in "low-level files" and "in version 3"."""
     lead: str = ""
     """What stands before it, if that is all stop words."""
     is_numbered: bool = False
     """Whether it is all of the heading but a number, as in a series of releases."""
+    qualifier: str = ""
+    """The key of the word that qualifies it, as "virtual" does "table"."""
 
 
 @lru_cache(_CACHED_HEADINGS)
@@ -44,6 +47,8 @@ def phrases_in(heading: str, language: str) -> Mapping[str, HeadingPhrase]:
             continue
         opens = all(is_empty[:first]) and not any(is_number[:first])
         lead = "".join(pieces[1 : 2 * first + 1]) if opens else ""
+        before = first - 2 if first > 1 and gaps[first - 1] in _APOSTROPHES else first - 1
+        is_qualified = first and gaps[first] in JOINERS and not is_empty[before]
         for last in range(first, min(first + most_words(word), len(written))):
             gap, after = gaps[last + 1], last + 1
             goes_on = after < len(written) and (gap in JOINERS or not gap)
@@ -52,14 +57,19 @@ def phrases_in(heading: str, language: str) -> Mapping[str, HeadingPhrase]:
             is_cut = is_empty[last] or (goes_on and gap in _WITHIN_WORD and not is_family)
             if not (is_cut or (first == last and "_" in word) or len(text) > LONGEST_LABEL):
                 span = range(first, after)
+                is_numbered = opens and any(is_number) and all(is_empty[after:])
+                if goes_on and is_number[after] and any(is_empty[first:last]):
+                    break  # "Changes from version" is no name without its number.
+                ends = not goes_on or is_empty[after] or gap == "." or is_family
                 found.append(
                     HeadingPhrase(
                         " ".join(keys[first:after]),
                         text,
                         frozenset(stems[at] for at in span if not is_empty[at]),
-                        not goes_on or is_empty[after] or gap == "." or is_family,
+                        ends and (is_numbered or not (goes_on and is_number[after])),
                         lead,
-                        opens and any(is_number) and all(is_empty[after:]),
+                        is_numbered,
+                        keys[before] if is_qualified else "",
                     )
                 )
             if not goes_on or is_number[after]:

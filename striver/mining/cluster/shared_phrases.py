@@ -14,6 +14,7 @@ from striver.mining.cluster.boilerplate import REPEATS, Boilerplate, title_parts
 from striver.mining.cluster.heading_phrases import HeadingPhrase, phrases_in
 from striver.mining.cluster.topics import OTHER, Group
 from striver.mining.excerpts import commonest
+from striver.mining.stop_words import is_vague
 
 _HEADING_VOTE = 0.7
 _PHRASE_BONUS = 1.5
@@ -52,6 +53,7 @@ def group_by_phrase(
         for uses in _shared(outlines, boilerplate, language)
         if not uses[0].phrase.terms <= uninformative
         and (described := _described(uses, outlines, asked))
+        and _is_name([use.phrase for use in described], language)
     ]
     offers.sort(key=lambda uses: (-_worth(uses), -len(uses[0].phrase.key), uses[0].phrase.key))
     groups: list[Group] = []
@@ -118,6 +120,14 @@ def _described(uses: list[_Use], outlines: Sequence[Outline], asked: Collection[
     # Two documents can share a phrase by chance.
     is_topic = len(uses) > 2 or len(_shared_keywords(uses, outlines)) > 1
     return uses if is_topic and any(use.in_title for use in uses) else []
+
+
+def _is_name(phrases: list[HeadingPhrase], language: str) -> bool:
+    """Whether it is more than the end of a longer name, or words that fit any subject."""
+    qualifiers = Counter(phrase.qualifier for phrase in phrases if phrase.qualifier)
+    if 2 * max(qualifiers.values(), default=0) > len(phrases):
+        return False
+    return not is_vague(phrases[0].text, phrases[0].terms, language)
 
 
 def _shared_keywords(uses: list[_Use], outlines: Sequence[Outline]) -> set[str]:
