@@ -176,15 +176,19 @@ class Fixes:
         return self._searcher.parse(SearchRequest(text)).query_key
 
 
-def describe(fix: Fix) -> str:
+def describe(fix: Fix | Override) -> str:
     """What it does, as a sentence."""
+    if isinstance(fix, Override):
+        scope = f"“{fix.query}”" if fix.query else "every query"
+        state = {None: "blocked", 1: "pinned"}.get(fix.rank, f"pinned at rank {fix.rank}")
+        return f"{fix.key} is {state} for {scope}."
     match fix.kind:
         case "synonym" if fix.mutual:
             return f"“{fix.term}” and “{fix.target}” find each other."
         case "synonym":
             return f"“{fix.term}” also finds “{fix.target}”."
         case "pin":
-            return f"{fix.target} is pinned for “{fix.term}”."
+            return describe(Override(fix.term, fix.target, 1))
         case "redirect":
             return f"“{fix.query}” leads straight to {fix.target}."
         case "missing":

@@ -14,6 +14,7 @@ from striver.core.errors import NoSuchRule, StriverError
 from striver.core.principals import principals_of
 from striver.indexing.reader import IndexReader
 from striver.serving.explain import explain_ranking
+from striver.serving.fixes import describe
 from striver.serving.overrides import UNMATCHED, addresses, said_of
 from striver.serving.rule_edits import Rule, RuleEdit, all_rules
 from striver.text.words import lower
@@ -45,7 +46,7 @@ def explain() -> str:
             with suppress(StriverError):  # A model may be damaged, or a backend switched off.
                 rankers[frozen] = site.rankers.get(frozen)
     explanation = None
-    if not asked.is_empty:
+    if shown or not asked.is_empty:
         explanation = explain_ranking(site.searcher, asked, shown and shown.listing, rankers)
     with site.store.read() as state:
         names = site.rankers.names(state)
@@ -85,19 +86,24 @@ def override() -> ResponseReturnValue:
 def undo() -> ResponseReturnValue:
     site = current_site()
     try:
-        data, said = _edit_signer().loads(request.form.get("edit", ""))
+        edit = RuleEdit.from_data(_edit_signer().loads(request.form.get("edit", "")))
     except BadData as error:
         raise StriverError("That form is damaged, or is not one of this site's.") from error
-    is_new = RuleEdit.from_data(data).take_back(site.store)
+    if not edit.take_back(site.store):
+        return confirm("That was undone already.", url_for(".explain"))
     site.overrides.bind()
-    return confirm(f"{'Undone' if is_new else 'Undone already'}: {said}", url_for(".explain"))
+    gone, back = (
+        " ".join(dict.fromkeys(map(describe, rules))) for rules in (edit.added, edit.removed)
+    )
+    said = [gone and f"This no longer holds: {gone}", back and f"This holds again: {back}"]
+    return confirm(" ".join(["Undone.", *said]), url_for(".explain"))
 
 
 def confirm_edit(message: str, before: frozenset[Rule], endpoint: str) -> ResponseReturnValue:
     """Confirm a change of pins, blocks or fixes. Its Undo brings back the rules from `before`."""
     if not (edit := RuleEdit.since(before, current_site().store)):
         return confirm(f"{message} That was so already.", url_for(endpoint))
-    token = _edit_signer().dumps([asdict(edit), message])
+    token = _edit_signer().dumps(asdict(edit))
     return confirm(message, url_for(endpoint), Undo("curating.undo", {"edit": token}))
 
 

@@ -54,7 +54,7 @@ def listing() -> str:
     return render_template(
         "operator/failed.html",
         recent=work.recent,
-        failures=sum(each.outcome != "success" for each in work.recent.searches),
+        has_clicks=any(each.search.click_count for each in work.recent.searches),
         view=view,
         sizes={name: len(rows) for name, rows in lists.items()},
         page=page,
@@ -83,6 +83,8 @@ def fix() -> str:
         query=query,
         row=row,
         seen=next((search.id for search in reversed(failed) if search.seen), None),
+        has_restricted=len(site.searcher.visible().reader)
+        < len(site.searcher.visible(None).reader),
         led_to=_led_to(query, row),
         now=None if "preview" in shown else site.fixes.results(query),
         made=[it for it in site.fixes.all() if spelling(it.query) == spelling(query)],

@@ -15,7 +15,7 @@ RETURN_SECONDS = 120
 
 
 def has_just_been_sent(query: str) -> bool:
-    return request.cookies.get(COOKIE) == _mark(query) if COOKIE in request.cookies else False
+    return COOKIE in request.cookies and request.cookies[COOKIE] == _mark(query)
 
 
 def redirect_address(url: str) -> str:

@@ -54,7 +54,7 @@ def test_a_synonym_is_suggested_previewed_made_once_and_then_helps(client, opera
         client.get(ask(client, "payroll", f"v{number}")["results"][0]["click_url"])
     page = client.get(LIST)
     assert texts(page, ".work h2") == ["wages"]
-    assert texts(page, ".work .muted")[0] == "4 got no results. 4 then succeeded with “payroll”."
+    assert texts(page, ".work .muted")[0] == "4 got no results. Then “payroll” worked for 4."
     page = client.get(LexborHTMLParser(page.text).css_first(".suggested").attributes["href"])
     assert texts(page, ".sides h3") == ["Before 0 results", "After 30 results"]
     assert site.search("wages").total == 0
@@ -72,7 +72,7 @@ def test_a_synonym_is_suggested_previewed_made_once_and_then_helps(client, opera
     assert texts(effects, ".verdict") == ["Helped"]
     assert "5 of 5 visitors found something. Before, 0 of 4" in texts(effects, ".work .muted")[0]
 
-    for said in ("Undone: ", "Undone already: "):
+    for said in ("Undone. This no longer holds: “wages”", "That was undone already."):
         assert texts(follow(client, submit(client, first, "undo")), "[role=status]")[0].startswith(
             said
         )
