@@ -27,6 +27,7 @@ from benchmarks.meilisearch import INDEX, SNIPPETS, meilisearch
 from benchmarks.released import COMMIT, THIS, Installation, released
 from striver import Site
 
+KEPT = SCRATCH / "api"
 GCIDE = {"gcide-30000": 30_000, "gcide": None}
 CORPORA = (*GCIDE, "manuals")
 MANUALS = ("python", "postgresql", "linux")
@@ -36,9 +37,10 @@ Ask = Callable[[str], float]
 """Sends one query, and gives the seconds until the whole answer had arrived."""
 
 
-def indexed(corpus: str, striver: Installation, folder: Path) -> Path:
-    """The corpus's site, which is made unless an earlier run has left it."""
-    if not folder.exists():
+def indexed(corpus: str, name: str, striver: Installation) -> Path:
+    """A Striver's site of the corpus, which is made unless an earlier run has left it."""
+    if not (folder := KEPT / corpus / name).exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
         draft = folder.with_suffix(".draft")
         if corpus in GCIDE:
             shutil.rmtree(draft, ignore_errors=True)
@@ -110,12 +112,11 @@ def compare(label: str, engines: dict[str, Ask], queries: Sequence[str]) -> None
 
 
 def measure(corpus: str, baseline: Installation, count: int) -> None:
-    kept = SCRATCH / "api" / corpus
-    kept.mkdir(parents=True, exist_ok=True)
     strivers = {"Striver": THIS, COMMIT: baseline}
-    sites = {name: indexed(corpus, striver, kept / name) for name, striver in strivers.items()}
+    sites = {name: indexed(corpus, name, striver) for name, striver in strivers.items()}
     queries = queries_of(corpus, count + WARM_UP)
-    with Site.open(sites["Striver"]) as site, meilisearch(site, kept=kept / "meilisearch") as url:
+    kept = KEPT / corpus / "meilisearch"
+    with Site.open(sites["Striver"]) as site, meilisearch(site, kept=kept) as url:
         # New servers for the page, since a Striver remembers the words that it has looked up.
         for label, route in ("/api/search", api), ("the page", page):
             with ExitStack() as stack:

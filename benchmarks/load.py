@@ -1,56 +1,69 @@
 """Logged searches with clicks at a steady rate, against a server on this machine.
 
-Searches start on a schedule, and their time counts from then, so a queue shows as latency.
-Usage: python -m benchmarks.load [SEARCHES_A_SECOND [DOCUMENTS]]
+Searches start on a schedule, and their time counts from then, so a queue shows as latency. A
+generator such as wrk waits for each answer before it sends more, which would hide that.
+Usage: python -m benchmarks.load [SEARCHES_A_SECOND [SECONDS]]
 """
 
 import gc
 import random
 import sys
-import tempfile
-import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from itertools import chain
 
 import numpy as np
 
+from benchmarks.api import indexed, queries_of
 from benchmarks.browsing import Client
-from benchmarks.gcide import gcide_documents, sample_queries
-from tests.support import make_site, serving
+from benchmarks.common import cpu_seconds, workers
+from benchmarks.released import THIS
+from striver import Site
 
-SECONDS, CONNECTIONS, CLICKED_SHARE = 30, 16, 0.5
+CORPUS, CONNECTIONS, CLICKED_SHARE, WARM_UP = "gcide-30000", 16, 0.5, 200
 
 
-def main(rate: int = 200, count: int = 30_000) -> None:
-    documents = gcide_documents(count)
-    queries = sample_queries(documents, rate * SECONDS, seed=77)
-    own = threading.local()
-
-    def visit(number: int) -> tuple[float, bool]:
-        client = own.client = getattr(own, "client", None) or Client(server.url)
-        due = start + number / rate
+def visit(url: str, schedule: Iterator[tuple[float, str]]) -> list[tuple[float, bool]]:
+    """Take searches from the schedule; gives each one's wait, and whether a click followed."""
+    client, done = Client(url), []
+    for due, query in schedule:
         time.sleep(max(0, due - time.perf_counter()))
-        answer = client.search(queries[number], visitor=number)
+        answer = client.search(query, visitor=random.getrandbits(64))
         waited = time.perf_counter() - due
         if answer["impression"] is None:
             raise RuntimeError("A search was not logged.")
-        if clicked := random.random() < CLICKED_SHARE:
+        if clicked := bool(answer["results"]) and random.random() < CLICKED_SHARE:
             client.click(answer, random.randint(1, len(answer["results"])))
-        return waited, clicked
+        done.append((waited, clicked))
+    return done
 
-    with tempfile.TemporaryDirectory() as folder:
-        site = make_site(Path(folder), documents=documents)
-        with serving(site.folder) as server, ThreadPoolExecutor(CONNECTIONS) as pool:
-            list(pool.map(lambda _: Client(server.url).search("warm", log="no"), range(50)))
-            gc.disable()  # The client's own pauses would count as the server's.
-            start = time.perf_counter()
-            waits, clicks = zip(*pool.map(visit, range(len(queries))), strict=True)
-            elapsed = time.perf_counter() - start
-        stored = site.store.log.volume()
+
+def offer(url: str, queries: list[str], rate: int) -> list[tuple[float, bool]]:
+    start = time.perf_counter() + 0.1
+    schedule = iter([(start + number / rate, query) for number, query in enumerate(queries)])
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        return list(chain(*pool.map(lambda _: visit(url, schedule), range(CONNECTIONS))))
+
+
+def main(rate: int = 500, seconds: int = 30) -> None:
+    folder, queries = indexed(CORPUS, "Striver", THIS), queries_of(CORPUS, WARM_UP + rate * seconds)
+    gc.disable()  # The client's own pauses would count as the server's.
+    with THIS.serving(folder) as server, Site.open(folder) as site:
+
+        def times() -> np.ndarray:
+            served = sum(map(cpu_seconds, workers(server.process.pid)))
+            return np.array([time.perf_counter(), served, time.process_time()])
+
+        offer(server.url, queries[:WARM_UP], rate // 5)
+        last, before = site.store.log.volume().last, times()
+        waits, clicks = zip(*offer(server.url, queries[WARM_UP:], rate), strict=True)
+        elapsed, served, generated = (times() - before) / len(waits) * 1000
+        stored = site.store.log.volume(after=last)
     median, p99 = np.percentile(waits, [50, 99]) * 1000
-    print(f"{len(waits) / elapsed:.0f} searches a second on {count:,} documents, with no error")
+    print(f"{1000 / elapsed:.0f} searches a second on {CORPUS}, with no error")
     print(f"median {median:.1f} ms, p99 {p99:.1f} ms")
+    print(f"processor time a search: {served:.2f} ms in the server, {generated:.2f} ms here")
     print(f"stored {stored.impressions} of {len(waits)} searches")
     print(f"stored {stored.clicks} of {sum(clicks)} clicks")
 
