@@ -90,6 +90,7 @@ def _serve(
             site.searcher.mask(site.searcher.parse(SearchRequest("", predicted=True)))
         site.store.database.close()  # Connections must not cross the fork.
         gc.freeze()  # Else collections would touch, and so copy, what the workers share.
+        gc.set_threshold(10_000)  # A search makes more than the usual 700, and frees them itself.
         return app
 
     workers = workers or min(os.cpu_count() or 1, 8)

@@ -229,7 +229,7 @@ class Searcher:
             since = None if request.first else request.time - REPEAT_SECONDS
             with suppress(StoreUnavailable), self.breaker:
                 stored = self._store.log.add(impression, search.dedup_key, since)
-                return replace(self._show(search, stored), topics=search.topics)
+                return self._show(search, stored, search.topics)
         return Listed(**search.retrieved_fields(), keys=keys, ids=ids, topics=search.topics)
 
     def log_pending(self, impression: str, request: SearchRequest) -> Listed:
@@ -376,14 +376,17 @@ class Searcher:
         search.redirect = search.redirect or _redirect(search)
         return search
 
-    def _show(self, search: Retrieved, stored: Impression) -> Listed:
-        listed = Listed(
-            **search.retrieved_fields(), keys=stored.listing.keys, ids=stored.listing.ids
-        )
+    def _show(
+        self, search: Retrieved, stored: Impression, topics: "ResultTopics | None" = None
+    ) -> Listed:
+        keys, ids = stored.listing.keys, stored.listing.ids
+        listed = Listed(**search.retrieved_fields(), keys=keys, ids=ids, topics=topics)
         if search.request.pending:
-            return replace(listed, pending=stored.id)
-        self._extend_seen(stored, search.request)
-        return replace(listed, impression=stored)
+            listed.pending = stored.id
+        else:
+            self._extend_seen(stored, search.request)
+            listed.impression = stored
+        return listed
 
     def _extend_seen(self, stored: Impression, request: SearchRequest) -> None:
         seen = min(request.window.end, len(stored.listing.keys))

@@ -1,7 +1,5 @@
 """The JSON API."""
 
-from dataclasses import replace
-
 import orjson
 from flask import Blueprint, Response, abort, current_app, g, request
 
@@ -30,7 +28,7 @@ blueprint = Blueprint("api", __name__, url_prefix="/api")
 
 
 def json_response(value: object, status: int = 200, mimetype: str = "application/json") -> Response:
-    return Response(orjson.dumps(value), status, mimetype=mimetype)
+    return Response(orjson.dumps(value), status, content_type=mimetype)
 
 
 @blueprint.before_request
@@ -42,7 +40,7 @@ def refuse_other_sites() -> None:
 
 @blueprint.after_request
 def allow_listed_sites(response: Response) -> Response:
-    response.vary.add("Origin")
+    response.headers.add("Vary", "Origin")
     if request.origin in current_site().settings.origins:
         response.access_control_allow_origin = request.origin
         response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
@@ -76,7 +74,7 @@ def description() -> Response:
 @in_turn()
 def search() -> Response:
     refuse_unknown_parameters(SearchParameters.names())
-    asked = replace(requested_search(), pending=flag_argument("typing"))
+    asked = requested_search(pending=flag_argument("typing"))
     if not asked.is_empty and text_argument("log").lower() not in ("false", "0", "no"):
         asked = by_visitor(asked, text_argument("visitor"))
     listed = current_site().searcher.serve(asked)

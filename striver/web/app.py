@@ -4,7 +4,6 @@ import base64
 import hashlib
 
 from flask import Flask, Response, g, render_template, request
-from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from werkzeug import exceptions
 from werkzeug.datastructures import WWWAuthenticate
@@ -38,6 +37,7 @@ from striver.web import (
     writing,
 )
 from striver.web.authentication import authenticate
+from striver.web.framework import Application
 from striver.web.limits import MAX_BODY_BYTES, RateLimit
 from striver.web.metric_files import MetricFiles
 from striver.web.monitoring import Monitor
@@ -67,10 +67,9 @@ def create_app(
     """The WSGI application of a site."""
     load_kernels()
     settings = site.settings
-    app = Flask(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
+    app = Application(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["striver"] = site
     app.extensions["throttle"] = GuessThrottle()
-    app.session_interface = _Sessions()
     app.config.update(
         # Changing either secret signs the operator out.
         SECRET_KEY=site.secrets.sign("session", site.secrets.operator),
@@ -118,14 +117,6 @@ class _AnyText(BaseConverter):
     weight = 200
 
 
-class _Sessions(SecureCookieSessionInterface):
-    def get_cookie_secure(self, app: Flask) -> bool:
-        return request.is_secure
-
-    def get_cookie_path(self, app: Flask) -> str:
-        return request.script_root or "/"
-
-
 class _SafeHeaders:
     def __init__(self, inline_style: str) -> None:
         digest = base64.b64encode(hashlib.sha256(inline_style.encode()).digest()).decode()
@@ -141,9 +132,11 @@ class _SafeHeaders:
         }
 
     def __call__(self, response: Response) -> Response:
-        response.headers.extend(self._headers)
-        caching = "no-store" if g.get("private") else "private, no-cache"
-        response.headers.setdefault("Cache-Control", caching)
+        headers = response.headers
+        if "Cache-Control" not in headers:
+            headers.add("Cache-Control", "no-store" if g.get("private") else "private, no-cache")
+        for name, value in self._headers.items():
+            headers.add(name, value)
         return response
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from urllib.parse import quote
 
 from flask import Blueprint, Response, abort, request
 
@@ -13,6 +12,7 @@ from striver.core.signing import same
 from striver.serving.response import Result
 from striver.web.context import current_site, embedding_origin
 from striver.web.documents import document_url, place_arguments
+from striver.web.escaping import quoted
 from striver.web.pending import log_pending
 from striver.web.search_queue import in_turn
 from striver.web.visitors import automation
@@ -32,6 +32,7 @@ def click_links(
     sign, logged, origin = current_site().secrets.sign, impression or "", embedding_origin()
     start = f"{request.script_root}/click?i={logged}"
     start += f"&p={pending}" if pending and len(pending) <= _LONGEST_TOKEN else ""
+    arguments_of = place_arguments(query)
 
     def link(result: Result, place: Place | Version) -> str:
         key, target = result.key, result.link_to(place) or ""
@@ -42,9 +43,10 @@ def click_links(
         signature = sign("click", logged, key, target, *opened)
         # A long URL is not written twice: a proxy's limit on a request is often 8 KB.
         written = "" if len(key) > _LONG_KEY and key == url_key(target) else key
-        url = f"{start}&u={quote(target, '/:')}&k={quote(written, '/:')}&s={signature}"
-        url += "".join(f"&v={quote(each, '/:')}" for each in opened)
-        return url if target else url + place_arguments(place, query)
+        url = f"{start}&u={quoted(target)}&k={quoted(written)}&s={signature}"
+        for each in opened:
+            url += f"&v={quoted(each)}"
+        return url if target else url + arguments_of(place)
 
     return link
 

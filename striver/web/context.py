@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Collection
 
-from flask import current_app, request
+from flask import current_app, g, request
 
 from striver.core.errors import StriverError
 from striver.core.records import PAGE_SIZE
@@ -28,14 +28,23 @@ def callers_mask() -> Mask:
     return current_site().searcher.visible(caller().principals)
 
 
+def _argument(name: str) -> str:
+    # Werkzeug makes an exception for each absent name, and a search asks for a dozen.
+    if (first_values := g.get("first_values")) is None:
+        sent = request.args if request.method == "GET" else request.values
+        first_values = g.first_values = sent.to_dict()
+    return str(first_values.get(name, ""))
+
+
 def text_argument(name: str) -> str:
     """A parameter of the URL or the form, on one line; empty if absent."""
-    return clean_text(request.values.get(name, ""))
+    return (text := _argument(name)) and clean_text(text)
 
 
 def list_argument(name: str) -> tuple[str, ...]:
     """The values of a parameter that may be repeated, without empty ones and repeats."""
-    return tuple(dict.fromkeys(filter(None, map(clean_text, request.args.getlist(name)))))
+    values = request.args.getlist(name)
+    return tuple(dict.fromkeys(filter(None, map(clean_text, values)))) if values else ()
 
 
 def unknown_parameters(known: Collection[str]) -> list[str]:
@@ -55,11 +64,11 @@ def refuse_unknown_parameters(known: Collection[str]) -> None:
 
 
 def optional_number(name: str) -> int | None:
-    return number_argument(name, 0) if request.values.get(name, "").strip() else None
+    return number_argument(name, 0) if _argument(name).strip() else None
 
 
 def number_argument(name: str, default: int) -> int:
-    text = request.values.get(name, "").strip() or str(default)
+    text = _argument(name).strip() or str(default)
     if not text.isdecimal() or len(text) > _LONGEST_NUMBER:
         raise StriverError(f"`{name}` must be a whole number, and not a huge one.")
     return int(text)
@@ -74,11 +83,13 @@ def flag_argument(name: str) -> bool:
 
 def embedding_origin() -> str:
     """The listed origin of the page that the visitor searches from; empty on Striver's own."""
+    if not (listed := current_site().settings.origins):
+        return ""
     origin = request.origin or request.args.get("origin", "")
-    return origin if origin in current_site().settings.origins else ""
+    return origin if origin in listed else ""
 
 
-def requested_search() -> SearchRequest:
+def requested_search(pending: bool = False) -> SearchRequest:
     """The request's query, marked results and page, as a search that is not logged."""
     sorts = list_argument("sort")
     if len(sorts) > 1:
@@ -96,6 +107,7 @@ def requested_search() -> SearchRequest:
         facets=list_argument("facet"),
         principals=caller().principals,
         typing=typing,
+        pending=pending,
         verbatim=flag_argument("verbatim"),
         follows_redirect=flag_argument("redirect"),
         predicted=flag_argument("predicted"),

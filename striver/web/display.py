@@ -1,8 +1,9 @@
 """Template filters."""
 
+from collections.abc import Callable
 from urllib.parse import unquote
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from striver.core.documents import Marked, Place
 from striver.core.fields import field_text, whole_field_text
@@ -12,11 +13,13 @@ from striver.core.times import moment
 
 def marked(text: Marked) -> Markup:
     """The text, escaped, with its matches in <mark>."""
-    parts, done = [], 0
+    parts, done, whole = [], 0, text.text
+    is_plain = escape(whole) == whole
+    shown: Callable[[str], str] = str if is_plain else escape
     for start, end in text.marks:
-        parts += [text.text[done:start], Markup("<mark>%s</mark>") % text.text[start:end]]
+        parts += [shown(whole[done:start]), "<mark>", shown(whole[start:end]), "</mark>"]
         done = end
-    return Markup().join([*parts, text.text[done:]])
+    return Markup("".join([*parts, shown(whole[done:])]))
 
 
 def address(url: str | None) -> str:

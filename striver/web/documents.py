@@ -1,6 +1,7 @@
 """The page for a document that has no URL of its own."""
 
 import posixpath
+from collections.abc import Callable
 from functools import cache, partial
 from urllib.parse import quote_plus, unquote, urlencode, urlsplit
 
@@ -26,12 +27,16 @@ _LONGEST_QUERY = 200  # It is in each link of a page of results.
 _PLACE_ARGUMENTS = ("q", "passage", "words")
 
 
-def place_arguments(place: Place, query: str) -> str:
-    """What a click link adds, so that `document_url` leads to the place."""
-    words = unquote(place.fragment.partition(":~:text=")[2].partition(",")[0])
-    values = query[:_LONGEST_QUERY], place.passage, words[:_LONGEST_QUERY]
-    pairs = zip(_PLACE_ARGUMENTS, values, strict=True)
-    return "".join(f"&{name}={quote_plus(str(value))}" for name, value in pairs if value)
+def place_arguments(query: str) -> Callable[[Place], str]:
+    """Gives what a click link adds, so that `document_url` leads to a place."""
+    start = f"&q={quote_plus(query[:_LONGEST_QUERY])}" if query else ""
+
+    def arguments(place: Place) -> str:
+        words = place.fragment.partition(":~:text=")[2].partition(",")[0]
+        words = words and f"&words={quote_plus(unquote(words)[:_LONGEST_QUERY])}"
+        return start + (f"&passage={place.passage}" if place.passage else "") + words
+
+    return arguments
 
 
 def document_url(key: str) -> str:

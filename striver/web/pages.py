@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
-from urllib.parse import quote_plus
 
 from flask import (
     Blueprint,
@@ -14,7 +12,6 @@ from flask import (
     render_template,
     request,
     stream_with_context,
-    url_for,
 )
 
 from striver.core.fields import field_name
@@ -48,12 +45,14 @@ from striver.web.marks import Marks
 from striver.web.parameters import ListParameters
 from striver.web.pending import as_its_visitor
 from striver.web.redirects import has_just_been_sent, redirect_address, send_on
+from striver.web.search_links import SearchLinks, search_url
 from striver.web.search_queue import in_turn
 from striver.web.visitors import by_visitor, give_cookie
 
 blueprint = Blueprint("pages", __name__)
 blueprint.after_request(give_cookie)
 blueprint.add_app_template_global(embedding_origin)
+blueprint.add_app_template_global(search_url)
 blueprint.add_app_template_global(redirect_address)
 blueprint.add_app_template_global(field_label)
 blueprint.add_app_template_global(listed_fields)
@@ -69,7 +68,6 @@ _PARAMETERS = {
     "from",
     "to",
 }
-_UNESCAPED = "!$'()*,/:;?@"
 _TOPICS_GO_HERE = "<!-- topics -->"
 
 
@@ -92,7 +90,7 @@ def search() -> Response:
     listed = site.searcher.serve(asked)
     g.results = results = respond(listed)
     if listed.redirect and listed.is_redirected:
-        return send_on(listed.redirect, asked.text, _search_url(q=asked.text, redirect="false"))
+        return send_on(listed.redirect, asked.text, search_url(q=asked.text, redirect="false"))
     reader, shown = listed.mask.reader, [result.key for result in results]
     marks = Marks.of(reader, asked.like, list_argument("mark"), shown)
     by_category = listed.selected.selection.has_filter(CATEGORY)
@@ -109,7 +107,7 @@ def search() -> Response:
         "redirect": "false" if listed.redirect or "redirect" in request.args else None,
         "pending": text_argument("pending") or None,
     }
-    context = {"query": asked, "results": results, "link": partial(_search_url, **kept)}
+    context = {"query": asked, "results": results, "link": SearchLinks(**kept)}
     page = render_template(
         "results.html",
         kept_parameters=kept,
@@ -163,18 +161,3 @@ def _results_then_topics(page: str, listed: Listed, context: dict[str, Any]) -> 
         # It is too late for an error page, and the results are good without topics.
         current_app.logger.exception("The topics failed.")
     yield after
-
-
-@blueprint.app_template_global("search_url")
-def _search_url(**parameters: Any) -> str:
-    """A page has dozens of these, and `url_for` would take a tenth of its time."""
-    if "search_url" not in g:
-        g.search_url = url_for("pages.search"), embedding_origin() or None
-    path, parameters["origin"] = g.search_url
-    pairs = (
-        f"{name}={quote_plus(str(value), _UNESCAPED)}"
-        for name, values in parameters.items()
-        if values is not None
-        for value in (values if isinstance(values, list | tuple) else (values,))
-    )
-    return f"{path}?{'&'.join(pairs)}"

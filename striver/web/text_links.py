@@ -1,7 +1,6 @@
 """The addresses of results' texts. For an engine's result, the address is signed."""
 
 from collections.abc import Callable
-from urllib.parse import quote
 
 from flask import request
 
@@ -11,6 +10,7 @@ from striver.serving.response import Result, Results
 from striver.serving.stages import Listed
 from striver.serving.texts import engine_copies
 from striver.web.context import current_site
+from striver.web.escaping import quoted
 
 
 def text_links(search: Listed, results: Results) -> Callable[[Result], str | None]:
@@ -19,11 +19,11 @@ def text_links(search: Listed, results: Results) -> Callable[[Result], str | Non
     start = f"{request.script_root}/api/document?key="
 
     def link(result: Result) -> str | None:
-        url = start + quote(result.key, "/:")
+        url = start + quoted(result.key)
         if result.key not in copies:
             return url
         copy = copies[result.key]
-        return f"{url}&grant={quote(_grant(result.key, copy), '/:')}" if copy else None
+        return f"{url}&grant={quoted(_grant(result.key, copy))}" if copy else None
 
     return link
 

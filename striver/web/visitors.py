@@ -25,17 +25,18 @@ _CRAWLER = re.compile(
     r"|linkchecker|mediapartners|googleother|inspectiontool|ia_archiver|pingdom|ms-office",
     re.IGNORECASE,
 )
-_PURPOSE_HEADERS = ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz")
+_PURPOSE_HEADERS = ("HTTP_SEC_PURPOSE", "HTTP_PURPOSE", "HTTP_X_PURPOSE", "HTTP_X_MOZ")
 
 
 def automation() -> str | None:
     """Why this request is no person's choice, if it is not."""
     if request.method == "HEAD":
         return "HEAD request"
-    purposes = " ".join(request.headers.get(name, "") for name in _PURPOSE_HEADERS).lower()
+    environ = request.environ
+    purposes = " ".join([environ.get(name, "") for name in _PURPOSE_HEADERS]).lower()
     if "prefetch" in purposes or "preview" in purposes:
         return "prefetch"
-    return "robot" if _CRAWLER.search(request.headers.get("User-Agent", "")) else None
+    return "robot" if _CRAWLER.search(environ.get("HTTP_USER_AGENT", "")) else None
 
 
 def by_visitor(search: SearchRequest, name: str = "") -> SearchRequest:
@@ -60,7 +61,7 @@ def by_visitor(search: SearchRequest, name: str = "") -> SearchRequest:
 
 def give_cookie(response: Response) -> Response:
     """Name a new visitor, so that their next request is known as theirs."""
-    if COOKIE not in request.cookies and not request.args.get("visitor"):
+    if not request.args.get("visitor") and COOKIE not in request.cookies:
         response.set_cookie(COOKIE, _new_name(), COOKIE_LIFE, **cookie_options())
     return response
 
