@@ -41,7 +41,7 @@ def ambient():
 def prepared(query, documents, subtopics):
     """The query's terms, and the results as `striver cluster` reads them."""
     asked, boilerplate = query_terms(query, "english"), Boilerplate.of(documents, "english")
-    texts = list(map(boilerplate.removed_from, documents))
+    texts = boilerplate.removed_from(documents)
     return asked, read(texts, "english", asked=asked), subtopics
 
 

@@ -80,7 +80,7 @@ def result_topics(candidates: Candidates, keys: Sequence[str], query: str) -> Re
         results = candidates.documents(keys)
         if candidates.has_remote_documents:  # Their collections are known only by these.
             boilerplate |= Boilerplate.of(results, language)
-        results = list(map(boilerplate.removed_from, results))
+        results = boilerplate.removed_from(results)
         groups = find_groups(read(results, language, asked=asked), asked)
     topics = tuple(
         Topic(group.label, tuple(keys[row] for row in group.rows))

@@ -111,7 +111,7 @@ def test_a_template_is_boilerplate_whatever_its_numbers_but_versions_of_a_page_a
         Document(str(n), f"Version {n}", f"This article explains version {n}. It has {'xyz'[n]}s.")
         for n in range(3)
     ]
-    assert Boilerplate.of(pages, "english").removed_from(pages[1]).text == ". It has ys."
+    assert Boilerplate.of(pages, "english").removed_from(pages)[1].text == ". It has ys."
     versions = [
         Document(str(n), f"Locks — v{n}", "Rows are locked.", headings=("Rows",)) for n in range(3)
     ]

@@ -3,27 +3,31 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
 
 from striver.core.documents import Document
+from striver.core.kernels import Int64s
+from striver.mining.cluster.sentences import sentence_hashes, without_sentences
 from striver.mining.excerpts import OPENING, query_terms
 
 REPEATS = 3
 """A heading or a sentence is boilerplate from this many documents on."""
 
+_Text = TypeVar("_Text", str, int)
 _SITE_SHARE, _SITE_TITLES = 0.25, 20
 _SUBTITLE = re.compile(r"\s[-–—|·»]+\s|\s(?=\()")
-_SENTENCE_END = re.compile(r"(\n|[.!?]\s|。)")
-_NUMBERS = re.compile(r"\d+")
-_SHORTEST_SENTENCE = 8
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Boilerplate:
     headings: frozenset[str] = frozenset()
     """Such as "See also", and the site's name at the end of titles."""
-    sentences: frozenset[str] = frozenset()
-    """With 0 for each number, which a template fills in."""
+    sentences: frozenset[int] = frozenset()
+    """Their hashes, which pass over the numbers that a template fills in."""
     terms: frozenset[str] = frozenset()
     """Those that a large share of all titles have."""
 
@@ -31,16 +35,17 @@ class Boilerplate:
     def of(cls, sample: Sequence[Document], language: str) -> "Boilerplate":
         """Versions of a page share their title's start, and count once."""
         headings: defaultdict[str, set[str]] = defaultdict(set)
-        sentences: defaultdict[str, set[str]] = defaultdict(set)
+        sentences: defaultdict[int, set[str]] = defaultdict(set)
         terms: Counter[str] = Counter()
+        names = []
         for document in sample:
             subject, *rest = title_parts(document.title)
+            names.append(subject or document.id)
             for heading in (*rest, *document.headings):
-                headings[heading].add(subject or document.id)
-            for sentence in _SENTENCE_END.split(_template(document.text[:OPENING])):
-                if len(sentence) >= _SHORTEST_SENTENCE:
-                    sentences[sentence].add(subject or document.id)
+                headings[heading].add(names[-1])
             terms.update(set(query_terms(document.title, language)))
+        for row, sentence in sentence_hashes([each.text[:OPENING] for each in sample]):
+            sentences[sentence].add(names[row])
         usual = max(_SITE_SHARE * len(sample), _SITE_TITLES)
         return cls(
             frozenset(_repeated(headings)),
@@ -55,18 +60,23 @@ class Boilerplate:
             self.terms | other.terms,
         )
 
-    def removed_from(self, document: Document) -> Document:
-        """The document without the boilerplate in its title, headings and opening."""
-        subject, *rest = title_parts(document.title)
-        if not (self.headings.isdisjoint(rest) and self.headings.isdisjoint(document.headings)):
-            title = " | ".join([subject, *(part for part in rest if part not in self.headings)])
-            headings = tuple(each for each in document.headings if each not in self.headings)
-            document = replace(document, title=title, headings=headings)
-        opening = document.text[:OPENING] if self.sentences else ""
-        if self.sentences.isdisjoint(_SENTENCE_END.split(_template(opening))):
-            return document
-        kept = (it for it in _SENTENCE_END.split(opening) if _template(it) not in self.sentences)
-        return replace(document, text="".join(kept) + document.text[OPENING:])
+    def removed_from(self, documents: Sequence[Document]) -> list[Document]:
+        """Each one's id and words, without the boilerplate in its title, headings and opening."""
+        openings = without_sentences([each.text[:OPENING] for each in documents], self._ascending)
+        cleaned = []
+        for document, opening in zip(documents, openings, strict=True):
+            title, headings = document.title, document.headings
+            subject, *rest = title_parts(title) if self.headings else (title,)
+            if not (self.headings.isdisjoint(rest) and self.headings.isdisjoint(headings)):
+                title = " | ".join([subject, *(part for part in rest if part not in self.headings)])
+                headings = tuple(each for each in headings if each not in self.headings)
+            text = opening + document.text[OPENING:]
+            cleaned.append(Document(document.id, title, text, headings=headings))
+        return cleaned
+
+    @cached_property
+    def _ascending(self) -> Int64s:
+        return np.array(sorted(self.sentences), np.int64)
 
 
 def title_parts(title: str) -> list[str]:
@@ -74,9 +84,5 @@ def title_parts(title: str) -> list[str]:
     return _SUBTITLE.split(title)
 
 
-def _template(text: str) -> str:
-    return _NUMBERS.sub("0", text)
-
-
-def _repeated(users: dict[str, set[str]]) -> Iterator[str]:
+def _repeated(users: dict[_Text, set[str]]) -> Iterator[_Text]:
     return (text for text, documents in users.items() if len(documents) >= REPEATS)

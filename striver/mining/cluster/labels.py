@@ -1,8 +1,10 @@
 """Short phrases, as people wrote them, grown around a word."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
+import numpy as np
+
+from striver.core.kernels import Bools, Int32s, Int64s, Table, formula, kernel
 from striver.mining.excerpts import Excerpts, commonest
 from striver.mining.matrices import Flags
 from striver.text.words import is_unspaced
@@ -31,59 +33,79 @@ class PhraseFinder:
     """Grows phrases in one set of excerpts."""
 
     def __init__(self, excerpts: Excerpts, is_stop: Flags) -> None:
-        self._excerpts = excerpts
-        # Single items come out of a memoryview several times quicker than out of an array.
-        self._term, self._row = excerpts.term.data, excerpts.row.data
-        self._joined, self._is_stop = excerpts.joined.data, is_stop.data
+        self._excerpts, self._is_stop = excerpts, is_stop
 
-    def around(self, places: list[int]) -> Label:
+    def around(self, places: Int64s) -> Label:
         """The longest phrase that about half of the documents with these words write there."""
-        limit = most_words(self._excerpts.terms[self._term[places[0]]])
-        needed = max(2, _KEPT_SHARE * self._documents(places))
-        starts, length = short = places, 1
-        while longer := self._longer(starts, length, needed):
-            starts, length = longer
-            if length <= limit // 2:
-                short = longer
-            elif length > limit:
-                # Copies of one sentence would grow on, and end anywhere. Keep only their core.
-                starts, length = short
-                break
-        text = commonest([self._excerpts.written(start, start + length - 1) for start in starts])
-        terms = self._term[starts[0] : starts[0] + length]
-        return Label(text, frozenset(term for term in terms if not self._is_stop[term]))
+        excerpts, is_stop = self._excerpts, self._is_stop
+        term, row = (np.asarray(each, np.int32) for each in (excerpts.term, excerpts.row))
+        limit = most_words(excerpts.terms[term.item(places.item(0))])
+        found, length = _grown(places.copy(), limit, term, row, excerpts.joined, is_stop)
+        starts = found.tolist()
+        text = commonest([excerpts.written(start, start + length - 1) for start in starts])
+        terms = term[starts[0] : starts[0] + length].tolist()
+        return Label(text, frozenset(each for each in terms if not is_stop.item(each)))
 
-    def _documents(self, places: list[int]) -> int:
-        return len(set(map(self._row.__getitem__, places)))
 
-    def _longer(
-        self, starts: list[int], length: int, needed: float
-    ) -> tuple[list[int], int] | None:
-        """The starts and length of the commonest longer phrase, if enough documents have it."""
-        offers = [
-            (users, found, length + abs(added))
-            for (added, _), found in self._extensions(starts, length).items()
-            if len(found) >= needed and (users := self._documents(found)) >= needed
-        ]
-        return max(offers, key=lambda offer: offer[0])[1:] if offers else None
+@kernel
+def _grown(
+    places: Int64s, limit: int, term: Int32s, row: Int32s, joined: Bools, is_stop: Bools
+) -> tuple[Int64s, int]:
+    """Where the phrase starts in each use, and its length. The places ascend."""
+    starts, length = places.copy(), 1
+    needed, core, core_length = max(2.0, _KEPT_SHARE * _documents(starts, row)), starts, length
+    while True:
+        longer, added = _commonest(_extensions(starts, length, term, joined, is_stop), row, needed)
+        if not added:
+            return starts, length
+        starts, length = longer, length + added
+        if length <= limit // 2:
+            core, core_length = starts, length
+        elif length > limit:
+            # Copies of one sentence would grow on, and end anywhere. Keep only their core.
+            return core, core_length
 
-    def _extensions(self, starts: list[int], length: int) -> dict[tuple[int, int], list[int]]:
-        """Where each longer phrase starts, by the distance to its new end and the term there."""
-        joined, term, is_stop = self._joined, self._term, self._is_stop
-        steps = range(1, _MAX_SKIPPED + 2)
-        found = defaultdict(list)
-        for start in starts:
-            last = start + length - 1
-            for step in steps:
-                if not joined[last + step - 1]:
+
+@formula
+def _documents(places: Int64s, row: Int32s) -> int:
+    count = 0
+    for at in range(len(places)):
+        count += at == 0 or row[places[at]] != row[places[at - 1]]
+    return count
+
+
+@formula
+def _extensions(
+    starts: Int64s, length: int, term: Int32s, joined: Bools, is_stop: Bools
+) -> Table[Int64s]:
+    """A row for each longer phrase: the distance to its new end, the term there, and its start."""
+    found, count = np.empty((2 * len(starts), 3), np.int64), 0
+    for start in starts:
+        for edge, direction in (start + length - 1, 1), (start, -1):
+            for step in range(1, _MAX_SKIPPED + 2):
+                at = edge + direction * step
+                # Before the first word comes the last, which is not joined.
+                if not joined[min(at, at - direction)]:
                     break
-                if not is_stop[added := term[last + step]]:
-                    found[step, added].append(start)
+                if not is_stop[term[at]]:
+                    found[count, 0], found[count, 1] = direction * step, term[at]
+                    found[count, 2] = min(start, at)
+                    count += 1
                     break
-            for step in steps:
-                if not joined[start - step]:  # Before the first word comes the last, which is not.
-                    break
-                if not is_stop[added := term[start - step]]:
-                    found[-step, added].append(start - step)
-                    break
-        return found
+    return found[:count]
+
+
+@formula
+def _commonest(extensions: Table[Int64s], row: Int32s, needed: float) -> tuple[Int64s, int]:
+    """The starts of the longer phrase that most documents have, and by how much it is longer;
+    by 0 unless enough have it."""
+    best, added, most = np.empty(0, np.int64), 0, 0
+    for distance, word, _ in extensions:
+        starts, count = np.empty(len(extensions), np.int64), 0
+        for other in extensions:
+            starts[count] = other[2]
+            count += other[0] == distance and other[1] == word
+        users = _documents(starts[:count], row)
+        if users >= needed and users > most:
+            best, added, most = starts[:count], abs(distance), users
+    return best, added

@@ -2,10 +2,11 @@
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
 
+from striver.core.kernels import Float64s, Int32s, Int64s, kernel
 from striver.core.records import Floats, Integers
 from striver.mining.cluster.bags import Bags
+from striver.mining.matrices import Matrix
 
 STRAY = -1
 MAX_GROUPS = 12
@@ -31,9 +32,7 @@ def link_and_move(
     else:
         sample = np.random.default_rng(0).permutation(size)[:_MAX_LINKED]
         linked = vectors[sample]
-        linked = linked[:, np.unique(linked.indices)]
-    cosines = np.asarray(linked @ linked.toarray(order="F").T, float)
-    similar = squareform(cosines, checks=False)
+    similar = _cosines(*_parts(linked))
     assigned = np.full(size, STRAY)
     if not similar.any():
         return assigned
@@ -50,18 +49,70 @@ def link_and_move(
     excess = np.maximum(similar - background, 0)
     # Among a handful of results the average is high, and even the closest pair would not reach it.
     needed = min(pull * excess.mean(), excess.max() / 2) - _ROUNDING
-    rows = np.repeat(np.arange(size), np.diff(vectors.indptr))
-    own = np.bincount(rows, vectors.data**2, minlength=size)
-    by_word = vectors.T
     for _ in range(_MOVES):
-        members = _largest(assigned, groups or MAX_GROUPS)
-        if not members.size:
+        if not len(largest := _largest(assigned, groups or MAX_GROUPS)):
             break
-        others = members.sum(axis=0) - members
-        sums = vectors @ (by_word @ members) - own[:, None] * members
-        pulls = (sums - background * others) / np.maximum(others, 1) ** _SIZE_POWER
-        assigned = np.where(pulls.max(axis=1) >= needed, pulls.argmax(axis=1), STRAY)
+        assigned = _moved(*_parts(vectors), assigned, largest, background, needed)
     return assigned
+
+
+def _parts(vectors: Matrix) -> tuple[Int32s, Int32s, Float64s, int]:
+    starts, words = (np.asarray(each, np.int32) for each in (vectors.indptr, vectors.indices))
+    return starts, words, vectors.data, vectors.shape[1]
+
+
+@kernel
+def _cosines(starts: Int32s, words: Int32s, weights: Float64s, width: int) -> Float64s:
+    """Of each row with each later one, as `linkage` takes them."""
+    size = len(starts) - 1
+    # Rows are taken last to first, so that each word's chain of cells has only the later ones.
+    cosines, latest = np.zeros(size * (size - 1) // 2), np.full(width, -1)
+    following, rows = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
+    for row in range(size - 1, -1, -1):
+        first = row * size - (row + 1) * (row + 2) // 2
+        for cell in range(starts[row], starts[row + 1]):
+            other = following[cell] = latest[words[cell]]
+            latest[words[cell]], rows[cell] = cell, row
+            while other >= 0:
+                cosines[first + rows[other]] += weights[cell] * weights[other]
+                other = following[other]
+    return cosines
+
+
+@kernel
+def _moved(
+    starts: Int32s,
+    words: Int32s,
+    weights: Float64s,
+    width: int,
+    assigned: Int64s,
+    groups: Int64s,
+    background: float,
+    needed: float,
+) -> Int64s:
+    """For each row, the place among `groups` of the one that pulls it most, if it pulls enough."""
+    totals, sizes = np.zeros((width, len(groups))), np.zeros(len(groups))
+    for row in range(len(assigned)):
+        for place in range(len(groups)):
+            if assigned[row] == groups[place]:
+                sizes[place] += 1
+                for cell in range(starts[row], starts[row + 1]):
+                    totals[words[cell], place] += weights[cell]
+    moved = np.full(len(assigned), STRAY)
+    for row in range(len(assigned)):
+        strongest = -np.inf
+        for place in range(len(groups)):
+            is_member, similarity, own = assigned[row] == groups[place], 0.0, 0.0
+            for cell in range(starts[row], starts[row + 1]):
+                similarity += weights[cell] * totals[words[cell], place]
+                own += weights[cell] ** 2
+            others = sizes[place] - is_member
+            pull = (similarity - own * is_member - background * others) / max(
+                others, 1.0
+            ) ** _SIZE_POWER
+            if pull > strongest and pull >= needed:
+                strongest, moved[row] = pull, place
+    return moved
 
 
 def _after(merges: Floats, size: int) -> list[int]:
@@ -72,8 +123,8 @@ def _after(merges: Floats, size: int) -> list[int]:
     return group[:size]
 
 
-def _largest(assigned: Integers, limit: int) -> Floats:
-    """A column of ones and zeros for each of the largest groups of two or more."""
+def _largest(assigned: Integers, limit: int) -> Int64s:
+    """The largest groups of two or more."""
     sizes = np.bincount(assigned[assigned != STRAY])
     largest = np.argsort(-sizes, kind="stable")[:limit]
-    return np.asarray(assigned[:, None] == largest[sizes[largest] > 1], float)
+    return largest[sizes[largest] > 1]

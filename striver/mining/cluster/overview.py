@@ -47,7 +47,7 @@ def clustered_themes(
 ) -> tuple[Theme, ...]:
     """Cluster all of the documents, and describe each group."""
     asked, texts = query_terms(query, language), [document for _, document in documents]
-    texts = list(map(Boilerplate.of(texts, language).removed_from, texts))
+    texts = Boilerplate.of(texts, language).removed_from(texts)
     excerpts = read(texts, language, asked=asked)
     return _themes(documents, excerpts, find_groups(excerpts, asked, CLUSTERERS[method], groups))
 

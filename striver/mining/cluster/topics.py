@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from striver.core.kernels import Float64s, Int64s, kernel
 from striver.core.records import Integers
+from striver.core.top import best_places
 from striver.mining.cluster.bags import Bags, Weighting, make_bags
 from striver.mining.cluster.clusterers import Clusterer
 from striver.mining.cluster.labels import LONGEST_LABEL, Label, PhraseFinder
@@ -96,15 +98,9 @@ class _Labeller:
 
     def _seeds(self, cells: Integers, size: int) -> dict[int, float]:
         """The best terms among some cells of a group of this size, with their merits."""
-        terms = self._cell_term[cells]
-        users = np.bincount(terms)
-        shared = (users > 1).nonzero()[0]
-        votes = np.bincount(terms, self._cell_votes[cells])[shared]
-        # Most of the group has a good word, and more of its users are here than chance would put.
-        lift = users[shared] / self._users[shared] - size / (self._documents + 1)
-        merits = (votes - 1) * np.maximum(lift, 0.01)
-        best = (-merits).argsort(kind="stable")[:_SEEDS]
-        return dict(zip(shared[best].tolist(), merits[best].tolist(), strict=True))
+        terms, votes = self._cell_term.take(cells), self._cell_votes.take(cells)
+        seeds, merits = _best_terms(terms, votes, self._users, size / (self._documents + 1))
+        return dict(zip(seeds.tolist(), merits.tolist(), strict=True))
 
     def _offers(self, name: int, seeds: dict[int, float]) -> Iterator[tuple[float, int, Label]]:
         """Usable phrases around the best few words, each with its worth and its word."""
@@ -115,9 +111,31 @@ class _Labeller:
             if offered == _PHRASES_COMPARED or merit * _PHRASE_BONUS <= best:
                 return
             found = places[terms == seed]
-            phrase = self._phrases.around(found[:: len(found) // _PLACES + 1].tolist())
+            phrase = self._phrases.around(found[:: len(found) // _PLACES + 1])
             is_new = self._taken.isdisjoint((phrase.text.casefold(), phrase.terms))
             if is_new and is_name(phrase.text) and len(phrase.text) <= LONGEST_LABEL:
                 worth = merit * (_PHRASE_BONUS if len(phrase.terms) > 1 else 1)
                 best, offered = max(best, worth), offered + 1
                 yield worth, seed, phrase
+
+
+@kernel
+def _best_terms(
+    terms: Int64s, votes: Float64s, all_users: Int64s, chance: float
+) -> tuple[Int64s, Float64s]:
+    users, merits = np.zeros(len(all_users), np.int64), np.zeros(len(all_users))
+    for cell in range(len(terms)):
+        users[terms[cell]] += 1
+        merits[terms[cell]] += votes[cell]
+    shared, count = np.empty(len(terms), np.int64), 0
+    for term in range(len(users)):
+        if users[term] > 1:
+            # Most of the group has a good word, and more of its users are here than by chance.
+            lift = users[term] / all_users[term] - chance
+            shared[count], merits[count] = term, (merits[term] - 1) * max(lift, 0.01)
+            count += 1
+    best = best_places(merits[:count], _SEEDS, -np.inf)
+    best_merits = np.empty(len(best))
+    for at in range(len(best)):
+        best[at], best_merits[at] = shared[best[at]], merits[best[at]]
+    return best, best_merits
