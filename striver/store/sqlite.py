@@ -20,7 +20,7 @@ _BEGIN = {"snapshot": "BEGIN", "write": "BEGIN IMMEDIATE", "migrate": "BEGIN IMM
 """A transaction that reads first could not wait for the write lock later."""
 _COUNTERS = sql.table("sqlite_sequence", sql.column("name"), sql.column("seq"))
 _MALFORMED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-_WRITES_PER_CHECKPOINT = 100
+_WRITES_PER_CHECKPOINT = 250
 _LONGEST_LOG_PAGES = 8000
 """A writer that finds the log this long finishes its checkpoint, so that it starts over."""
 
