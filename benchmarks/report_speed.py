@@ -44,12 +44,13 @@ def fill(site: Site, method: str, total: int) -> None:
     simulate()
     fresh = {"id": "hex(randomblob(10))", "visitor": "hex(randomblob(12))", "dedup_key": "NULL"}
     fresh |= {"number": "number + :shift", "time": "time + :shift"}
-    columns = ", ".join(fresh.get(column.name, column.name) for column in impressions.c)
+    names = impressions.c.keys()
+    columns = ", ".join(fresh.get(name, name) for name in names)
     with closing(sqlite3.connect(site.folder / DATABASE_FILE)) as database, database:
         database.execute("PRAGMA cache_size = -400000")
         for shift in range(SEARCHES, total, SEARCHES):
             copies = [
-                f"impressions SELECT {columns} FROM impressions WHERE number",
+                f"impressions ({', '.join(names)}) SELECT {columns} FROM impressions WHERE number",
                 "clicks SELECT impression + :shift, rank, time, flag FROM clicks WHERE impression",
             ]
             if shift >= total - WINDOW:

@@ -165,7 +165,7 @@ def trend_title(trend: Trend, origin: Origin) -> str:
     days, seconds = divmod(trend.period_seconds, DAY)
     step = counted(days, "day") if days else counted(seconds // 3600, "hour")
     title = "Simulated searches" if origin == "simulated" else "Searches"
-    return title + f", each {step.removeprefix('1 ')}" * bool(trend.periods)
+    return title + f" (a bar for each {step.removeprefix('1 ')})" * bool(trend.periods)
 
 
 def period_figures(period: Period) -> dict[str, str]:

@@ -64,7 +64,7 @@ def build_overview(
     """A server says with `can_search` how its test search went."""
     now, judging = time.time(), judging or partial(compare, site.store)
     upkeep, failures = read_upkeep(site, now), work_list(site, origin, now)
-    trend = count_trend(failures.recent)
+    trend = count_trend(failures.recent, now)
     window = [each.search for each in reversed(failures.recent.searches)]
     clicked = sum(bool(each.click_count) and not each.flag for each in window)
     learning, gain = _learning(site, site.rankers.served(origin), judging, clicked, now)

@@ -33,7 +33,7 @@ def search_statement(upkeep: Upkeep, can_search: bool, engines: int, now: float)
     last = upkeep.last_search
     details = [
         f"It covers {listed(holdings)}." if holdings else "It has no documents.",
-        f"The last search was {ago(last, now)}." if last else "No recent search is logged.",
+        f"The last search was {ago(last, now)}." if last else "No real search is logged lately.",
     ]
     if stale := [each.name for each in upkeep.sources if each.state in ("failed", "overdue")]:
         details.append(f"Documents from {listed(stale, most=3)} may be out of date.")

@@ -29,14 +29,14 @@ class Trend:
     """Oldest first, quiet ones included."""
     period_seconds: int
     weeks: list[Period]
-    """The seven days up to the newest search, after the seven before; empty for a shorter log."""
+    """The last seven days, after the seven before; empty for a shorter log."""
     outcomes: dict[str, int]
     left_out: dict[str, int]
     is_cut: bool
     """Whether the limit on the number of searches set the start."""
 
 
-def count_trend(recent: RecentOutcomes) -> Trend:
+def count_trend(recent: RecentOutcomes, now: float) -> Trend:
     """By the hour for up to two days, by quarter days for up to four, and else by the day."""
     searches = recent.searches
     first, last = (searches[0].search.time, searches[-1].search.time) if searches else (0, 0)
@@ -44,12 +44,12 @@ def count_trend(recent: RecentOutcomes) -> Trend:
     days = max(1, math.ceil(span / DAY / _MOST_PERIODS))  # A simulation may run for months.
     step = HOUR if span < 2 * DAY else 6 * HOUR if span < 4 * DAY else days * DAY
     slots = int(last // step - first // step) + bool(searches)
-    has_two_weeks = first <= last - 2 * WEEK
+    has_two_weeks = bool(searches) and first <= now - 2 * WEEK
     return Trend(
         total=_period(first, len(searches), sum(it.outcome != "success" for it in searches)),
         periods=_periods(searches, first // step * step, step, slots),
         period_seconds=step,
-        weeks=_periods(searches, last + 1 - 2 * WEEK, WEEK, 2) if has_two_weeks else [],
+        weeks=_periods(searches, now - 2 * WEEK, WEEK, 2) if has_two_weeks else [],
         outcomes=dict(Counter(each.outcome for each in searches).most_common()),
         left_out=recent.left_out,
         is_cut=recent.is_cut,

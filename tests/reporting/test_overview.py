@@ -64,12 +64,12 @@ def test_a_new_site_is_told_to_add_documents(tmp_path):
 
 
 def test_search_is_called_working_only_after_a_recent_search(lab, monkeypatch):
-    assert said(overview(lab).search) == "Ready. It covers 4 documents. No recent search is logged."
+    assert said(overview(lab).search).startswith("Ready. It covers 4 documents. No real search")
     lab.search([1], 2)
     assert said(overview(lab).search).endswith("The last search was 19 days ago.")
     assert "30 searches with a click. Lately there have been 2." in said(overview(lab).learning)
     monkeypatch.setattr(time, "time", lambda: START + 7200)
-    assert overview(lab).search.answer == "Working"
+    assert (overview(lab).search.answer, overview(lab).trend.weeks) == ("Working", [])
     failing = build_overview(lab.site, "real", can_search=False)
     assert (failing.search.answer, failing.tasks[0].command) == ("Not working", "striver check")
 
@@ -228,9 +228,8 @@ def test_failed_searches_are_counted_by_the_day_and_listed(lab):
         "“Parking” failed 3 visitors: they found nothing.",
         "“ignored” failed 2 visitors: they opened nothing.",
     ]
-    assert trend.weeks == []
-    lab.search([1], 210)
-    assert [(it.searches, it.failed) for it in overview(lab).trend.weeks] == [(144, 5), (168, 0)]
+    lab.search([1], 210)  # Up to hour 348; the weeks begin at hours 144 and 312.
+    assert [each.searches for each in overview(lab).trend.weeks] == [168, 36]
 
 
 def test_a_front_end_that_reports_no_clicks_is_named_instead_of_its_queries(lab):
