@@ -45,11 +45,11 @@ def report(
     if as_json:
         click.echo(render_json(built))
     else:
-        _print_overview(built.overview)
+        _print_overview(overview := built.read_overview())
         _heading("Details")
         _say(built.headline)
         for notice in built.notices:
-            if notice not in built.overview.notices:
+            if notice not in overview.notices:
                 _say(notice)
         if not written:
             _print_sections(built)

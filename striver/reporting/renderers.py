@@ -35,6 +35,7 @@ def render_json(report: Report) -> bytes:
     value = _by_field(report)
     value |= {"experiment": None, "comparisons": [], "left_out": {}}
     value["model"] = _by_field(report.model) | {"training": report.model.training or {}}
+    value["overview"] = value.pop("read_overview")()
     if standing := value.pop("standing"):
         value |= _by_field(standing)
     return orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
@@ -50,7 +51,7 @@ def render_csv(report: Report) -> bytes:
         ["table", "site", "traffic", "written", "headline"],
         ["summary", report.site, report.origin, moment(report.time), report.headline],
     ]
-    for name, table in (tables(report) | overview_tables(report.overview)).items():
+    for name, table in (tables(report) | overview_tables(report.read_overview())).items():
         rows += [[], ["table", *table.columns], *([name, *row] for row in table.rows)]
     return to_csv(rows)
 
@@ -78,8 +79,8 @@ def render_page(report: Report) -> bytes:
     written = times.moment(report.time)
     return template.render(
         report=report,
-        overview=render_overview(report.overview),
-        body=render_body(report, report.overview.notices),
+        overview=render_overview(report.read_overview()),
+        body=render_body(report, report.read_overview().notices),
         style=Markup(style),
         digest=digest,
         written=written,

@@ -1,7 +1,7 @@
 """The report, as one value. It reads one kind of traffic, real or simulated."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -18,7 +18,12 @@ from striver.reporting.effects import Effects, query_effects
 from striver.reporting.estimates import Counterfactual, estimate_rankers
 from striver.reporting.headline import headline
 from striver.reporting.networks import network_notices
-from striver.reporting.site_overview import SiteOverview, build_overview, reported_origin
+from striver.reporting.site_overview import (
+    SiteOverview,
+    build_overview,
+    reported_origin,
+    traffic_notices,
+)
 from striver.reporting.traffic import WINDOW, Traffic, count_traffic
 from striver.reporting.weights import ModelView, view_model
 from striver.settings import BASELINES
@@ -51,7 +56,8 @@ class Report:
     other_standings: list[Standing]
     experiments: list[Experiment]
     history: list[Event]
-    overview: SiteOverview
+    read_overview: Callable[[], SiteOverview]
+    """On request, as the page of details does without it."""
     trial_searches_left: int | None
     """Until the experiment ends without a verdict, if it is a running trial."""
 
@@ -99,7 +105,6 @@ def build_report(
     viewed = _last_sound(site, versions, 2, damaged)
     model = view_model(site.rankers, [each for each in entries if each.version in viewed])
     names = [lineage[-1], DEFAULT_MODEL, model.version, *BASELINES, *settings.backend_names]
-    overview = build_overview(site, origin, judging=judging)
     on_trial = standing and standing.experiment.is_trial and standing.experiment.stopped is None
     tried = [e.summary for e in entries if on_trial and shown and e.version == shown.rankers[0]]
     return Report(
@@ -108,7 +113,7 @@ def build_report(
         origin=origin,
         live=lineage[-1],
         headline=headline(lineage, Findings(experiments, standing_of), origin),
-        notices=_notices(site, overview, standing, backends, window, damaged),
+        notices=_notices(site, origin, standing, backends, window, damaged),
         standing=standing,
         effects=query_effects(store, site.index.reader(), telling[0]) if telling else None,
         model=model,
@@ -118,7 +123,7 @@ def build_report(
         other_standings=others,
         experiments=experiments[::-1],
         history=history[::-1],
-        overview=overview,
+        read_overview=cache(partial(build_overview, site, origin, judging=judging)),
         trial_searches_left=searches_left(standing, tried[0]) if standing and tried else None,
     )
 
@@ -164,7 +169,7 @@ def _clicked_sample(site: "Site", window: Sequence[LoggedSearch]) -> Mapping[int
 
 def _notices(
     site: "Site",
-    overview: SiteOverview,
+    origin: Origin,
     standing: Standing | None,
     backends: Sequence[BackendStatistics],
     window: Sequence[LoggedSearch],
@@ -175,8 +180,8 @@ def _notices(
         f"Model {each} is damaged, and serves nobody: see `striver check`."
         for each in sorted(damaged)
     ]
-    notices += overview.notices
-    notices += network_notices(site.store, overview.origin, window, site.settings.proxies)
+    notices += traffic_notices(site, origin)
+    notices += network_notices(site.store, origin, window, site.settings.proxies)
     if standing and standing.ratio_mismatch:
         notices.append(
             "The split's arms differ in size by more than chance, so it gives no verdict. "
@@ -189,7 +194,7 @@ def _notices(
         for backend in backends
         if backend.failures >= max(1, len(window) / 100)
     ]
-    running = site.searcher.deployment(overview.origin).experiment
+    running = site.searcher.deployment(origin).experiment
     if running and not running.automatic:
         notices.append(
             f"While your experiment {running.id} runs, {running.share:.0%} of visitors get its "

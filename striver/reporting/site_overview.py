@@ -93,7 +93,7 @@ def build_overview(
         to_do += tasks.failed_queries(failures, origin)
     return SiteOverview(
         origin=origin,
-        notices=_traffic_notices(site, origin),
+        notices=traffic_notices(site, origin),
         search=statements.search_statement(upkeep, can_search, len(site.settings.engines), now),
         live=live,
         learning=learning,
@@ -146,7 +146,7 @@ def _damaged_in_service(site: "Site") -> list[str]:
     return list(filter(site.rankers.is_damaged, sorted(wanted)))
 
 
-def _traffic_notices(site: "Site", origin: Origin) -> list[str]:
+def traffic_notices(site: "Site", origin: Origin) -> list[str]:
     """Which traffic the figures are of, and where the other is."""
     notices = []
     if origin == "simulated":
