@@ -1,6 +1,7 @@
 """Where an experiment stands: a verdict on each pair of its rankers."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
@@ -12,9 +13,13 @@ from striver.core.records import Experiment, Integers, Origin
 from striver.core.times import DAY
 from striver.evaluation import significance, votes
 from striver.evaluation.votes import Tally, Verdict
+from striver.store.database import Database
 from striver.store.erasing import Erased, erase_before
 from striver.store.outcomes import Outcomes, experiments_before, read_outcomes, read_times
 from striver.store.store import Store
+
+Reading = Callable[[Database, Experiment, Origin], Outcomes]
+"""`read_outcomes`, or a cache of it."""
 
 BUSY = "busy visitor"
 _POINTS = 80
@@ -138,9 +143,11 @@ class _Votes:
         return decisive[:: -(len(decisive) // _POINTS + 1)][::-1]
 
 
-def compare(store: Store, experiment: Experiment, origin: Origin) -> Standing:
+def compare(
+    store: Store, experiment: Experiment, origin: Origin, read: Reading = read_outcomes
+) -> Standing:
     """Judge the experiment's searches, late clicks included; or as it stood before a pruning."""
-    logged = _from_log(store, experiment, origin)
+    logged = _from_log(store, experiment, origin, read)
     with store.read() as state:
         data = state.curation.artefact(_kept_name(experiment.id, origin))
     try:
@@ -169,11 +176,11 @@ def prune(store: Store, before: float, *, routine: bool = False) -> Erased:
     return erase_before(store.database, before, routine=routine)
 
 
-def over_the_cap(store: Store, standing: Standing) -> set[int]:
+def over_the_cap(store: Store, standing: Standing, read: Reading) -> set[int]:
     """The numbers of an interleaving's clicked searches that busy visitors made past their cap."""
     if BUSY not in standing.left_out:
         return set()
-    outcomes = read_outcomes(store.database, standing.experiment, standing.origin)
+    outcomes = read(store.database, standing.experiment, standing.origin)
     return set(outcomes.numbers[~votes.counted(outcomes.voters)].tolist())
 
 
@@ -185,8 +192,8 @@ def _won(standing: Standing) -> int:
     return sum(each.winner is not None for each in standing.comparisons)
 
 
-def _from_log(store: Store, experiment: Experiment, origin: Origin) -> Standing:
-    outcomes = read_outcomes(store.database, experiment, origin)
+def _from_log(store: Store, experiment: Experiment, origin: Origin, read: Reading) -> Standing:
+    outcomes = read(store.database, experiment, origin)
     pairs = list(combinations(range(len(experiment.rankers)), 2))
     left_out = dict(outcomes.flagged)
     arms: list[Arm] = []

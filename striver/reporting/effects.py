@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from striver.core.records import PAGE_SIZE
-from striver.experiments.verdicts import Standing, over_the_cap
+from striver.experiments.verdicts import Reading, Standing, over_the_cap
 from striver.indexing.reader import IndexReader
 from striver.reporting.traffic import WINDOW
 from striver.store.models import version_number
@@ -47,7 +47,9 @@ class Effects:
     hurt: list[QueryEffect]
 
 
-def query_effects(store: Store, reader: IndexReader, standing: Standing) -> Effects | None:
+def query_effects(
+    store: Store, reader: IndexReader, standing: Standing, read: Reading
+) -> Effects | None:
     """The experiment's newest model, or else its first ranker, against the next one."""
     experiment = standing.experiment
     rankers = experiment.rankers
@@ -57,7 +59,7 @@ def query_effects(store: Store, reader: IndexReader, standing: Standing) -> Effe
         return None
     searches: dict[str, list[LoggedSearch]] = defaultdict(list)
     votes: dict[str, dict[str, bool]] = defaultdict(dict)
-    left_out = over_the_cap(store, standing)
+    left_out = over_the_cap(store, standing, read)
     for each in recent_searches(store.database, standing.origin, WINDOW, standing.last_impression):
         if each.experiment == experiment.id and each.credits and not each.flag:
             credits = [int(credit) for credit in each.credits.split(",")]

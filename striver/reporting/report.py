@@ -28,6 +28,7 @@ from striver.reporting.traffic import WINDOW, Traffic, count_traffic
 from striver.reporting.weights import ModelView, view_model
 from striver.settings import BASELINES
 from striver.store.models import Event
+from striver.store.outcomes import read_outcomes
 from striver.store.recent import LoggedSearch, recent_searches
 
 if TYPE_CHECKING:
@@ -82,7 +83,8 @@ def build_report(
         shown = named or running or next(reversed(experiments), None)
     if settings.demo:
         origin = reported_origin(site, chosen, shown)
-    judging = cache(partial(compare, store))
+    read = cache(read_outcomes)
+    judging = cache(partial(compare, store, read=read))
 
     def standing_of(experiment: Experiment) -> Standing:
         return judging(experiment, origin)
@@ -115,7 +117,7 @@ def build_report(
         headline=headline(lineage, Findings(experiments, standing_of), origin),
         notices=_notices(site, origin, standing, backends, window, damaged),
         standing=standing,
-        effects=query_effects(store, site.index.reader(), telling[0]) if telling else None,
+        effects=query_effects(store, site.index.reader(), telling[0], read) if telling else None,
         model=model,
         counterfactual=estimate_rankers(clicked, site.rankers, names, entries),
         traffic=count_traffic(store, origin, window),

@@ -17,6 +17,7 @@ _BATCH = 1000  # Small enough that searches never wait long for the write lock.
 def has_many_networks(connection: sql.Connection, origin: Origin) -> bool:
     """Whether this traffic is counted by network, and not by visitors' names."""
     labels = sql.select(_COLUMN.network).filter_by(origin=origin).distinct()
+    labels = labels.where(_COLUMN.network > "")  # A range, which passes over unlabelled searches.
     return are_many(connection.scalars(labels.order_by(sql.desc("network")).limit(_ENOUGH_LABELS)))
 
 
