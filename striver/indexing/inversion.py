@@ -7,23 +7,21 @@ from itertools import chain
 import numpy as np
 import orjson
 
-from striver.core.arrays import Array, hashes, locate, ranges, runs, starts_of, string_arrays
+from striver.core.arrays import Array, hashes, string_arrays
 from striver.core.documents import Document, encode_document, shown_fields
 from striver.core.keys import document_key
-from striver.indexing.dictionary import letter_sets, term_codes
+from striver.indexing.dictionary import letter_sets
 from striver.indexing.field_arrays import field_arrays
 from striver.indexing.link_names import link_name_arrays
 from striver.indexing.passage_arrays import passage_arrays
+from striver.indexing.posting_arrays import MAX_COUNT, posting_arrays, vector_arrays
 from striver.indexing.schema import Entry, Field, address, field_texts
 from striver.text.analysis import TERM_BYTES, Analyzer
-from striver.text.tokens import Tokens, term_array, tokenise
+from striver.text.tokens import Tokens, tokenise
 from striver.text.words import clean
 
 ARRAYS_VERSION = 11
 """Raise it with any change to these arrays or to analysis: older arrays are then made again."""
-
-_MAX_COUNT = np.iinfo(np.uint16).max
-_TERM_BITS = 25
 
 
 def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) -> dict[str, Array]:
@@ -37,9 +35,11 @@ def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) ->
     del texts
     for name in ("utf8", "offsets", "widths", "fences", "terms", "words"):
         arrays[name] = getattr(tokens, name)
-    arrays |= _lengths(tokens) | _spellings(tokens) | _postings(tokens, len(documents))
+    arrays |= _lengths(tokens) | _spellings(tokens) | posting_arrays(tokens)
     arrays |= field_arrays(documents, tokens)
-    return arrays | passage_arrays(documents, tokens) | _vectors(arrays, len(documents), analyzer)
+    arrays |= passage_arrays(documents, tokens)
+    del tokens
+    return arrays | vector_arrays(arrays, len(documents), analyzer)
 
 
 def link_arrays(
@@ -122,7 +122,7 @@ def _address_columns(documents: list[Document], addresses: list[str]) -> dict[st
 
 def _lengths(tokens: Tokens) -> dict[str, Array]:
     lengths = tokens.lengths.reshape(-1, len(Field))
-    short = np.minimum(lengths, _MAX_COUNT).astype(np.uint16)
+    short = np.minimum(lengths, MAX_COUNT).astype(np.uint16)
     columns = {f"length_{field.name}": short[:, field].copy() for field in Field}
     columns["length_TEXT"] = lengths[:, : Field.METADATA + 1].sum(axis=1, dtype=np.float32)
     return columns
@@ -134,71 +134,4 @@ def _spellings(tokens: Tokens) -> dict[str, Array]:
         "spelling_terms": tokens.spelling_terms,
         "spelling_counts": tokens.spelling_counts,
         "spelling_letters": letter_sets(tokens.spellings.view(np.uint8).reshape(-1, TERM_BYTES)),
-    }
-
-
-def _postings(tokens: Tokens, size: int) -> dict[str, Array]:
-    """Postings by term, field and document; positions by term; and a row of extents a term.
-
-    A row holds where each field's postings start, where the last ends, and the positions' range.
-    """
-    docs, fields = np.divmod(tokens.text_numbers(), np.int32(len(Field)))
-    keys = (tokens.term_ids * np.int32(len(Field)) + fields).astype(np.int64) * size + docs
-    also_text = [
-        keys[fields == it] + size * (Field.TEXT - it) for it in (Field.TITLE, Field.METADATA)
-    ]
-    keys = np.concatenate([keys, *also_text])
-    del docs, fields
-    keys.sort()
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    counts = np.minimum(np.diff(firsts, append=len(keys)), _MAX_COUNT).astype(np.uint16)
-    lists, docs = np.divmod(keys[firsts], size)
-    del keys, firsts
-    starts = np.zeros(len(tokens.terms) * len(Field) + 1, np.uint32)
-    lists, sizes = runs(lists)
-    starts[lists + 1] = sizes
-    np.cumsum(starts, out=starts)
-    del lists, sizes
-    occurrences = tokens.term_ids.astype(np.int64) << 32 | tokens.positions
-    occurrences.sort()
-    position_starts = starts_of(np.bincount(tokens.term_ids, minlength=len(tokens.terms)))
-    position_starts = position_starts.astype(np.uint32)
-    extents = (
-        starts[:-1].reshape(-1, len(Field)),
-        starts[len(Field) :: len(Field)],
-        position_starts[:-1],
-        position_starts[1:],
-    )
-    return {
-        "docs": docs.astype(np.int32),
-        "counts": counts,
-        "positions": occurrences.astype(np.uint32),
-        "extents": np.column_stack(extents),
-    }
-
-
-def _vectors(arrays: dict[str, Array], size: int, analyzer: Analyzer) -> dict[str, Array]:
-    """Each document's terms but stop words, the most repeated and then the rarest first."""
-    starts, ends = arrays["extents"][:, Field.TEXT : Field.TEXT + 2].astype(np.int64).T
-    frequencies = ends - starts
-    rows, is_stop = locate(arrays["terms"], term_array(analyzer.stop_words))
-    frequencies[rows[is_stop]] = 0
-    chosen = ranges(starts, frequencies)
-    docs, counts = arrays["docs"][chosen], arrays["counts"][chosen]
-    del starts, ends, chosen
-    by_rarity = frequencies.argsort(kind="stable")
-    keys = (docs.astype(np.int64) << 16 | _MAX_COUNT - counts) << _TERM_BITS
-    keys |= by_rarity.argsort().repeat(frequencies)
-    keys.sort()
-    squares = np.bincount(docs, (1 + np.log(counts, dtype=np.float32)) ** 2, size)
-    codes = term_codes(arrays["terms"])
-    by_code = codes.argsort().astype(np.int32)
-    return {
-        "codes": codes[by_code],
-        "code_terms": by_code,
-        "code_frequencies": frequencies[by_code].astype(np.int32),
-        "vector_starts": starts_of(np.bincount(docs, minlength=size)),
-        "vector_codes": by_code.argsort().astype(np.int32)[by_rarity][keys & (1 << _TERM_BITS) - 1],
-        "vector_counts": _MAX_COUNT - (keys >> _TERM_BITS).astype(np.uint16),
-        "vector_norms": np.sqrt(np.maximum(squares, 1)).astype(np.float32),
     }

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from striver.core.arrays import Array, Arrays, ranges
+from striver.core.arrays import Array, Arrays
 from striver.core.documents import Document, shown_fields
+from striver.core.kernels import Bytes, Table, UInt32s, int64, kernel
 from striver.indexing.dictionary import term_codes
-from striver.indexing.schema import Field, address
+from striver.indexing.schema import FIELDS, TEXT, address
 from striver.indexing.version_names import copied_title, lasting_title, precedences, without_version
 
 BINS = 64
 SHINGLE_WORDS = 3
 
 _BIN_BITS = BINS.bit_length() - 1
-_EMPTY = np.iinfo(np.uint32).max
-_MIXER = np.uint32(0x9E3779B1)
+_EMPTY = 2**32 - 1
+_MIXER = 0x9E3779B1
 _MAY_DIFFER = ("description", "keywords", "tags", "version", "filetype")
-_BATCH = 1 << 20
 
 
 def signature_arrays(
@@ -57,18 +57,21 @@ def _hash(*texts: str) -> int:
 def _minhashes(arrays: Arrays) -> Array:
     """A row of bytes for each text, by one permutation hashing (Li, Owen and Zhang): a shingle's
     hash picks its bin, which keeps a byte of the least one. An empty bin is 0."""
-    fences = arrays["fences"][:-1].reshape(-1, len(Field)).astype(np.int64)
-    starts = fences[:, Field.TEXT] + 1
-    sizes = np.maximum(fences[:, Field.TEXT + 1] - starts - SHINGLE_WORDS + 1, 0)
     codes = (term_codes(arrays["spellings"]) >> 32).astype(np.uint32)
-    least = np.full(len(sizes) * BINS, _EMPTY, np.uint32)
-    cuts = np.flatnonzero(np.diff(sizes.cumsum() // _BATCH)) + 1  # Bounds the memory.
-    for docs in np.split(np.arange(len(sizes)), cuts):
-        positions = ranges(starts[docs], sizes[docs])
-        shingles = np.zeros(len(positions), np.uint32)
-        for step in range(SHINGLE_WORDS):
-            shingles += codes.take(arrays["words"][step:].take(positions))
-            shingles *= _MIXER
-        bins = (docs * BINS).repeat(sizes[docs]) + (shingles >> 32 - _BIN_BITS)
-        np.minimum.at(least, bins, shingles)
-    return np.where(least == _EMPTY, 0, least % 255 + 1).astype(np.uint8).reshape(-1, BINS)
+    return _least_shingles(arrays["fences"], arrays["words"], codes)
+
+
+@kernel
+def _least_shingles(fences: UInt32s, words: UInt32s, codes: UInt32s) -> Table[Bytes]:
+    rows, least = np.zeros((len(fences) // FIELDS, BINS), np.uint8), np.empty(BINS, np.int64)
+    for doc in range(len(rows)):
+        least.fill(_EMPTY)
+        start, end = int64(fences[doc * FIELDS + TEXT]) + 1, int64(fences[doc * FIELDS + TEXT + 1])
+        for position in range(start, end - SHINGLE_WORDS + 1):
+            shingle = 0
+            for step in range(SHINGLE_WORDS):
+                shingle = (shingle + int64(codes[words[position + step]])) * _MIXER & _EMPTY
+            least[shingle >> 32 - _BIN_BITS] = min(least[shingle >> 32 - _BIN_BITS], shingle)
+        for at in range(BINS):
+            rows[doc, at] = 0 if least[at] == _EMPTY else least[at] % 255 + 1
+    return rows

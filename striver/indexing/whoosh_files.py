@@ -1,6 +1,9 @@
 """A collection as a Whoosh index: its segments and its table of contents."""
 
+import pickle
+import struct
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -9,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from striver.core.arrays import Array, Arrays, ranges
+from striver.core.arrays import Array, Arrays, starts_of
 from striver.core.documents import Document, decode_document, encode_document
 from striver.core.files import sync
 from striver.indexing.checksums import checksum
@@ -28,6 +31,8 @@ with warnings.catch_warnings():
 
 _INDEX = "MAIN"
 _TERMS_AT_ONCE = 50_000
+_COMPRESS_FROM = 2000
+_STORED_BLOCK = struct.Struct("<3sHH")
 
 
 class QueryAnalyzer(analysis.Analyzer):  # type: ignore[misc]
@@ -54,16 +59,17 @@ def write_segment(folder: Path, name: str, entries: Sequence[Entry], arrays: Arr
     length_bytes = {field: _length_bytes(values) for field, values in lengths.items()}
     for field, values in length_bytes.items():
         values.tofile(folder / segment.codec().column_filename(segment, f"_{field}_len"))
-    ids = np.array([entry.document.id.encode() for entry in entries], object)
-    order, ones = ids.argsort(), np.ones(len(ids), np.int64)
+    ids = [entry.document.id.encode() for entry in entries]
+    order, ones = sorted(range(len(ids)), key=ids.__getitem__), np.ones(len(ids), np.int64)
+    by_id = np.arange(len(ids), dtype=np.int32), ones.astype(np.uint16), ones.astype(np.uint8)
     with segment.create_file(storage, whoosh3.W3Codec.POSTS_EXT) as blocks:
         file = segment.create_file(storage, whoosh3.W3Codec.TERMS_EXT)
         terms = TermDictionaryWriter(file, ["id", *lengths])
-        terms.add_terms(0, ids[order], write_blocks(blocks.file, ones, order, ones, ones))
+        terms.add_terms(0, sorted(ids), write_blocks(blocks.file, np.array(order), ones, *by_id))
         for number, field in enumerate(lengths, 1):
-            for names, sizes, docs, counts in _field_postings(arrays, Field[field.upper()]):
-                infos = write_blocks(blocks.file, sizes, docs, counts, length_bytes[field])
-                terms.add_terms(number, names, infos)
+            postings = arrays["docs"], arrays["counts"], length_bytes[field]
+            for names, starts, sizes in _field_terms(arrays, Field[field.upper()]):
+                terms.add_terms(number, names, write_blocks(blocks.file, starts, sizes, *postings))
         terms.close()
     segment.create_compound_file(storage)
     path = folder / info.file_name
@@ -131,11 +137,23 @@ def _whoosh_segment(info: SegmentInfo, compound: bool = False) -> Any:
 
 
 def _write_documents(storage: Any, segment: Any, entries: Sequence[Entry]) -> None:
+    """What `whoosh3.STORED_COLUMN` would write: zlib's streams, then their lengths and offsets."""
     with storage.create_file(segment.codec().column_filename(segment, "_stored")) as file:
-        column = whoosh3.STORED_COLUMN.writer(file)
-        for number, (document, source, stamp) in enumerate(entries):
-            column.add(number, encode_document(document) | {"source": source, "stamp": stamp})
-        column.finish(len(entries))
+        write, sizes = file.file.write, []
+        for document, source, stamp in entries:
+            record = encode_document(document)
+            record["source"], record["stamp"] = source, stamp
+            sizes.append(write(_zlib_stream(pickle.dumps(record, 3))))
+        write(np.concatenate([sizes, starts_of(sizes)[:-1]]).astype(">u4").tobytes() + b"IIX")
+
+
+def _zlib_stream(data: bytes) -> bytes:
+    """Short data is one stored block (RFC 1950 and 1951): starting zlib takes longer than all else
+    that is done with a short record, and saves a third of it."""
+    if len(data) >= _COMPRESS_FROM:
+        return zlib.compress(data, 1)
+    head = _STORED_BLOCK.pack(b"\x78\x01\x01", len(data), len(data) ^ 0xFFFF)
+    return head + data + zlib.adler32(data).to_bytes(4)
 
 
 def _length_bytes(lengths: Array) -> Array:
@@ -144,13 +162,10 @@ def _length_bytes(lengths: Array) -> Array:
     return encoded
 
 
-def _field_postings(arrays: Arrays, field: Field) -> Iterator[tuple[Array, Array, Array, Array]]:
-    """Some terms at a time: their names, how many postings each has, the docs and the counts."""
+def _field_terms(arrays: Arrays, field: Field) -> Iterator[tuple[list[bytes], Array, Array]]:
+    """Some terms at a time: their names, where their postings start, and how many they have."""
     for first in range(0, len(arrays["terms"]), _TERMS_AT_ONCE):
         rows = slice(first, first + _TERMS_AT_ONCE)
         starts, ends = arrays["extents"][rows, field : field + 2].astype(np.int64).T
         if (present := ends > starts).any():
-            sizes = (ends - starts)[present]
-            chosen = ranges(starts[present], sizes)
-            names = arrays["terms"][rows][present]
-            yield names, sizes, arrays["docs"][chosen], arrays["counts"][chosen]
+            yield arrays["terms"][rows][present].tolist(), starts[present], (ends - starts)[present]

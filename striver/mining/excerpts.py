@@ -96,9 +96,11 @@ def read(
     )
     stems = analyzer_for(language).stems
     numbers: defaultdict[str, int] = defaultdict(count(-1).__next__)  # The boundary comes first.
-    stream = word_stream(texts, lambda written: map(numbers.__getitem__, stems(written)))
+    stream = word_stream(texts)
+    written = stream.written.decode().split(" ")[:-1]
+    word_ids = np.fromiter(map(numbers.__getitem__, stems(written)), np.int32)[stream.word_ids]
     del numbers[words.BOUNDARY]
-    is_word = stream.word_ids >= 0
+    is_word = word_ids >= 0
     sizes = np.diff(np.flatnonzero(~is_word)) - 1
     row, field = np.divmod(np.arange(len(sizes), dtype=np.int32), len(_FIELDS))
     utf8, start = stream.utf8.tobytes(), stream.offsets[is_word].astype(np.int32)
@@ -109,7 +111,7 @@ def read(
         utf8,
         list(numbers),
         numbers,
-        stream.word_ids[is_word],
+        word_ids[is_word],
         row.repeat(sizes),
         field.repeat(sizes),
         start,

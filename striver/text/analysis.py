@@ -48,6 +48,7 @@ class Analyzer:
         self._stemming = threading.Lock()
         self._cached = lru_cache(maxsize=CACHED_WORDS)(self.analyse)
         self._cached_stem = cache(self._plain_stem)
+        self._cached_term = cache(lambda folded: self._term(self._stem(folded)))
 
     def terms(self, text: str) -> list[str]:
         """The text's folded stems, without stop words unless nothing else is left."""
@@ -67,6 +68,21 @@ class Analyzer:
         if self._cached_stem.cache_info().currsize > CACHED_WORDS:
             self._cached_stem.cache_clear()  # Keeping the order of use would double the time.
         return map(self._cached_stem, written)
+
+    def plain_terms(self, folded: list[str], cached: bool) -> list[str]:
+        """The one term of each short word of ASCII letters or digits, none of them a stop word."""
+        if cached:
+            if self._cached_term.cache_info().currsize > CACHED_WORDS:
+                self._cached_term.cache_clear()
+            return list(map(self._cached_term, folded))
+        stems, stop_words = folded, self.stop_words
+        if self._stemmer is not None:
+            # One of its own, so that no search waits for the lock meanwhile.
+            stems = Stemmer.Stemmer(self.language, 0).stemWords(folded)
+        return [
+            stem + NOT_STOP if stem in stop_words else stem or word
+            for stem, word in zip(stems, folded, strict=True)
+        ]
 
     def word(self, written: str) -> Word:
         """One word's terms, from a cache unless it is so long that it would bloat it."""

@@ -1,18 +1,22 @@
-"""Many texts analysed at once: Python looks at each distinct word, and NumPy at each occurrence."""
+"""Many texts analysed at once: Python looks at each distinct word, and kernels at each use."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import count
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from striver.core.arrays import Array, numbered, ranges, starts_of
+from striver.core.kernels import Bools, Bytes, Int32s, Int64s, Out, UInt32s, kernel
 from striver.text.analysis import CACHED_WORDS, TERM_BYTES, Analyzer
+from striver.text.name_order import numbered_names
 from striver.text.word_stream import word_stream
 
 TERM = np.dtype(f"S{TERM_BYTES}")
+
+_SPACE, _ZERO, _NINE, _A, _Z, _SMALL_A, _SMALL_Z = b" 09AZaz"
+_LONGEST_PLAIN = TERM_BYTES - 8  # Some stemmers add a letter or an accent.
 
 
 @dataclass(frozen=True)
@@ -52,46 +56,128 @@ def term_array(terms: Iterable[str]) -> Array:
     return np.array(list(map(str.encode, terms)), TERM)
 
 
+class _Vocabulary(NamedTuple):
+    """The distinct written words, analysed. Word 0 is the boundary, which has no terms."""
+
+    terms: Array
+    term_starts: Array
+    """By word: where its terms start in `term_ids`."""
+    term_ids: Array
+    spellings: Array
+    spelling_ids: Array
+    is_counted: Array
+
+
 def tokenise(texts: Iterable[str], analyzer: Analyzer) -> Tokens:
     """Analyse texts that `words.clean` has passed."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    stream = word_stream(texts, partial(map, numbers.__getitem__), pairs=False)
-    utf8, offsets, widths, spans, word_ids = stream
-    written = list(numbers)[1:]  # Word 0 is the boundary, which has no terms.
-    flat: list[str] = []
-    term_counts, counted, folded = [0], [False], []
-    # A few texts gain from the analyzer's cache; many would only churn it.
-    for word in map(analyzer.word if len(written) < CACHED_WORDS else analyzer.analyse, written):
-        flat += word.terms + word.parts
-        term_counts.append(len(word.terms) + len(word.parts))
-        counted.append(not word.is_stop)
-        folded.append(word.folded)
-    terms, term_ids = _numbered(flat)
-    spellings, spelling_ids = _numbered(folded)
-    starts = starts_of(term_counts).astype(np.int32)
+    utf8, offsets, widths, spans, word_ids, written = word_stream(texts, pairs=False)
+    terms, starts, term_ids, spellings, spelling_ids, is_counted = _analysed(written, analyzer)
     spelling_terms = np.zeros(len(spellings), np.int32)
-    spelling_terms[spelling_ids] = term_ids[starts[1:-1]]
-    uses = np.bincount(word_ids)[1:]
-    fences = np.flatnonzero(word_ids == 0).astype(np.uint32)
-    sizes = np.array(term_counts, np.int8)[word_ids]
+    spelling_terms[spelling_ids[1:]] = term_ids[starts[1:-1]]
+    uses = _uses(word_ids, len(is_counted))
+    by_use = [np.empty(uses @ np.diff(starts), kind) for kind in (np.int32, np.uint32)]
+    fences, lengths = np.empty(uses[0], np.uint32), np.zeros(uses[0], np.int32)
+    words = np.empty(len(word_ids), np.uint32)
+    _expand(word_ids, starts, term_ids, spelling_ids, is_counted, *by_use, words, fences, lengths)
     tokens = Tokens(
         utf8=utf8,
         offsets=offsets,
         widths=widths,
         fences=fences,
-        lengths=np.diff(np.array(counted)[word_ids].cumsum(dtype=np.int32)[fences]),
+        lengths=lengths[:-1],
         terms=terms,
-        term_ids=term_ids[ranges(starts[word_ids], sizes)],
-        positions=np.arange(len(word_ids), dtype=np.uint32).repeat(sizes),
+        term_ids=by_use[0],
+        positions=by_use[1],
         spellings=spellings,
-        words=np.append(len(spellings), spelling_ids).astype(np.uint32)[word_ids],
+        words=words,
         spelling_terms=spelling_terms,
-        spelling_counts=np.bincount(spelling_ids, uses, len(spellings)).astype(np.int32),
+        spelling_counts=np.bincount(spelling_ids, uses)[:-1].astype(np.int32),
     )
     if not len(paired := np.flatnonzero(spans > widths)):
         return tokens
     firsts, seconds = (term_ids[starts[word_ids[places]]] for places in (paired, paired + 1))
     return _with_pairs(tokens, paired, firsts, seconds)
+
+
+def _analysed(joined: bytes, analyzer: Analyzer) -> _Vocabulary:
+    """Most words are plain, and have one term. Those are analysed in bulk, and stand first."""
+    lowered = joined.lower().decode().split(" ")[:-1]
+    edges, is_plain = _plain_words(np.frombuffer(joined, np.uint8), len(lowered))
+    is_plain &= ~np.frombuffer(bytes(map(analyzer.stop_words.__contains__, lowered)), bool)
+    plain, others = is_plain.nonzero()[0], (~is_plain).nonzero()[0][1:]
+    folded = list(compress(lowered, is_plain.tobytes()))
+    # A few texts gain from the analyzer's caches; many would only churn them.
+    are_few = len(lowered) < CACHED_WORDS
+    flat = analyzer.plain_terms(folded, are_few)
+    bounds = zip(edges[others].tolist(), (edges[others + 1] - 1).tolist(), strict=True)
+    written = (joined[start:end].decode() for start, end in bounds)
+    sizes, is_counted = is_plain.astype(np.int64), is_plain.copy()
+    analysed = list(map(analyzer.word if are_few else analyzer.analyse, written))
+    sizes[others] = [len(word.terms) + len(word.parts) for word in analysed]
+    is_counted[others] = [not word.is_stop for word in analysed]
+    flat += [term for word in analysed for term in word.terms + word.parts]
+    folded += [word.folded for word in analysed]
+    terms, flat_ids = numbered_names(flat, TERM_BYTES)
+    spellings, folded_ids = numbered_names(folded, TERM_BYTES)
+    order, starts = np.concatenate([plain, others]), starts_of(sizes)
+    term_ids = np.empty_like(flat_ids)
+    term_ids[ranges(starts[order], sizes[order])] = flat_ids
+    spelling_ids = np.full(len(lowered), len(spellings), np.int32)
+    spelling_ids[order] = folded_ids
+    return _Vocabulary(terms, starts, term_ids, spellings, spelling_ids, is_counted)
+
+
+@kernel
+def _plain_words(joined: Bytes, count: int) -> tuple[Int64s, Bools]:
+    """Where each word starts, and whether it is short and like `word`, `Word`, `WORD` or `12`."""
+    edges, is_plain = np.zeros(count + 1, np.int64), np.empty(count, np.bool_)
+    for word in range(count):
+        start = end = edges[word]
+        digits = capitals = smalls = 0
+        while joined[end] != _SPACE:
+            digits += _ZERO <= joined[end] <= _NINE
+            capitals += _A <= joined[end] <= _Z
+            smalls += _SMALL_A <= joined[end] <= _SMALL_Z
+            end += 1
+        size, edges[word + 1] = end - start, end + 1
+        smalls += _A <= joined[start] <= _Z
+        is_plain[word] = size <= _LONGEST_PLAIN and max(digits, capitals, smalls) == size
+    return edges, is_plain
+
+
+@kernel
+def _uses(word_ids: Int32s, count: int) -> Int64s:
+    """As `np.bincount`, which would first copy them at twice the size."""
+    uses = np.zeros(count, np.int64)
+    for word in word_ids:
+        uses[word] += 1
+    return uses
+
+
+@kernel
+def _expand(
+    word_ids: Int32s,
+    starts: Int64s,
+    word_terms: Int32s,
+    spelling_ids: Int32s,
+    is_counted: Bools,
+    term_ids: Out[Int32s],
+    positions: Out[UInt32s],
+    words: Out[UInt32s],
+    fences: Out[UInt32s],
+    lengths: Out[Int32s],
+) -> None:
+    size, text = 0, -1
+    for position in range(len(word_ids)):
+        word = word_ids[position]
+        if not word:
+            text += 1
+            fences[text] = position
+        words[position] = spelling_ids[word]
+        lengths[text] += is_counted[word]
+        for at in range(starts[word], starts[word + 1]):
+            term_ids[size], positions[size] = word_terms[at], position
+            size += 1
 
 
 def _with_pairs(tokens: Tokens, positions: Array, firsts: Array, seconds: Array) -> Tokens:
@@ -141,9 +227,3 @@ def _union(names: Array, others: Array) -> tuple[Array, Array, Array]:
     union = np.empty(len(others) + np.count_nonzero(is_new), TERM)
     union[places], union[other_places] = names, others
     return union, places.astype(np.int32), other_places.astype(np.int32)
-
-
-def _numbered(names: list[str]) -> tuple[Array, Array]:
-    """The distinct names in order, and the place of each name among them."""
-    places = {name: place for place, name in enumerate(sorted(set(names)))}
-    return term_array(places), np.fromiter(map(places.__getitem__, names), np.int32, len(names))

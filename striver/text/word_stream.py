@@ -1,28 +1,25 @@
-"""The words of `words.split` in long texts, found several times as fast by array operations."""
+"""The words of `words.split` in long texts, found and numbered in one compiled pass."""
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from striver.core.arrays import Array, ranges, runs
+from striver.core.arrays import Array
+from striver.core.kernels import Bools, Bytes, Int32s, Int64s, Out, UInt32s, formula, int64, kernel
 from striver.text import words
 
-Numbering = Callable[[list[str]], Iterable[int]]
-"""Gives each written word a number. Words come in order of first use, and may come again."""
-
-_BATCH_CHARACTERS = 1 << 19
-_BREAK = re.compile(r"[\s\0。]")
-_LETTERED = re.compile(r"\([a-zA-Z]\)")
-_GAP, _LETTER, _UNSPACED, _MARK, _SIGN = 1, 2, 4, 8, 16
+_KNOWN, _LETTER, _MARK, _UNSPACED, _DIGIT, _ALPHANUMERIC, _TAKES_SIGN = (1 << n for n in range(7))
 _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)
-"""By code point, filled in as characters are met."""
-_KEY_BYTES = 24
-_MASKS = np.array([256**size - 1 for size in range(9)], np.uint64)
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+"""By code point, filled in a block at a time as characters are met."""
+_BLOCK = 128
+_PADDING = 4  # The rules look this far ahead.
+_SPACE, _PLUS, _HASH, _OPEN, _CLOSE, _A, _Z = b" +#()az"
+_LOWER = 32
+_MIXER = hash(__name__) | 1
+"""It differs between processes, so that nobody can write words that collide."""
 
 
 class WordStream(NamedTuple):
@@ -35,108 +32,151 @@ class WordStream(NamedTuple):
     spans: Array
     """The same, but with the character that follows in a script without spaces."""
     word_ids: Array
+    written: bytes
+    """The distinct words in order of first use, each followed by a space."""
 
 
-def word_stream(texts: Iterable[str], number: Numbering, pairs: bool = True) -> WordStream:
+def word_stream(texts: Iterable[str], pairs: bool = True) -> WordStream:
     """Split texts that `words.clean` has passed. Without `pairs`, a character is numbered alone."""
-    batches, size = [], 0
-    for batch in _batches(words.BOUNDARY.join(["", *texts, ""])):
-        padded = np.frombuffer(batch.encode() + bytes(_KEY_BYTES), np.uint8)
-        found = _locate(batch)
-        if not batch.isascii():
-            found = np.flatnonzero(padded & 0xC0 != 0x80).take(found)  # Characters to bytes.
-        starts, sizes = found[0], found[1:] - found[0]
-        widths, spans = np.minimum(sizes, 255).astype(np.uint8)
-        word_ids = _number(padded, starts, sizes[int(pairs)], number)
-        utf8 = padded[:-_KEY_BYTES]
-        batches.append((utf8, (starts + size).astype(np.uint32), widths, spans, word_ids))
-        size += len(utf8)
-    return WordStream(*map(np.concatenate, zip(*batches, strict=True)))
-
-
-def _batches(text: str) -> Iterator[str]:
-    start = 0
-    while start < len(text):
-        end = start + _BATCH_CHARACTERS
-        if gap := _BREAK.search(text, end, end + _BATCH_CHARACTERS):
-            end = gap.start()
-        yield text[start:end]
-        start = end
-
-
-def _locate(text: str) -> Array:
-    """Three rows: where each word starts, where it ends, and where its span ends.
-
-    A run of letters is one word, and so is each character of a script without spaces. A stretch
-    between two gaps that holds a sign or a stray mark is left to `words.split`.
-    """
-    text = f" {text} "
-    # Brackets are gaps, but for the like of 401(k).
-    codes = np.frombuffer(_LETTERED.sub("###", text).encode("utf-32-le"), np.uint32)
-    while not (kinds := _KINDS.take(codes)).all():
-        for code in np.unique(codes[kinds == 0]).tolist():
-            _KINDS[code] = _kind(chr(code))
-    found = [np.flatnonzero(codes == ord(words.BOUNDARY)) + np.array([[0], [1], [1]])]
-
-    odd = np.flatnonzero(kinds >= _MARK)
-    odd = odd[(kinds[odd] == _SIGN) | ((kinds[odd] ^ kinds[odd - 1]) & _LETTER > 0)]
-    if len(odd):
-        gaps = np.flatnonzero(kinds == _GAP)
-        after = np.unique(gaps.searchsorted(odd))
-        places = ranges(gaps[after - 1] + 1, gaps[after] - gaps[after - 1])
-        kinds[places] = _GAP
-        stretches = map(slice, (gaps[after - 1] + 1).tolist(), gaps[after].tolist())
-        pieces, written = words.split(" ".join(map(text.__getitem__, stretches)))
-        edges = np.cumsum(list(map(len, pieces[:-1])), dtype=np.intp)
-        lengths = np.fromiter(map(len, written), np.intp)
-        found.append(places.take((edges[::2], edges[1::2], edges[::2] + lengths)))
-
-    is_letter, is_unspaced = kinds & _LETTER > 0, kinds & _UNSPACED > 0
-    edges = np.flatnonzero(is_letter[1:] != is_letter[:-1]) + 1
-    singles = np.flatnonzero(is_unspaced)
-    found.append(np.stack((edges[::2], edges[1::2], edges[1::2])))
-    found.append(np.stack((singles, singles + 1, singles + 1 + is_unspaced[singles + 1])))
-    merged = np.hstack(found) - 1
-    return np.asarray(merged.take(merged[0].argsort(kind="stable"), axis=1))
+    joined = words.BOUNDARY.encode().join([b"", *map(str.encode, texts), b" " * _PADDING])
+    padded = np.frombuffer(joined, np.uint8)
+    for block in np.flatnonzero(_unknown_blocks(padded, _KINDS)).tolist():
+        codes = range(block * _BLOCK, (block + 1) * _BLOCK)
+        _KINDS[codes.start : codes.stop] = [_kind(chr(code)) for code in codes]
+    # Room for a word in each byte; what stays untouched takes no memory.
+    columns = [np.empty(len(padded), kind) for kind in (np.uint32, np.uint8, np.uint8, np.int32)]
+    count, written = _scan(padded, _KINDS, pairs, _MIXER, *columns)
+    for column in columns:
+        column.resize(count, refcheck=False)
+    return WordStream(padded[:-_PADDING], *columns, written.tobytes())  # type: ignore[call-arg]
 
 
 def _kind(character: str) -> int:
-    """What `words.split` makes of the character alone, and after a letter."""
-    if character in "+#":
-        return _SIGN
-    joins = words.split(f"a{character}")[1] == [f"a{character}"]
-    if words.is_unspaced(character):
-        return _UNSPACED | _MARK if joins else _UNSPACED
-    if not joins:
-        return _GAP
-    return _LETTER if words.split(character)[1] else _LETTER | _MARK
+    """What `words.split` makes of the character alone, after a letter and before a sign."""
+
+    def is_word(text: str) -> bool:
+        return words.split(text)[1] == [text]
+
+    is_unspaced, joins = words.is_unspaced(character), is_word(f"a{character}a")
+    is_letter = joins and not is_unspaced and is_word(character)
+    return (
+        _KNOWN
+        | _UNSPACED * is_unspaced
+        | (_LETTER if is_letter else _MARK * joins)
+        | _DIGIT * character.isdecimal()
+        | _ALPHANUMERIC * bool(re.match(r"\w", character))
+        | _TAKES_SIGN * is_word(f"{character}++")
+    )
 
 
-def _number(padded: Array, starts: Array, sizes: Array, number: Numbering) -> Array:
-    """Each word's number. A word whose bytes equal an earlier one's never becomes a string."""
-    eights = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
-    earliest = np.arange(len(starts))
-    for shortest, longest in (1, 8), (9, _KEY_BYTES):
-        chosen = np.flatnonzero((sizes >= shortest) & (sizes <= longest))
-        skips = np.arange(0, longest, 8)[:, None]
-        keys = eights[starts[chosen] + skips] & _MASKS.take(sizes[chosen] - skips, mode="clip")
-        earliest[chosen] = chosen[_earlier_twins(keys)]
-    new = np.flatnonzero(earliest == np.arange(len(starts)))
-    spelled = padded.take(ranges(starts[new], sizes[new] + 1))
-    spelled[(sizes[new] + 1).cumsum() - 1] = ord(" ")
-    ids = np.empty(len(starts), np.int32)
-    ids[new] = np.fromiter(number(spelled.tobytes().decode().split()), np.int32, len(new))
-    return ids.take(earliest)
+@formula
+def _character(text: Bytes, at: int) -> tuple[int, int]:
+    """The code point that starts here, and where it ends."""
+    code = int64(text[at])
+    if code < 0x80:
+        return code, at + 1
+    size = 2 + (code >= 0xE0) + (code >= 0xF0)
+    code &= 0x7F >> size
+    for place in range(at + 1, at + size):
+        code = code << 6 | text[place] & 0x3F
+    return code, at + size
 
 
-def _earlier_twins(keys: Array) -> Array:
-    """For each column, the first one that equals it; or itself, where two hashes collide."""
-    places = np.arange(keys.shape[1])
-    bits = len(places).bit_length()
-    hashes = reduce(lambda mixed, row: (mixed + row) * _MIXER, keys[1:], keys[0] * _MIXER)
-    # With the place in a hash's low bits, a plain sort does the work of a slow argsort.
-    ordered = np.sort(hashes.view(np.int64) >> bits << bits | places)
-    order, sizes = ordered & (2**bits - 1), runs(ordered >> bits)[1]
-    firsts = np.empty_like(places)
-    firsts[order] = order[sizes.cumsum() - sizes].repeat(sizes)
-    return np.where((keys == keys.take(firsts, axis=1)).all(axis=0), firsts, places)
+@kernel
+def _unknown_blocks(text: Bytes, kinds: Bytes) -> Bools:
+    unknown = np.zeros(len(kinds) // _BLOCK, np.bool_)
+    unknown[0] = not kinds[0]
+    for at in range(len(text)):
+        if text[at] >= 0xC0:
+            code = _character(text, at)[0]
+            unknown[code // _BLOCK] |= not kinds[code]
+    return unknown
+
+
+@formula
+def _word_end(text: Bytes, kinds: Bytes, at: int) -> int:
+    """Of the word that starts with a letter or digit here: with the + of C++, the (k) of 401(k)."""
+    last, shared = 0, _DIGIT
+    while True:
+        code, end = _character(text, at)
+        if not kinds[code] & (_LETTER | _MARK):
+            break
+        last, at = int64(kinds[code]), end
+        shared &= last
+    if shared and code == _OPEN and _A <= text[at + 1] | _LOWER <= _Z and text[at + 2] == _CLOSE:
+        return at + 3
+    if last & _TAKES_SIGN:
+        if code == _PLUS and text[at + 1] == _PLUS:
+            return at + 2
+        if code == _HASH and not kinds[_character(text, at + 1)[0]] & _ALPHANUMERIC:
+            return at + 1
+    return at
+
+
+@formula
+def _slots(hashes: Int64s, bits: int) -> Int32s:
+    """A table with linear probing: each word's number plus one, from its hash's top bits on."""
+    slots, mask = np.zeros(1 << bits, np.int32), (1 << bits) - 1
+    for word in range(len(hashes)):
+        slot = hashes[word] >> 64 - bits & mask
+        while slots[slot]:
+            slot = slot + 1 & mask
+        slots[slot] = word + 1
+    return slots
+
+
+@formula
+def _is_at(written: Bytes, place: int, text: Bytes, start: int, end: int) -> bool:
+    while start < end and written[place] == text[start]:
+        place, start = place + 1, start + 1
+    return start == end and bool(written[place] == _SPACE)
+
+
+@kernel
+def _scan(
+    text: Bytes,
+    kinds: Bytes,
+    pairs: bool,
+    mixer: int,
+    offsets: Out[UInt32s],
+    widths: Out[Bytes],
+    spans: Out[Bytes],
+    word_ids: Out[Int32s],
+) -> tuple[int, Bytes]:
+    """Gives how many words there are, and the distinct ones."""
+    written = np.empty(3 * len(text), np.uint8)
+    places, hashes = np.empty(len(text), np.uint32), np.empty(len(text), np.int64)
+    at = count = distinct = used = 0
+    bits = 10
+    slots = _slots(hashes[:0], bits)
+    while at < len(text) - _PADDING:
+        start = at
+        code, at = _character(text, at)
+        span_end = at
+        if kinds[code] & _LETTER:
+            at = span_end = _word_end(text, kinds, start)
+        elif kinds[code] & _UNSPACED:
+            code, end = _character(text, at)
+            span_end = end if kinds[code] & _UNSPACED else at
+        elif code:
+            continue
+        end, hashed = span_end if pairs else at, 1
+        for place in range(start, end):
+            hashed = (hashed + (hashed >> 32) + text[place]) * mixer
+        mask = (1 << bits) - 1
+        slot = hashed >> 64 - bits & mask
+        while slots[slot] and not _is_at(written, int64(places[slots[slot] - 1]), text, start, end):
+            slot = slot + 1 & mask
+        offsets[count], word_ids[count] = start, slots[slot] - 1 if slots[slot] else distinct
+        widths[count], spans[count] = min(at - start, 255), min(span_end - start, 255)
+        count += 1
+        if not slots[slot]:
+            slots[slot], places[distinct], hashes[distinct] = distinct + 1, used, hashed
+            for place in range(start, end):
+                written[used + place - start] = text[place]
+            written[used + end - start] = _SPACE
+            distinct, used = distinct + 1, used + end - start + 1
+            if distinct > mask >> 2:
+                bits += 2
+                slots = _slots(hashes[:distinct], bits)
+    return count, written[:used]
