@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from time import monotonic
 
 import click
 import orjson
@@ -43,4 +44,16 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[]
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
         task = bar.add_task(description, total=total)
-        yield lambda: bar.advance(task)
+        steps, shown_at = 0, 0.0
+
+        def advance() -> None:
+            nonlocal steps, shown_at
+            steps += 1
+            if (now := monotonic()) > shown_at + 0.05:  # A step may be quicker than showing it.
+                shown_at = now
+                bar.update(task, completed=steps)
+
+        try:
+            yield advance
+        finally:
+            bar.update(task, completed=steps)

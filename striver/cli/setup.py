@@ -86,6 +86,7 @@ def status(as_json: bool) -> None:
 def compile() -> None:
     """Compile the inner loops now, and not at the first search; needs no site."""
     import_module("striver.web.app")
+    import_module("striver.indexing.writer")
     from striver.core.kernels import load_kernels
 
     load_kernels()

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Arrays = Mapping[str, Array]
 
+_HASH = blake2b(digest_size=8)  # A copy is quicker to make than a new one.
+
 
 def reuse_freed_memory() -> None:
     """Spare each search the page faults of its temporary arrays, which can double its time.
@@ -74,8 +76,11 @@ def _edges(ascending: Array) -> Array:
 
 def hashes(names: Iterable[str]) -> Array:
     """A stable 64-bit number for each name."""
-    digests = (blake2b(name.encode(errors="replace"), digest_size=8).digest() for name in names)
-    return np.frombuffer(b"".join(digests), np.uint64)
+    digests = bytearray()
+    for name in names:
+        (hashed := _HASH.copy()).update(name.encode("utf-8", "replace"))
+        digests += hashed.digest()
+    return np.frombuffer(digests, np.uint64)
 
 
 def string_arrays(name: str, values: Iterable[bytes]) -> dict[str, Array]:

@@ -11,7 +11,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Self, cast, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -58,7 +58,7 @@ class Compiler:
         if folder := self._folder(kernel):
             _folders[kernel] = folder
             with suppress(pickle.UnpicklingError, EOFError, OSError), _caching_in(folder):
-                return _compile(kernel, is_cached=True)
+                return _kept(kernel) or _compile(kernel, is_cached=True)
             shutil.rmtree(folder, ignore_errors=True)  # It is damaged, or the disk is full.
         return _compile(kernel, is_cached=False)
 
@@ -96,6 +96,25 @@ def _say(how_often: str) -> None:
 @cache
 def _register(formula: Function) -> None:
     register_jitable(forceinline=True, **_OPTIONS)(formula)
+
+
+def _kept(kernel: Function) -> Function | None:
+    """Numba's own way to its cache first imports its whole compiler, and SciPy: 0.3 s and 60 MB.
+
+    This one uses its private names. If a release of Numba changes them, that way is taken.
+    """
+    with suppress(AttributeError, ImportError, TypeError):
+        from numba.core.compiler_lock import global_compiler_lock
+        from numba.core.runtime import rtsys
+
+        loaded: Any = numba.njit(nogil=True, cache=True, **_OPTIONS)(kernel)
+        with global_compiler_lock:
+            rtsys.initialize(loaded.targetctx)
+            if code := loaded._cache._load_overload(_signature(kernel), loaded.targetctx):
+                loaded.add_overload(code)
+                loaded.disable_compile()
+                return cast(Function, loaded)
+    return None
 
 
 def _compile(kernel: Function, is_cached: bool) -> Function:

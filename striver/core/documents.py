@@ -6,15 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import orjson
-
 from striver.core.errors import StriverError
 from striver.core.fields import FieldKind, is_internal, plain_number
 
 NUMBERED_ANCHOR = re.compile(r"[a-zA-Z]{0,8}[-_:]?[\d.-]+")
 """A generator's running number, such as `id-1.5.8`, which says nothing of its place."""
-
-_UNSET: dict[str, object] = {"fields": [], "passages": [], "access": None, "markup": ""}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +38,12 @@ class TypedField:
 
     def __post_init__(self) -> None:
         for value in self.values:
+            if isinstance(value, str) and self.kind != "number":
+                continue
             # JSON keeps neither NaN, infinity nor integers past 64 bits.
             limit = math.inf if isinstance(value, float) else 2**63
-            is_number = isinstance(value, int | float) and abs(value) < limit
-            if not (is_number if self.kind == "number" else isinstance(value, str)):
+            is_number = isinstance(value, (int, float)) and abs(value) < limit
+            if not (is_number and self.kind == "number"):
                 raise StriverError(f"The {self.kind} field {self.name!r} cannot hold {value!r}.")
 
 
@@ -101,16 +99,57 @@ def encode_document(document: Document) -> dict[str, Any]:
 
     Unset fields, passages, access and markup are left out, so stamps of format 1 stay valid.
     """
-    record: dict[str, Any] = orjson.loads(orjson.dumps(document))
-    for name, unset in _UNSET.items():
-        if record[name] == unset:
-            del record[name]
+    record: dict[str, Any] = {
+        "id": document.id,
+        "title": document.title,
+        "text": document.text,
+        "url": document.url,
+        "headings": [*document.headings],
+        "categories": [*document.categories],
+        "links": [{"target": link.target, "text": link.text} for link in document.links]
+        if document.links
+        else [],
+        "date": document.date,
+    }
+    if document.fields:
+        record["fields"] = list(map(field_record, document.fields))
+    if document.passages:
+        record["passages"] = list(map(_passage_record, document.passages))
+    if document.access is not None:
+        record["access"] = [*document.access]
+    if document.markup:
+        record["markup"] = document.markup
     return record
 
 
-def decode_document(record: Mapping[str, Any]) -> Document:
-    """The inverse of `encode_document`. Whoosh segments of format 1 have links as pairs."""
+def field_record(each: TypedField) -> dict[str, Any]:
+    return {
+        "name": each.name,
+        "kind": each.kind,
+        "values": [*each.values],
+        "searched": each.searched,
+        "is_list": each.is_list,
+    }
+
+
+def _passage_record(each: Passage) -> dict[str, Any]:
+    return {
+        "start": each.start,
+        "end": each.end,
+        "anchor": each.anchor,
+        "page": each.page,
+        "breadcrumb": [*each.breadcrumb],
+        "heading": each.heading,
+        "is_definition": each.is_definition,
+        "other_anchors": [*each.other_anchors],
+    }
+
+
+def decode_document(record: Mapping[str, Any], fields: tuple[TypedField, ...] = ()) -> Document:
+    """The inverse of `encode_document`, with `fields` for a record that has none."""
     get = record.get
+    if stored := get("fields"):
+        fields = tuple([TypedField(**it | {"values": tuple(it["values"])}) for it in stored])
     return Document(
         record["id"],
         record["title"],
@@ -118,13 +157,18 @@ def decode_document(record: Mapping[str, Any]) -> Document:
         get("url"),
         tuple(get("headings", ())),
         tuple(get("categories", ())),
-        tuple([Link(**it) if isinstance(it, dict) else Link(*it) for it in get("links", ())]),
+        tuple(map(_link, get("links", ()))),
         get("date"),
-        tuple([TypedField(**it | {"values": tuple(it["values"])}) for it in get("fields", ())]),
-        tuple([_passage(it) for it in get("passages", ())]),
+        fields,
+        tuple(map(_passage, get("passages", ()))),
         None if get("access") is None else tuple(record["access"]),
         get("markup", ""),
     )
+
+
+def _link(record: Any) -> Link:
+    """Whoosh segments of format 1 have links as pairs."""
+    return Link(**record) if isinstance(record, dict) else Link(*record)
 
 
 def _passage(record: dict[str, Any]) -> Passage:

@@ -19,6 +19,10 @@ _IN_A_STEP = "!$&'()*+,;=:@"
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _INDEX_FILES = ("index.html", "index.htm")
 _PLAINLY_SAFE = re.compile(r"/(?!/)|https?://([a-z0-9-]{1,63}\.)*[a-z0-9-]{1,63}(:[0-9]{1,4})?/")
+_PLAIN_URL = re.compile(
+    r"(?:https?://(?:www\.)?+((?:[a-z0-9-]{1,63}\.)*[a-z0-9-]{1,63})|(?!//))(/[\w./:~-]*)", re.ASCII
+)
+"""One whose host and path are its key as they stand."""
 _MISREAD_BY_BROWSERS = re.compile(r"[\x00-\x1f\x7f\\]")
 
 
@@ -42,8 +46,9 @@ def safe_url(url: str | None) -> str | None:
 
 def url_key(url: str | None) -> str | None:
     """The key shared by all spellings of a page's URL, or None if it cannot be linked to."""
-    url = safe_url(url)
-    if url is None:
+    if url and (plain := _PLAIN_URL.fullmatch(url)):
+        return f"//{plain[1]}{plain[2]}" if plain[1] else url
+    if not (url and (url := safe_url(url))):
         return None
     parts = urlsplit(url)
     query = "&".join(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))

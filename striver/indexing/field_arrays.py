@@ -24,6 +24,8 @@ def field_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, Arr
     columns: defaultdict[tuple[str, FieldKind], tuple[list[int], list[Any]]]
     columns = defaultdict(lambda: ([], []))
     for doc, document in enumerate(documents):
+        if not (document.fields or document.date or document.categories):
+            continue
         for field in filterable_fields(document):
             docs, values = columns[field.name, field.kind]
             held: Collection[Any] = ("",) if field.kind == "text" else field.values
@@ -104,7 +106,7 @@ def _value_spans(
     spans: list[tuple[int, int, int]] = []
     for doc, document in enumerate(documents):
         offset = 0
-        for field, text in metadata_texts(document):
+        for field, text in metadata_texts(document) if document.fields else ():
             spans.append((doc, offset, numbers.get((field.name, field.kind), -1)))
             offset += len(text.encode()) + 1
     docs, offsets, of_column = np.array(spans, np.int64).reshape(-1, 3).T

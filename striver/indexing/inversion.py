@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 import orjson
 
+from striver.core.alongside import alongside
 from striver.core.arrays import Array, hashes, string_arrays
 from striver.core.documents import Document, encode_document, shown_fields
 from striver.core.keys import document_key
@@ -15,7 +16,7 @@ from striver.indexing.field_arrays import field_arrays
 from striver.indexing.link_names import link_name_arrays
 from striver.indexing.passage_arrays import passage_arrays
 from striver.indexing.posting_arrays import MAX_COUNT, posting_arrays, vector_arrays
-from striver.indexing.schema import Entry, Field, address, field_texts
+from striver.indexing.schema import TEXT, Entry, Field, address, field_texts
 from striver.text.analysis import TERM_BYTES, Analyzer
 from striver.text.tokens import Tokens, tokenise
 from striver.text.words import clean
@@ -23,23 +24,31 @@ from striver.text.words import clean
 ARRAYS_VERSION = 11
 """Raise it with any change to these arrays or to analysis: older arrays are then made again."""
 
+MANY_DOCUMENTS = 200
+"""From so many on, a second thread gains more than it costs."""
+
 
 def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) -> dict[str, Array]:
     """Everything that searching, previews and features read about these documents."""
     documents = [entry.document for entry in entries]
     addresses = [address(document) for document in documents]
     texts = list(map(field_texts, documents, addresses))
-    arrays = _stored(entries, keys, texts) | _address_columns(documents, addresses)
-    arrays |= _access(documents)
-    tokens = tokenise(chain.from_iterable(texts), analyzer)
-    del texts
-    for name in ("utf8", "offsets", "widths", "fences", "terms", "words"):
-        arrays[name] = getattr(tokens, name)
+    is_long = len(entries) >= MANY_DOCUMENTS
+    with alongside(lambda: tokenise(chain.from_iterable(texts), analyzer), is_long) as tokenised:
+        arrays = _stored(entries, keys, texts) | _address_columns(documents, addresses)
+        arrays |= _access(documents)
+        tokens = tokenised()
+    texts.clear()
+    with alongside(lambda: _word_arrays(tokens, len(documents), analyzer), is_long) as inverted:
+        arrays |= field_arrays(documents, tokens) | passage_arrays(documents, tokens)
+        return arrays | inverted()
+
+
+def _word_arrays(tokens: Tokens, size: int, analyzer: Analyzer) -> dict[str, Array]:
+    names = "utf8", "offsets", "widths", "fences", "terms", "words"
+    arrays = {name: getattr(tokens, name) for name in names}
     arrays |= _lengths(tokens) | _spellings(tokens) | posting_arrays(tokens)
-    arrays |= field_arrays(documents, tokens)
-    arrays |= passage_arrays(documents, tokens)
-    del tokens
-    return arrays | vector_arrays(arrays, len(documents), analyzer)
+    return arrays | vector_arrays(arrays, size, analyzer)
 
 
 def link_arrays(
@@ -54,6 +63,7 @@ def link_arrays(
     links = [
         (number, target_key(link.target), link.text)
         for number, document in enumerate(documents)
+        if document.links
         for link in dict.fromkeys(document.links)
     ]
     tokens = tokenise((clean(text) for _, _, text in links), analyzer)
@@ -75,7 +85,8 @@ def _stored(
     cards = ((each.url, each.categories, each.date) for each in documents)
     arrays = string_arrays("card", map(orjson.dumps, cards))
     arrays |= string_arrays("headings", (orjson.dumps(each.headings) for each in documents))
-    arrays |= string_arrays("shown", (orjson.dumps(shown_fields(each)) for each in documents))
+    shown = (orjson.dumps(shown_fields(each)) if each.fields else b"{}" for each in documents)
+    arrays |= string_arrays("shown", shown)
     arrays |= string_arrays("stored", map(_stored_fields, documents, texts))
     arrays |= string_arrays("stamp", (orjson.dumps((each.source, each.stamp)) for each in entries))
     for name, values in (("id", [each.id for each in documents]), ("key", keys)):
@@ -89,7 +100,7 @@ def _stored(
 def _stored_fields(document: Document, texts: list[str]) -> bytes:
     """The whole document; its text only where it differs from the clean one in `utf8`."""
     record = encode_document(document)
-    if texts[Field.TEXT] == document.text:
+    if texts[TEXT] == document.text:
         del record["text"]
     return orjson.dumps(record)
 

@@ -19,14 +19,12 @@ def link_name_arrays(
     """The links by their text's hash, and the passages by the hashes of their addresses."""
     addresses, passages, first = [], [], 0
     for document, key in zip(documents, keys, strict=True):
-        anchored = [
-            (number, f"{key}#{anchor}")
-            for number, passage in enumerate(document.passages, first)
-            for anchor in filter(None, (passage.anchor, *passage.other_anchors))
-        ]
-        for number, address in ((first, key), *anchored):
-            addresses.append(unquote(address))
-            passages.append(number)
+        addresses.append(unquote(key) if "%" in key else key)
+        passages.append(first)
+        for number, passage in enumerate(document.passages, first):
+            for anchor in filter(None, (passage.anchor, *passage.other_anchors)):
+                addresses.append(unquote(f"{key}#{anchor}"))
+                passages.append(number)
         first += len(document.passages) or 1
     names, places = hashes(squeezed(text) for _, _, text in links), hashes(addresses)
     by_name, by_address = names.argsort(kind="stable"), places.argsort(kind="stable")

@@ -5,15 +5,15 @@ search maps its words' positions to those.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 import orjson
 
-from striver.core.arrays import Array, starts_of, string_arrays
+from striver.core.arrays import Array, ranges, starts_of, string_arrays
 from striver.core.documents import Document, Passage
 from striver.indexing.schema import Field, passage_texts, squeezed, subject, unnumbered
 from striver.text.tokens import Tokens
@@ -41,7 +41,6 @@ class Locator(NamedTuple):
 
 _BETWEEN_NAMES = re.compile(r"[\s,;=*&<>()\[\]]+")
 _OTHER_MARK = re.compile(r"[^\w\x00-\x7f]")
-_UNCUT = (Passage(0, 0),)
 _DIVIDED = {Field.TEXT: Role.TEXT, Field.HEADINGS: Role.HEADING, Field.ANCHORS: Role.ANCHOR}
 _WHOLE = {
     Field.TITLE: Role.HEADING,
@@ -65,9 +64,15 @@ class _Row(NamedTuple):
 
 
 def passage_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, Array]:
-    rows = np.array([row for each in documents for row in _rows(each)], np.int64)
-    table = _Row(*rows.reshape(-1, len(_Row._fields)).T)._asdict()
     firsts = starts_of([len(each.passages) or 1 for each in documents])
+    cut = [doc for doc, each in enumerate(documents) if each.passages]
+    whole = [doc for doc, each in enumerate(documents) if not each.passages]
+    rows = np.zeros((firsts[-1], len(_Row._fields)), np.int64)
+    if cut:
+        places = ranges(firsts[cut], np.diff(firsts)[cut])
+        rows[places] = [row for doc in cut for row in _rows(documents[doc])]
+    table = _Row(*rows.T)._asdict()
+    table["letters"][firsts[whole]] = [len(squeezed(documents[doc].title)) for doc in whole]
     docs = np.arange(len(documents), dtype=np.int32).repeat(np.diff(firsts))
     numbers = np.arange(len(docs))
     fences = tokens.fences[:-1].reshape(-1, len(Field))
@@ -81,13 +86,13 @@ def passage_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, A
     order = np.concatenate(starts).argsort(kind="stable")
     positions, text_bytes = starts[len(_WHOLE)], field_bytes[:, Field.TEXT]
     ends = np.minimum(np.append(positions[1:], len(tokens.offsets)), fences[docs, Field.TEXT + 1])
-    locators = (locator for each in documents for locator in _locators(each.passages))
-    names = (name for each in documents for name in _names(each))
+    locators = chain.from_iterable(_locators(each.passages) for each in documents)
+    names = chain.from_iterable(map(_names, documents))
     return (
         string_arrays("locator", locators)
         | string_arrays("name", names)
         | {
-            "has_passages": np.array([any(each.passages for each in documents)]),
+            "has_passages": np.array([bool(cut)]),
             "span_starts": np.concatenate(starts)[order].astype(np.uint32),
             "span_codes": np.concatenate(codes)[order].astype(np.int32),
             "passage_docs": docs,
@@ -104,9 +109,6 @@ def passage_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, A
 
 def _rows(document: Document) -> Iterator[_Row]:
     passages, title = document.passages, document.title
-    if not passages:
-        yield _Row(letters=len(squeezed(title)))
-        return
     sizes = ([len(text.encode()) for text in texts] for texts in passage_texts(document))
     starts = zip(*(accumulate(each, initial=0) for each in sizes), strict=True)
     anchored_at = 0
@@ -137,17 +139,25 @@ def comparable(name: str) -> str:
     return name.replace("\n", " ")
 
 
-def _names(document: Document) -> Iterator[bytes]:
+def _names(document: Document) -> list[bytes]:
     """What each passage is called, a line for each name; the last one is its own anchor."""
     title = unnumbered(document.title)
-    for number, each in enumerate(document.passages or _UNCUT):
+    if not document.passages:
+        return [_lines([title, subject(title)], "")]
+    lines = []
+    for number, each in enumerate(document.passages):
         names = [heading := unnumbered(each.heading)]
         if not number:
             names += (title, subject(title), subject(heading))
         elif each.is_definition and " " in heading:  # A type may stand beside the name.
             names += _BETWEEN_NAMES.split(heading)
-        lines = *filter(None, dict.fromkeys(names)), each.anchor or ""
-        yield "\n".join(map(comparable, lines)).encode(errors="replace")
+        lines.append(_lines(names, each.anchor or ""))
+    return lines
+
+
+def _lines(names: list[str], anchor: str) -> bytes:
+    lines = *filter(None, dict.fromkeys(names)), anchor
+    return "\n".join(map(comparable, lines)).encode("utf-8", "replace")
 
 
 def locators_of(passages: Sequence[Passage]) -> Iterator[Locator]:
@@ -157,7 +167,5 @@ def locators_of(passages: Sequence[Passage]) -> Iterator[Locator]:
         yield Locator(each.heading, each.breadcrumb, anchor, each.page)
 
 
-def _locators(passages: Sequence[Passage]) -> Iterator[bytes]:
-    yield from (orjson.dumps(tuple(each)) for each in locators_of(passages))
-    if not passages:
-        yield b"[]"
+def _locators(passages: Sequence[Passage]) -> Iterable[bytes]:
+    return map(orjson.dumps, map(tuple, locators_of(passages))) if passages else (b"[]",)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from enum import IntEnum
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -51,7 +52,6 @@ Revision = Callable[[Entry, FieldRegistry], Entry]
 
 _GENERIC_LABELS = {"ac", "co", "com", "edu", "gov", "net", "org"}
 _FILE_NAME = re.compile(r"[^/]\.[a-zA-Z]{2,5}$")
-_PAGE_ENDING = re.compile(r"(/index)?(\.[a-zA-Z]{2,5})?/*$")
 _SECTION_NUMBER = re.compile(
     r"[A-Z][a-z]+\s(\d+|[A-Z]{1,4})\.\s+|([A-Z]\.)?(\d+\.)+\s+|\d+(\.\d+)+\s+(?=[A-Z])"
 )
@@ -63,7 +63,7 @@ _SUBTITLE = re.compile(r"\s[-–—|·»]+\s|:\s")
 def address(document: Document) -> str:
     """The URL without its scheme or, for a file that has none, its path."""
     if document.url is None:
-        return document.id if _FILE_NAME.search(document.id) else ""
+        return document.id if "." in document.id and _FILE_NAME.search(document.id) else ""
     return url_key(document.url) or ""
 
 
@@ -73,27 +73,41 @@ def field_texts(document: Document, address: str) -> list[str]:
     if document.passages:
         text, headings, anchors = map("".join, passage_texts(document))
     else:
-        text, headings, anchors = clean(document.text), clean("\n".join(document.headings)), ""
+        text, anchors = clean(document.text), ""
+        headings = clean("\n".join(document.headings)) if document.headings else ""
     domain = page = ""
     if address:
-        labels = key_host(address).split(".") if address.count("/") > 2 else [""]
-        named = [label for label in labels[:-1] if label not in _GENERIC_LABELS]
-        domain = (named or labels)[-1]
+        domain = _domain(key_host(address)) if address.count("/") > 2 else ""
         address = clean(unquote(address))
-        path = address.partition("?")[0]
-        page = _PAGE_ENDING.sub("", path[-200:], count=1).rpartition("/")[2]
+        page = _page_name(address.partition("?")[0][-200:])
     return [
         title,
         text,
-        "\n".join([text for _, text in metadata_texts(document)]),
+        "\n".join([text for _, text in metadata_texts(document)]) if document.fields else "",
         headings,
         address,
-        clean("\n".join(document.categories)),
-        clean(domain),
+        clean("\n".join(document.categories)) if document.categories else "",
+        domain,
         page,
         subject(unnumbered(title)),
         anchors,
     ]
+
+
+@lru_cache(maxsize=1024)
+def _domain(host: str) -> str:
+    labels = host.split(".")
+    named = [label for label in labels[:-1] if label not in _GENERIC_LABELS]
+    return clean((named or labels)[-1])
+
+
+def _page_name(path: str) -> str:
+    """Its last step without an ending such as `.html`, unless that is `index`."""
+    path = path.rstrip("/")
+    stem, dot, ending = path.rpartition(".")
+    if dot and 2 <= len(ending) <= 5 and ending.isascii() and ending.isalpha():
+        path = stem
+    return path.removesuffix("/index").rpartition("/")[2]
 
 
 def metadata_texts(document: Document) -> list[tuple[TypedField, str]]:
@@ -121,12 +135,12 @@ def _anchor_words(passage: Passage) -> str:
 
 
 def unnumbered(heading: str) -> str:
-    numbered = _SECTION_NUMBER.match(heading)
+    numbered = "." in heading and _SECTION_NUMBER.match(heading)
     return heading[numbered.end() :] if numbered else heading
 
 
 def subject(title: str) -> str:
-    return _SUBTITLE.split(title, maxsplit=1)[0]
+    return title[: cut.start()] if (cut := _SUBTITLE.search(title)) else title
 
 
 def squeezed(name: str) -> str:

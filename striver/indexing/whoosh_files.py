@@ -1,9 +1,7 @@
 """A collection as a Whoosh index: its segments and its table of contents."""
 
 import pickle
-import struct
 import warnings
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 
 from striver.core.arrays import Array, Arrays, starts_of
 from striver.core.documents import Document, decode_document, encode_document
@@ -31,8 +30,9 @@ with warnings.catch_warnings():
 
 _INDEX = "MAIN"
 _TERMS_AT_ONCE = 50_000
-_COMPRESS_FROM = 2000
-_STORED_BLOCK = struct.Struct("<3sHH")
+_SHORT_RECORD = 2000
+"""Below it, the codes of level 0 will do: making a record's own takes three times as long."""
+_BUFFER = 2**20
 
 
 class QueryAnalyzer(analysis.Analyzer):  # type: ignore[misc]
@@ -46,8 +46,24 @@ class QueryAnalyzer(analysis.Analyzer):  # type: ignore[misc]
             yield analysis.Token(text=term, pos=position, boost=1.0)
 
 
-def write_segment(folder: Path, name: str, entries: Sequence[Entry], arrays: Arrays) -> SegmentInfo:
-    """Write the documents and their postings as one compound segment file."""
+def write_documents(folder: Path, name: str, entries: Sequence[Entry]) -> None:
+    """Start a segment with what `whoosh3.STORED_COLUMN` would write: zlib's streams, then their
+    lengths and offsets."""
+    segment = _whoosh_segment(SegmentInfo(name, len(entries)))
+    with (folder / segment.codec().column_filename(segment, "_stored")).open("wb", _BUFFER) as file:
+        sizes = []
+        for document, source, stamp in entries:
+            record = encode_document(document)
+            record["source"], record["stamp"] = source, stamp
+            data = pickle.dumps(record, 3)
+            sizes.append(file.write(isal_zlib.compress(data, int(len(data) >= _SHORT_RECORD))))
+        file.write(np.concatenate([sizes, starts_of(sizes)[:-1]]).astype(">u4").tobytes() + b"IIX")
+
+
+def finish_segment(
+    folder: Path, name: str, entries: Sequence[Entry], arrays: Arrays
+) -> SegmentInfo:
+    """Add the documents' postings, and join all in one compound segment file."""
     storage = FileStorage(str(folder))
     info = SegmentInfo(name, len(entries))
     segment = _whoosh_segment(info)
@@ -55,7 +71,6 @@ def write_segment(folder: Path, name: str, entries: Sequence[Entry], arrays: Arr
         "text": np.maximum(arrays["length_TEXT"], 1).astype(np.int64),
         "title": np.maximum(arrays["length_TITLE"], 1).astype(np.int64),
     }
-    _write_documents(storage, segment, entries)
     length_bytes = {field: _length_bytes(values) for field, values in lengths.items()}
     for field, values in length_bytes.items():
         values.tofile(folder / segment.codec().column_filename(segment, f"_{field}_len"))
@@ -134,26 +149,6 @@ def _whoosh_segment(info: SegmentInfo, compound: bool = False) -> Any:
     segment.compound, segment.checksum = compound, info.checksum
     segment._fieldlengths = info.lengths
     return segment
-
-
-def _write_documents(storage: Any, segment: Any, entries: Sequence[Entry]) -> None:
-    """What `whoosh3.STORED_COLUMN` would write: zlib's streams, then their lengths and offsets."""
-    with storage.create_file(segment.codec().column_filename(segment, "_stored")) as file:
-        write, sizes = file.file.write, []
-        for document, source, stamp in entries:
-            record = encode_document(document)
-            record["source"], record["stamp"] = source, stamp
-            sizes.append(write(_zlib_stream(pickle.dumps(record, 3))))
-        write(np.concatenate([sizes, starts_of(sizes)[:-1]]).astype(">u4").tobytes() + b"IIX")
-
-
-def _zlib_stream(data: bytes) -> bytes:
-    """Short data is one stored block (RFC 1950 and 1951): starting zlib takes longer than all else
-    that is done with a short record, and saves a third of it."""
-    if len(data) >= _COMPRESS_FROM:
-        return zlib.compress(data, 1)
-    head = _STORED_BLOCK.pack(b"\x78\x01\x01", len(data), len(data) ^ 0xFFFF)
-    return head + data + zlib.adler32(data).to_bytes(4)
 
 
 def _length_bytes(lengths: Array) -> Array:

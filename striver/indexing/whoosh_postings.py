@@ -10,6 +10,7 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 
 from striver.core.arrays import Array, starts_of
 from striver.core.kernels import Bytes, Int32s, Int64s, Out, Table, UInt16s, formula, int64, kernel
@@ -97,7 +98,7 @@ def write_blocks(
     compression = np.zeros(len(sizes), np.uint8)
     for block in np.flatnonzero(sizes >= _COMPRESS_FROM).tolist():
         body = data.data[places[block] : places[block] + lengths[block]]
-        if len(packed := zlib.compress(body, 1)) < len(body):
+        if len(packed := isal_zlib.compress(body, 1)) < len(body):
             body[: len(packed)], lengths[block], compression[block] = packed, len(packed), 1
     last, blocks = docs[starts + sizes - 1], lengths + _BLOCK_HEAD.itemsize
     frame = WHOOSH3_HEADER_MAGIC, _BEFORE_PICKLE - blocks  # Negative for a term's last block.

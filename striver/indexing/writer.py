@@ -7,14 +7,16 @@ from dataclasses import replace
 import numpy as np
 import orjson
 
+from striver.core.alongside import alongside
 from striver.core.arrays import hashes
-from striver.core.documents import Document
+from striver.core.documents import Document, encode_document
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
 from striver.indexing import merge_policy, whoosh_files
 from striver.indexing.collection import Collection
 from striver.indexing.commits import RECOVERED, Commit, SegmentInfo, write_commit
 from striver.indexing.embedding_arrays import Embedded, embedded_in
+from striver.indexing.inversion import MANY_DOCUMENTS
 from striver.indexing.schema import Entry, Revision
 from striver.indexing.segment import Segment, stamps_by_source
 
@@ -214,9 +216,12 @@ def _live_entries(
 def _write_segment(
     collection: Collection, entries: Sequence[Entry], embeddings: dict[str, Embedded]
 ) -> SegmentInfo:
-    arrays = collection.invert(entries)
-    name = f"MAIN_{os.urandom(8).hex()}"
-    info = whoosh_files.write_segment(collection.folder, name, entries, arrays)
+    name, is_long = f"MAIN_{os.urandom(8).hex()}", len(entries) >= MANY_DOCUMENTS
+    segment = collection.folder, name, entries
+    with alongside(lambda: whoosh_files.write_documents(*segment), is_long) as written:
+        arrays = collection.invert(entries)
+        written()
+    info = whoosh_files.finish_segment(*segment, arrays)
     collection.save(info, arrays, collection.embed(entries, embeddings))
     return info
 
@@ -233,7 +238,7 @@ def _cost(entry: Entry) -> int:
             f"{MAX_DOCUMENT_CHARACTERS:,}. Split it."
         )
     try:
-        size = len(orjson.dumps(tuple(entry)))
+        size = len(orjson.dumps((encode_document(document), entry.source, entry.stamp)))
     except orjson.JSONEncodeError as error:
         raise StriverError(
             f"The document {document.id!r} is not valid Unicode. Save its file, and name it, "

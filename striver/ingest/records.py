@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from striver.core.documents import Document, decode_document
+from striver.core.documents import Document, decode_document, encode_document
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
 from striver.ingest.access import NOBODY_SEES_IT, MalformedAccess
@@ -109,7 +109,7 @@ class RecordReader:
             for number, document, cells in untyped:
                 publisher.observe(cells, number)
                 try:
-                    line = orjson.dumps((number, document, cells), default=tuple)
+                    line = orjson.dumps((number, encode_document(document), cells), default=tuple)
                 except orjson.JSONEncodeError as error:
                     raise StriverError(f"{self._place} {number}: not valid Unicode.") from error
                 spool.write(line + b"\n")
@@ -120,4 +120,4 @@ class RecordReader:
                     fields = publisher.typed({name: Cell(*it) for name, it in pairs.items()})
                 except StriverError as error:
                     raise StriverError(f"{self._place} {number}: {error}") from error
-                yield replace(decode_document(stored), fields=fields)
+                yield decode_document(stored, fields)

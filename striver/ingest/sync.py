@@ -107,7 +107,7 @@ class Sync:
         `access` is the source's list.
         """
         old = stamp and (self.written.get(document.id) or self._stored.get(document.id, ""))
-        is_same = stamp and _is_same(old, stamp, access)
+        is_same = old and _is_same(old, stamp, access)
         if not is_same and document.id not in self.taken:
             self._write(document, stamp, access)
         self._find(document.id)
@@ -133,7 +133,7 @@ class Sync:
         document = under_source(document, access)
         parts = (stamp, _access_digest(access), self.sink.fields.signature)
         self.written[document.id] = stored = _PARTS.join(parts).rstrip(_PARTS)
-        self.sink.add(document, source=self.source, stamp=stored)
+        self.sink.add(document, self.source, stored)
         if document.access is not None:
             self.restricted[document.id] = next(iter(document.access), "")
 

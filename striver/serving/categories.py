@@ -108,16 +108,18 @@ class Categories:
         exact = b"%d" % stable_number(reader.version, *setting)
         if exact in known or reader.problems or not (len(reader) or data):
             return False
-        examples = _outline(_public(reader))
+        is_labelled = any("category" in each.columns for each in reader.segments)
+        examples = _outline(_public(reader) if is_labelled else ())
         rough = b"%d" % stable_number(examples, *setting)
         corrected = with_corrections(reader, corrections)
         if rough in known and not thorough:
             self._predict_new(corrected)
             return False
-        from striver.mining.classify.training import train_for_site
+        categoriser = None
+        if examples or corrections:
+            from striver.mining.classify.training import train_for_site
 
-        documents = _public(reader) if examples or corrections else ()
-        categoriser = train_for_site(documents, corrections, language=self._language)
+            categoriser = train_for_site(_public(reader), corrections, language=self._language)
         data = categoriser.to_bytes() if categoriser else None
         made = categoriser and Predictions.from_bytes(categoriser, None).completed(corrected)
         with self._store.change() as state:

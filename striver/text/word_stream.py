@@ -8,7 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.core.kernels import Bools, Bytes, Int32s, Int64s, Out, UInt32s, formula, int64, kernel
+from striver.core.kernels import (
+    Bools,
+    Bytes,
+    Int32s,
+    Int64s,
+    Out,
+    Table,
+    UInt32s,
+    formula,
+    int64,
+    kernel,
+)
 from striver.text import words
 
 _KNOWN, _LETTER, _MARK, _UNSPACED, _DIGIT, _ALPHANUMERIC, _TAKES_SIGN = (1 << n for n in range(7))
@@ -18,6 +29,8 @@ _BLOCK = 128
 _PADDING = 4  # The rules look this far ahead.
 _SPACE, _PLUS, _HASH, _OPEN, _CLOSE, _A, _Z = b" +#()az"
 _LOWER = 32
+_LOW_HALF, _NEGATIVE = 2**32 - 1, -(2**63)
+_FIRST_SLOTS = 2048
 _MIXER = hash(__name__) | 1
 """It differs between processes, so that nobody can write words that collide."""
 
@@ -44,11 +57,22 @@ def word_stream(texts: Iterable[str], pairs: bool = True) -> WordStream:
         codes = range(block * _BLOCK, (block + 1) * _BLOCK)
         _KINDS[codes.start : codes.stop] = [_kind(chr(code)) for code in codes]
     # Room for a word in each byte; what stays untouched takes no memory.
-    columns = [np.empty(len(padded), kind) for kind in (np.uint32, np.uint8, np.uint8, np.int32)]
-    count, written = _scan(padded, _KINDS, pairs, _MIXER, *columns)
-    for column in columns:
+    offsets, sizes = np.empty(len(padded), np.uint32), np.empty(len(padded), np.int32)
+    widths, spans = np.empty(len(padded), np.uint8), np.empty(len(padded), np.uint8)
+    count = _scan(padded, _KINDS, pairs, offsets, sizes, widths, spans)
+    for column in (offsets, sizes, widths, spans):
         column.resize(count, refcheck=False)
-    return WordStream(padded[:-_PADDING], *columns, written.tobytes())  # type: ignore[call-arg]
+    written = _number(padded, offsets, sizes, _MIXER)
+    return WordStream(padded[:-_PADDING], offsets, widths, spans, sizes, written)
+
+
+def _number(text: Array, offsets: Array, sizes: Array, mixer: int) -> bytes:
+    """Put each word's number in place of its size; gives the distinct words."""
+    written = np.empty(int(sizes.sum()) + len(sizes), np.uint8)
+    slots, progress = np.zeros((_FIRST_SLOTS, 2), np.int64), np.zeros(3, np.int64)
+    while not _number_some(text, offsets, sizes, mixer, slots, written, progress):
+        slots = _grown(slots, mixer)
+    return written[: progress[2]].tobytes()
 
 
 def _kind(character: str) -> int:
@@ -94,42 +118,19 @@ def _unknown_blocks(text: Bytes, kinds: Bytes) -> Bools:
 
 
 @formula
-def _word_end(text: Bytes, kinds: Bytes, at: int) -> int:
-    """Of the word that starts with a letter or digit here: with the + of C++, the (k) of 401(k)."""
-    last, shared = 0, _DIGIT
-    while True:
-        code, end = _character(text, at)
-        if not kinds[code] & (_LETTER | _MARK):
-            break
-        last, at = int64(kinds[code]), end
-        shared &= last
-    if shared and code == _OPEN and _A <= text[at + 1] | _LOWER <= _Z and text[at + 2] == _CLOSE:
-        return at + 3
-    if last & _TAKES_SIGN:
-        if code == _PLUS and text[at + 1] == _PLUS:
-            return at + 2
-        if code == _HASH and not kinds[_character(text, at + 1)[0]] & _ALPHANUMERIC:
-            return at + 1
-    return at
+def _suffix(text: Bytes, kinds: Bytes, at: int, last: int, shared: int) -> int:
+    """How many signs belong to the word that ends here, as in C++, C# and 401(k).
 
-
-@formula
-def _slots(hashes: Int64s, bits: int) -> Int32s:
-    """A table with linear probing: each word's number plus one, from its hash's top bits on."""
-    slots, mask = np.zeros(1 << bits, np.int32), (1 << bits) - 1
-    for word in range(len(hashes)):
-        slot = hashes[word] >> 64 - bits & mask
-        while slots[slot]:
-            slot = slot + 1 & mask
-        slots[slot] = word + 1
-    return slots
-
-
-@formula
-def _is_at(written: Bytes, place: int, text: Bytes, start: int, end: int) -> bool:
-    while start < end and written[place] == text[start]:
-        place, start = place + 1, start + 1
-    return start == end and bool(written[place] == _SPACE)
+    `last` is the kind of its last character, and `shared` what all of them have in common.
+    """
+    sign, following = text[at], text[at + 1]
+    if sign == _OPEN and shared & _DIGIT:
+        return 3 * int(_A <= following | _LOWER <= _Z and text[at + 2] == _CLOSE)
+    if sign == _PLUS and last & _TAKES_SIGN:
+        return 2 * int(following == _PLUS)
+    if sign == _HASH and last & _TAKES_SIGN:
+        return int(not kinds[_character(text, at + 1)[0]] & _ALPHANUMERIC)
+    return 0
 
 
 @kernel
@@ -137,46 +138,94 @@ def _scan(
     text: Bytes,
     kinds: Bytes,
     pairs: bool,
-    mixer: int,
     offsets: Out[UInt32s],
+    sizes: Out[Int32s],
     widths: Out[Bytes],
     spans: Out[Bytes],
-    word_ids: Out[Int32s],
-) -> tuple[int, Bytes]:
-    """Gives how many words there are, and the distinct ones."""
-    written = np.empty(3 * len(text), np.uint8)
-    places, hashes = np.empty(len(text), np.uint32), np.empty(len(text), np.int64)
-    at = count = distinct = used = 0
-    bits = 10
-    slots = _slots(hashes[:0], bits)
+) -> int:
+    """Gives how many words there are."""
+    at = count = 0
     while at < len(text) - _PADDING:
         start = at
         code, at = _character(text, at)
+        last = shared = int64(kinds[code])
         span_end = at
-        if kinds[code] & _LETTER:
-            at = span_end = _word_end(text, kinds, start)
-        elif kinds[code] & _UNSPACED:
+        if last & _LETTER:
+            code, end = _character(text, at)
+            while kinds[code] & (_LETTER | _MARK):
+                last, at = int64(kinds[code]), end
+                shared &= last
+                code, end = _character(text, at)
+            if code in (_OPEN, _PLUS, _HASH):
+                at += _suffix(text, kinds, at, last, shared)
+            span_end = at
+        elif last & _UNSPACED:
             code, end = _character(text, at)
             span_end = end if kinds[code] & _UNSPACED else at
         elif code:
             continue
-        end, hashed = span_end if pairs else at, 1
-        for place in range(start, end):
-            hashed = (hashed + (hashed >> 32) + text[place]) * mixer
-        mask = (1 << bits) - 1
-        slot = hashed >> 64 - bits & mask
-        while slots[slot] and not _is_at(written, int64(places[slots[slot] - 1]), text, start, end):
-            slot = slot + 1 & mask
-        offsets[count], word_ids[count] = start, slots[slot] - 1 if slots[slot] else distinct
+        offsets[count], sizes[count] = start, (span_end if pairs else at) - start
         widths[count], spans[count] = min(at - start, 255), min(span_end - start, 255)
         count += 1
-        if not slots[slot]:
-            slots[slot], places[distinct], hashes[distinct] = distinct + 1, used, hashed
-            for place in range(start, end):
-                written[used + place - start] = text[place]
-            written[used + end - start] = _SPACE
-            distinct, used = distinct + 1, used + end - start + 1
-            if distinct > mask >> 2:
-                bits += 2
-                slots = _slots(hashes[:distinct], bits)
-    return count, written[:used]
+    return count
+
+
+@formula
+def _home(key: int, mixer: int, slots: int) -> int:
+    return ((key ^ key >> 29) * mixer >> 32 & _LOW_HALF) * slots >> 32
+
+
+@kernel
+def _number_some(
+    text: Bytes,
+    offsets: UInt32s,
+    sizes: Out[Int32s],
+    mixer: int,
+    slots: Out[Table[Int64s]],
+    written: Out[Bytes],
+    progress: Out[Int64s],
+) -> bool:
+    """Gives False once the table is half full. A slot holds a key, and a word's place and number.
+
+    A word of up to seven bytes is its own key. A longer one has a negative hash.
+    """
+    at, distinct, used = progress[0], progress[1], progress[2]
+    while at < len(offsets) and 2 * distinct < len(slots):
+        start, size, key = int64(offsets[at]), int64(sizes[at]), 1
+        if size < 8:
+            for place in range(start, start + size):
+                key = key << 8 | text[place]
+        else:
+            for place in range(start, start + size):
+                key = (key + (key >> 32) + text[place]) * mixer
+            key |= _NEGATIVE
+        slot = _home(key, mixer, len(slots))
+        while slots[slot, 0]:
+            if slots[slot, 0] == key:
+                place, same = slots[slot, 1] >> 32, 0
+                while key < 0 and same < size and written[place + same] == text[start + same]:
+                    same += 1
+                if key > 0 or (same == size and written[place + same] == _SPACE):
+                    break
+            slot = slot + 1 & len(slots) - 1
+        if not slots[slot, 0]:
+            slots[slot, 0], slots[slot, 1] = key, used << 32 | distinct
+            for place in range(size):
+                written[used + place] = text[start + place]
+            written[used + size] = _SPACE
+            distinct, used = distinct + 1, used + size + 1
+        sizes[at], at = slots[slot, 1] & _LOW_HALF, at + 1
+    progress[0], progress[1], progress[2] = at, distinct, used
+    return bool(at == len(offsets))
+
+
+@kernel
+def _grown(old: Table[Int64s], mixer: int) -> Table[Int64s]:
+    slots = np.zeros((2 * len(old), 2), np.int64)
+    for row in range(len(old)):
+        if old[row, 0]:
+            slot = _home(old[row, 0], mixer, len(slots))
+            while slots[slot, 0]:
+                slot = slot + 1 & len(slots) - 1
+            slots[slot, 0], slots[slot, 1] = old[row, 0], old[row, 1]
+    return slots

@@ -28,3 +28,11 @@ def test_a_plain_document_has_the_bytes_that_stamps_of_format_1_hash():
 def test_a_value_that_would_not_come_back_is_refused(kind, value):
     with pytest.raises(StriverError, match=f"{kind} field 'year' cannot hold"):
         TypedField("year", kind, (value,))
+
+
+@given(documents)
+def test_the_record_has_every_part_of_the_document_that_is_set(document):
+    whole, record = orjson.loads(orjson.dumps(document)), encode_document(document)
+    unset = {"fields": [], "passages": [], "access": None, "markup": ""}
+    expected = {name: it for name, it in whole.items() if name not in unset or it != unset[name]}
+    assert repr(record) == repr(expected)

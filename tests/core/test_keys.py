@@ -1,7 +1,7 @@
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from striver.core.documents import Answer, Document, Hit
@@ -45,3 +45,10 @@ def test_an_engines_hit_and_a_crawled_page_are_one_result(tmp_path):
     hit = Hit(Document("theirs", text="dom", url="https://köln.test/wiki/Köln"))
     found = gather(index.reader(), "dom", backends=["bm25"], answers=lambda: [Answer("e", (hit,))])
     assert (found.ids(found.keys), found.ranks["e"].tolist()) == (["own"], [1])
+
+
+@given(st.lists(st.sampled_from(["https://", "http://", "www.", *"/.aB:8~-%", "org"])).map("".join))
+@example("https://www./a")
+@example("https://www.www.a.org/b:c")
+def test_a_plain_url_has_the_key_that_parsing_it_gives(url):
+    assert url_key(url) == url_key(f" {url}")  # With a space, it is not plain.

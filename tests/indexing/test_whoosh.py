@@ -1,13 +1,18 @@
+import io
+import pickle
 import random
 import shutil
+import struct
 import subprocess
 import sys
 
+import numpy as np
 import whoosh
 from whoosh import index as whoosh_index
 from whoosh.qparser import OrGroup, QueryParser
 
 from striver.core.documents import Document
+from striver.indexing.whoosh_postings import write_blocks
 
 
 def test_whoosh_reads_what_its_own_writer_would_have_written(index, tmp_path, monkeypatch):
@@ -20,6 +25,7 @@ def test_whoosh_reads_what_its_own_writer_would_have_written(index, tmp_path, mo
     ]
     rare = [f"q{''.join(draw.choices('bcdfghklm', k=5))}" for _ in range(4000)]
     documents += [Document(f"r{n}", "tree", " ".join(rare[n::3])) for n in range(3)]
+    documents.append(Document("long", "bird", "stone " * 300))
     index(*documents)
     ours = whoosh_index.open_dir(tmp_path / "index" / "docs")
     theirs = whoosh_index.create_in(tmp_path, ours.schema)
@@ -42,6 +48,16 @@ def test_whoosh_reads_what_its_own_writer_would_have_written(index, tmp_path, mo
                     getattr(one.term_info(*term), name)() == getattr(other.term_info(*term), name)()
                 )
         assert ("text", "absent") not in one
+
+
+def test_a_block_holds_gaps_and_counts_of_every_width():
+    docs, counts = [3, 258, 514, 66_049, 131_585], [1, 255, 256, 65_535, 2]
+    arrays = np.array(docs, np.int32), np.array(counts, np.uint16), np.full(140_000, 7, np.uint8)
+    write_blocks(file := io.BytesIO(), np.array([0]), np.array([5]), *arrays)
+    file.seek(4)
+    assert int.from_bytes(file.read(4), signed=True) == 8 - len(file.getvalue())
+    assert pickle.load(file) == (5, 131_585, 65_535, 0, 7, 7)
+    assert pickle.load(file) == ([3, 255, 256, 65_535, 65_536], counts, struct.pack(">5I", *counts))
 
 
 def test_whoosh_sees_replacements(index, tmp_path):

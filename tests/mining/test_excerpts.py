@@ -3,7 +3,7 @@ import pytest
 from striver.core.documents import Document
 from striver.indexing.options import LANGUAGES
 from striver.mining.excerpts import MATCH, OPENING, TEXT, TITLE, read
-from striver.text import analysis, word_stream
+from striver.text import analysis
 from striver.text.analysis import Analyzer
 
 
@@ -64,13 +64,12 @@ def test_a_long_text_gives_its_opening_its_headings_and_its_passage_on_the_query
     assert len(found.utf8) < 2 * OPENING
 
 
-def test_batches_and_forgetting_change_nothing(jaguars, monkeypatch):
+def test_forgetting_stems_changes_nothing(jaguars, monkeypatch):
     def described():
         found = read(jaguars(), "english")
         terms = [found.terms[term] for term in found.term]
         return terms, found.row.tolist(), found.start.tolist(), found.joined.tolist()
 
     whole = described()
-    monkeypatch.setattr(word_stream, "_BATCH_CHARACTERS", 25)
     monkeypatch.setattr(analysis, "CACHED_WORDS", 3)
     assert described() == whole

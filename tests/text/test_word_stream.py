@@ -1,21 +1,18 @@
-from collections import defaultdict
-from itertools import count
-
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from striver.text import word_stream, words
 
-PIECES = [*"aB_1+#() \n.é\u0301日本ที่हि’Ж😀²", "(k)", "1(", "++", "eight_by", "sixteen_bytes_or"]
+PIECES = [*"aB_1+#() \n.é\u0301日本ที่हि’Ж😀²٣Ｃ", "(k)", "1(", "++", "eight_by", "sixteen_bytes_or"]
 
 
 def assert_agrees_with_split(texts):
     texts = list(map(words.clean, texts))
-    numbers = defaultdict(count().__next__)
-    stream = word_stream.word_stream(texts, lambda written: map(numbers.__getitem__, written))
+    stream = word_stream.word_stream(texts)
     pieces, written = words.split(words.BOUNDARY.join(["", *texts, ""]))
-    assert list(numbers) == list(dict.fromkeys(written))
+    numbers = {word: number for number, word in enumerate(dict.fromkeys(written))}
+    assert stream.written.decode() == "".join(f"{word} " for word in numbers)
     assert stream.word_ids.tolist() == [numbers[word] for word in written]
     sizes = [len(piece.encode()) for piece in pieces]
     assert stream.utf8.tobytes().decode() == "".join(pieces)
@@ -35,11 +32,11 @@ def test_every_character_of_the_common_scripts_splits_alike():
 
 
 def test_words_stay_apart_when_their_hashes_collide(monkeypatch):
-    monkeypatch.setattr(word_stream, "_MIXER", np.uint64(0))
+    monkeypatch.setattr(word_stream, "_MIXER", 0)
     long = "x" * 24
     assert_agrees_with_split([f"a b a b ab {long} {long}y {long}z {long[1:]}y {long}"])
 
 
-def test_batches_change_nothing(monkeypatch):
-    monkeypatch.setattr(word_stream, "_BATCH_CHARACTERS", 12)
-    assert_agrees_with_split(["Café C++ 401(k) 日本語。東京 " * 9, "", "last"])
+def test_a_growing_table_of_words_changes_nothing(monkeypatch):
+    monkeypatch.setattr(word_stream, "_FIRST_SLOTS", 2)
+    assert_agrees_with_split(["Café C++ 401(k) 日本語。東京 internationally " * 9, "", "last"])

@@ -133,6 +133,7 @@ def test_long_words_stay_distinct(index, ranked):
 
 @given(st.lists(st.text() | st.text("aB_1+#( )é\u0301日本ที่𠀀가\0"), max_size=4))
 @example(["가가 ㄱㅏㄱㅏ ㄱㅏ 日本日本語 本", "aที่"])  # Letters that fold to a pair, or to its half.
+@example(["IT it It The cans Cans CANS 12 a1 aB Ab ABs x", f"{'x' * 33}a {'x' * 33}b"])
 def test_bulk_analysis_agrees_with_analysis_word_by_word(texts):
     analyzer, texts = Analyzer(), list(map(words.clean, texts))
     found = tokens.tokenise(texts, analyzer)
@@ -208,3 +209,11 @@ def test_titles_complete_what_is_typed(index):
     assert complete(reader, "cafe") == ["Café menu"]
     assert len(complete(reader, "v", 2)) == 2
     assert complete(reader, "vp ") == complete(reader, "") == complete(reader, "\0*") == []
+
+
+@pytest.mark.parametrize("language", ["english", "turkish", "none"])
+def test_plain_words_get_their_own_terms_in_bulk(language):
+    analyzer, plain = Analyzer(language), ["cans", "running", "kitabi", "1913", "leri"]
+    expected = [analyzer.analyse(word).terms[0] for word in plain]
+    assert analyzer.plain_terms(plain, cached=False) == expected
+    assert analyzer.plain_terms(plain, cached=True) == expected

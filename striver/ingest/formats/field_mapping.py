@@ -41,6 +41,8 @@ class _Layout(NamedTuple):
     """Each with the keys for which it stands in if they are all blank, as `body` for `text`."""
     mapped: list[tuple[str, str]]
     """Each with its name as a field."""
+    keys: list[tuple[str, str, list[str]]] | None
+    """Each own field that is there, its key, and those that stand in for it. None if mapped."""
 
 
 class FieldMapping:
@@ -77,28 +79,40 @@ class FieldMapping:
 
     def document(self, record: Mapping[str, Any]) -> Document:
         """The record as a document, without its access list and its further fields."""
-        row = {column_name(name): value for name, value in record.items()}
-        found = {field: self._values(row, field) for field in _CONTENT}
-        identifier = "-".join(_strings("id", found["id"]))
+        found = self._content(record)
+        get = found.get
+        identifier = _joined("id", get("id"), "-")
         if not identifier:
             raise _missing("id", record)
         if len(identifier) > MAX_ID:
             raise StriverError(f"the id is over the limit of {MAX_ID} characters. Shorten it.")
-        if not found["title"] and not found["text"]:
+        if not get("title") and not get("text"):
             raise _missing("text", record)
-        text = "\n".join(_strings("text", found["text"]))
+        text = _joined("text", get("text"), "\n")
         if len(text) > MAX_TEXT:
             raise StriverError(f"the text is over the limit of {MAX_TEXT:,} characters. Split it.")
-        date = " ".join(_strings("date", found["date"]))
+        date, categories = _joined("date", get("date"), " "), get("categories")
         return Document(
-            id=identifier,
-            title=one_line(" ".join(_strings("title", found["title"]))),
-            text=text,
-            url=next(iter(_strings("url", found["url"])), None),
-            headings=_items("headings", found["headings"]),
-            categories=tuple(dict.fromkeys(_items("categories", found["categories"]))),
+            identifier,
+            one_line(_joined("title", get("title"), " ")),
+            text,
+            next(iter(_strings("url", found["url"])), None) if "url" in found else None,
+            _items("headings", found["headings"]) if "headings" in found else (),
+            tuple(dict.fromkeys(_items("categories", categories))) if categories else (),
             date=self._dates.iso_date(date) if date not in MISSING else None,
         )
+
+    def _content(self, record: Mapping[str, Any]) -> dict[str, list[Any]]:
+        """The values for each of the document's own fields."""
+        layout = self._layout(record)
+        if layout.keys is None:
+            row = {column_name(name): value for name, value in record.items()}
+            return {field: self._values(row, field) for field in _CONTENT}
+        found = {}
+        for field, key, others in layout.keys:
+            is_filled = not others or record[key] not in (None, "")
+            found[field] = [record[key]] if is_filled else first_filled(record, (key, *others))
+        return found
 
     def access(self, record: Mapping[str, Any]) -> Access:
         """Who may see the record. A column named `access` holds whatever else is mapped."""
@@ -118,6 +132,8 @@ class FieldMapping:
     def others(self, record: Mapping[str, Any], declared: Iterable[str]) -> list[tuple[str, Any]]:
         """The columns that fill none of the document's own fields, and any that are declared."""
         layout = self._layout(record)
+        if not (layout.others or layout.mapped):
+            return []
         found = [
             (key, record[key])
             for key, preferred in layout.others
@@ -149,10 +165,13 @@ class FieldMapping:
             used.update(present[:1])
             preferred |= {key: present[:at] for at, key in enumerate(present)}
         rest = [key for key in keys if key not in used]
+        by_name = {name: key for key, name in names.items()}
+        own = {it: [by_name[name] for name in COLUMNS[it] if name in by_name] for it in _CONTENT}
         layout = self._layouts[keys] = _Layout(
             access,
             [(key, preferred.get(key, [])) for key in rest if names[key] not in mapped],
             [(key, field_name(key)) for key in rest if names[key] in mapped],
+            None if self._named else [(field, it[0], it[1:]) for field, it in own.items() if it],
         )
         return layout
 
@@ -176,6 +195,14 @@ def first_filled(row: Mapping[str, Any], names: Iterable[str]) -> list[Any]:
 def _strings(field: str, values: list[Any]) -> list[str]:
     """The values that are not blank, as text; a list gives its items."""
     return values and [text for item in items_of(values) if (text := scalar_text(field, item))]
+
+
+def _joined(field: str, values: list[Any] | None, separator: str) -> str:
+    if not values:
+        return ""
+    if len(values) == 1 and isinstance(values[0], str):
+        return values[0].strip()
+    return separator.join(_strings(field, values))
 
 
 def scalar_text(field: str, value: object) -> str:

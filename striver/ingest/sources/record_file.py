@@ -1,14 +1,13 @@
 """A JSON Lines or CSV file as a source: it adds and replaces by id."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from hashlib import blake2b
 from itertools import islice
 
 import orjson
 
 from striver.core.decoding import STDIN
-from striver.core.documents import Document
+from striver.core.documents import Document, encode_document
 from striver.core.errors import StriverError
 from striver.core.keys import safe_url
 from striver.ingest.access import Access
@@ -18,7 +17,7 @@ from striver.ingest.sources.file_ids import readable
 from striver.ingest.sources.locations import PUSHED, is_stream, name_in_index, root_of
 from striver.ingest.sources.table_reading import read_table
 from striver.ingest.sources.unrecorded import doubtful_records, refuse_doubtful
-from striver.ingest.sync import Extent, SourceRules, Sync, digest_of, stamped_form
+from striver.ingest.sync import Extent, SourceRules, Sync, digest_of
 
 _SAMPLE = 200
 
@@ -99,6 +98,7 @@ def has_same_records(path: str, source: SourceSettings, stamps: Mapping[str, str
 
 def _stamp(document: Document) -> str:
     """It starts with the stamp that the record has without its further fields."""
-    if document.fields:
-        return _stamp(replace(document, fields=())) + digest_of(orjson.dumps(document.fields))
-    return blake2b(stamped_form(document), digest_size=12).hexdigest()
+    record = encode_document(document)
+    fields = record.pop("fields", None)
+    stamp = blake2b(orjson.dumps(record), digest_size=12).hexdigest()
+    return stamp + digest_of(orjson.dumps(fields)) if fields else stamp
