@@ -205,7 +205,7 @@ def test_a_damaged_segment_without_arrays_gives_up_only_what_is_unreadable(index
         writer.remove("d19")
     shutil.rmtree(local_index.folder / "docs" / "arrays")
     (path,) = local_index.folder.glob("docs/*.seg")
-    overwrite(path, path.read_bytes().index(b"\x78\x5e") + 10, bytes(8))  # Past zlib's header.
+    overwrite(path, path.read_bytes().index(b"\x78\x01") + 10, bytes(8))  # Past zlib's header.
     with pytest.raises(StriverError, match="collection rebuild docs"):
         index(more="text")
     local_index.rebuild("docs")
