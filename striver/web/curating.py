@@ -38,7 +38,8 @@ def explain() -> str:
     site, name = current_site(), text_argument("ranker") or "live"
     principals = principals_of(None, text_argument("as").split(","))
     asked = replace(requested_search(), ranker=site.ranker(name), principals=principals)
-    shown = site.store.log.find(id) if (id := text_argument("impression")) else None
+    impression = text_argument("impression")
+    shown = site.store.log.find(impression) if impression else None
     rankers = {}
     if shown:
         asked = replace(asked, text=shown.query, filters=(), sort="", unrestricted=True)
@@ -47,7 +48,8 @@ def explain() -> str:
                 rankers[frozen] = site.rankers.get(frozen)
     explanation = None
     if shown or not asked.is_empty:
-        explanation = explain_ranking(site.searcher, asked, shown and shown.listing, rankers)
+        listing = shown.listing if shown else None
+        explanation = explain_ranking(site.searcher, asked, listing, rankers)
     with site.store.read() as state:
         names = site.rankers.names(state)
     blocks = site.searcher.visible(None)
