@@ -26,7 +26,16 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 QUICK = settings(max_examples=20, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
-PAGES = ("pages.", "documents.", "login.", "signin.", "operator.", "curating.", "clicks.")
+PAGES = (
+    "pages.",
+    "documents.",
+    "login.",
+    "signin.",
+    "operator.",
+    "curating.",
+    "failed_searches.",
+    "clicks.",
+)
 FOR_OTHER_PROGRAMS = {"static", "discovery.description", "discovery.robots", "health.metrics"}
 
 

@@ -62,10 +62,10 @@ def test_signing_in_never_leads_to_another_site(site, client, after):
 
 def test_a_pin_wins_for_every_spelling_even_if_the_document_does_not_match(client, striver):
     striver("pin", "VPN gateways", "budget-3", "--rank", 2)
-    assert {ids(client, "gateway vpn", visitor)[1] for visitor in "abcdefgh"} == {"budget-3"}
+    assert {ids(client, "the vpn gateway", visitor)[1] for visitor in "abcdefgh"} == {"budget-3"}
     assert "budget-3" not in ids(client, "vpn")
-    striver("pin", "gateway vpn", "budget-3", "--remove")
-    assert "budget-3" not in ids(client, "gateway vpn")
+    striver("pin", "the vpn gateway", "budget-3", "--remove")
+    assert "budget-3" not in ids(client, "the vpn gateway")
 
 
 def test_a_block_wins_over_a_pin_a_stored_list_and_completion(client, striver, operate):
