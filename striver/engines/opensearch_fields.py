@@ -54,8 +54,7 @@ class OwnFields:
         if sort.field == TITLE:
             return [{"striver.title": how}]
         how["nested"] = {"path": _VALUES, "filter": _named(sort.field)}
-        parts = ("number", "date", "order")[:: -1 if sort.descending else 1]
-        return [{f"{_VALUES}.{part}": how} for part in parts]
+        return [{f"{_VALUES}.{part}": how} for part in ("number", "date", "order")]
 
     def aggregations(self, selection: Selection) -> dict[str, Json]:
         spelling = {"terms": {"field": f"{_VALUES}.label", "size": 1}}

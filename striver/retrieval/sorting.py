@@ -18,7 +18,7 @@ from striver.retrieval.matches import Matches
 _KINDS: tuple[FieldKind, ...] = ("number", "date", "keyword")
 
 Value = tuple[int, Any]
-"""Comparable even where a field has values of several kinds."""
+"""Comparable even where a field has values of several kinds, which keep their order either way."""
 
 
 def sorted_keys(
@@ -53,7 +53,7 @@ def _first_matches(matches: Matches, sort: Sort, count: int) -> tuple[Array, lis
             first = best(merits.take(places) + ordinals * (1.0 if sort.descending else -1.0), count)
             own = column.values(ordinals.take(first))
             for place, value in zip(places.take(first).tolist(), own, strict=True):
-                values[place] = _comparable(column.kind, value)
+                values[place] = _comparable(column.kind, value, sort)
     if len(values) < count:
         lacking = is_lacking.nonzero()[0]
         values |= dict.fromkeys(lacking.take(best(merits.take(lacking), count)).tolist())
@@ -72,7 +72,7 @@ def _value_of(document: Document, sort: Sort) -> Value | None:
     if sort.field == TITLE and document.title:
         fields = [TypedField(TITLE, "keyword", (document.title,))]
     values = [
-        _comparable(field.kind, value)
+        _comparable(field.kind, value, sort)
         for field in fields
         if field.name == sort.field and field.kind in _KINDS
         for value in field.values
@@ -80,5 +80,5 @@ def _value_of(document: Document, sort: Sort) -> Value | None:
     return (max if sort.descending else min)(values, default=None)
 
 
-def _comparable(kind: FieldKind, value: Any) -> Value:
-    return _KINDS.index(kind), sort_key(kind, value)
+def _comparable(kind: FieldKind, value: Any, sort: Sort) -> Value:
+    return _KINDS.index(kind) * (-1 if sort.descending else 1), sort_key(kind, value)

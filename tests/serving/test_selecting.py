@@ -332,3 +332,11 @@ def test_clicks_under_a_filter_teach_that_newer_documents_are_wanted(tmp_path, s
             return sum(site.search(it.text, ranker)[0].id in it.grades for it in judged[20:])
 
         assert right("learned") >= 8 > 4 >= right("live")
+
+
+def test_a_value_that_is_no_number_follows_the_numbers_in_either_order(tmp_path):
+    with make_site(tmp_path, "", []) as site:
+        for id_, year in (("old", 1968), ("new", 2020), ("odd", "in press"), ("none", None)):
+            site.put_documents({"id": id_, "text": "book", "year": year})
+        assert [it.id for it in site.search(sort="year")] == ["old", "new", "odd", "none"]
+        assert [it.id for it in site.search(sort="-year")] == ["new", "old", "odd", "none"]
