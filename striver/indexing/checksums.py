@@ -11,6 +11,8 @@ CHECKSUM_BYTES = 16
 ALWAYS_READ_BYTES = 4_000_000
 """A smaller file is read each time it is checked, which takes under a millisecond."""
 
+NOTE_SUFFIX = ".checked"
+
 FileState = tuple[int, int, int, int] | None
 
 
@@ -40,7 +42,7 @@ def is_intact(path: Path, expected: str, thorough: bool = False, start: int = 0)
         return False
     if state[0] < ALWAYS_READ_BYTES:
         return checksum(path, start) == expected
-    note, passed = path.with_name(f"{path.name}.checked"), f"{expected} {state}".encode()
+    note, passed = _note_of(path), f"{expected} {state}".encode()
     with suppress(OSError):
         if not thorough and note.read_bytes() == passed:
             return True
@@ -48,3 +50,19 @@ def is_intact(path: Path, expected: str, thorough: bool = False, start: int = 0)
     with suppress(OSError):
         note.write_bytes(passed if intact else b"")
     return intact
+
+
+def move(path: Path, target: Path) -> None:
+    """Rename a file. That changes its state, but one that has been checked need not be again."""
+    noted = ""
+    with suppress(FileNotFoundError):
+        noted = _note_of(path).read_text()
+    expected, _, state = noted.partition(" ")
+    is_checked = state == str(file_state(path))
+    path.rename(target)
+    if is_checked:
+        _note_of(target).write_text(f"{expected} {file_state(target)}")
+
+
+def _note_of(path: Path) -> Path:
+    return path.with_name(path.name + NOTE_SUFFIX)

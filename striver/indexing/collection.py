@@ -1,8 +1,8 @@
 """One collection's folder. Its Whoosh segments are the record; arrays are a cache made of them."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from striver.core.arrays import Arrays
 from striver.core.errors import StriverError
 from striver.core.keys import document_key
 from striver.indexing import array_files
-from striver.indexing.checksums import FileState, file_state, is_intact
+from striver.indexing.checksums import NOTE_SUFFIX, FileState, file_state, is_intact, move
 from striver.indexing.commits import (
     COMMIT_FILE,
     RECOVERED,
@@ -197,8 +197,20 @@ class Collection:
         """Move a segment's files here."""
         (self.folder / ARRAYS_FOLDER).mkdir(exist_ok=True)
         for path in list(draft.folder.rglob(f"{info.name}.*")):
-            path.rename(self.folder / path.relative_to(draft.folder))
+            if path.suffix != NOTE_SUFFIX:
+                move(path, self.folder / path.relative_to(draft.folder))
         self.require_intact(info)
+
+    @contextmanager
+    def kept_open(self, infos: Sequence[SegmentInfo]) -> Iterator[None]:
+        """Deleting these segments is quick meanwhile, as their room is freed only afterwards."""
+        with ExitStack() as stack:
+            for info in infos:
+                arrays = self._arrays_file(info)[0], self._embeddings_file(info)[0]
+                for path in (self.folder / info.file_name, *arrays):
+                    with suppress(FileNotFoundError):
+                        stack.enter_context(path.open("rb"))
+            yield
 
     def require_intact(self, info: SegmentInfo, thorough: bool = False) -> None:
         """Refuse a Whoosh segment that is not as it was written."""
@@ -258,7 +270,7 @@ class Collection:
         """Older graphs, such as another language's, hold the link text of deleted documents."""
         current = self._graph_file()[0].name
         for path in self.folder.glob(f"{ARRAYS_FOLDER}/{_GRAPH}*"):
-            if not (keep and path.name.removesuffix(".checked") == current):
+            if not (keep and path.name.removesuffix(NOTE_SUFFIX) == current):
                 path.unlink(missing_ok=True)
 
     def _is_intact(self, info: SegmentInfo, thorough: bool = False) -> bool:

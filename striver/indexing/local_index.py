@@ -258,7 +258,8 @@ class LocalIndex:
         collection = self._collection(name)
         try:
             merged = write_merged(collection, parts, draft := collection.draft(job))
-            with self._writing(name, quick=True) as writer:
+            draft.segment(merged)  # Checks its files now, and not under the lock.
+            with collection.kept_open(parts), self._writing(name, quick=True) as writer:
                 writer.open()
                 writer.adopt(merged, draft, parts)
         finally:

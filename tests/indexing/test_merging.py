@@ -5,7 +5,7 @@ from whoosh.index import open_dir
 
 from striver.core.documents import Document
 from striver.core.errors import IndexBusy
-from striver.indexing import merge_policy
+from striver.indexing import checksums, merge_policy
 from striver.indexing import writer as writing
 from striver.indexing.local_index import LocalIndex
 from striver.indexing.merger import Mergers
@@ -149,3 +149,23 @@ def test_a_quick_write_waits_only_so_long(index):
         local_index.quick_writer("docs", patience=0.01),
     ):
         pass
+
+
+def test_a_merge_reads_no_large_file_while_writers_wait(index, no_process, monkeypatch):
+    monkeypatch.setattr(checksums, "ALWAYS_READ_BYTES", 0)
+    local_index = index(a=LONG)
+    push(local_index, b=LONG)
+    checksum, locked = checksums.checksum, []
+
+    def watched(path, start=0):
+        try:
+            with local_index._lock("docs", patience=0):
+                locked.append(False)
+        except IndexBusy:
+            locked.append(True)
+        return checksum(path, start)
+
+    monkeypatch.setattr(checksums, "checksum", watched)
+    assert local_index.merge("docs")
+    assert set(locked) == {False}
+    assert texts(local_index) == {"a": LONG, "b": LONG}
