@@ -1,5 +1,6 @@
 """Records to documents, the same for those in files and those that a program sends."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
@@ -20,6 +21,7 @@ from striver.ingest.formats.field_mapping import FieldMapping
 
 _DATE_ORDER_WITHIN = 10_000
 _IN_MEMORY = 8_000_000
+_OPTION_ADVICE = re.compile(r", or index with(out dates:)? --[\w =.-]+$")
 
 _Numbered = Iterator[tuple[int, Any]]
 _Untyped = tuple[int, Document, Cells]
@@ -35,8 +37,20 @@ def documents_from(
 
     A bad record raises StriverError, which gives its number, counted from 1.
     """
-    publisher = FieldPublisher(fields, report or FieldReport())
-    return list(RecordReader(FieldMapping(), publisher, unit).documents(enumerate(records, 1)))
+    report = report or FieldReport()
+    reader = RecordReader(FieldMapping(), FieldPublisher(fields, report), unit)
+    try:
+        documents = list(reader.documents(enumerate(records, 1)))
+    except StriverError as error:
+        error.args = (_without_options(str(error)),)
+        raise
+    report.notes.update({name: _without_options(it) for name, it in report.notes.items()})
+    return documents
+
+
+def _without_options(message: str) -> str:
+    """A program that sends records cannot follow the advice to give the command an option."""
+    return _OPTION_ADVICE.sub(".", message)
 
 
 class RecordReader:

@@ -63,7 +63,7 @@ class Writes:
         """Delete these documents, whichever source gave them; returns how many."""
         if not ids:
             return 0
-        kind, name = self._named() or self._holder(ids[0]) or self._default()
+        kind, name = self._named() or self._holder(set(ids)) or self._default()
         with self._writer(kind, name) as sink:
             return pushing.delete(sink, ids, f"{kind} {name}")
 
@@ -82,12 +82,19 @@ class Writes:
         check_name(self.collection)
         return "collection", self.collection
 
-    def _holder(self, id_: str) -> tuple[str, str] | None:
+    def _holder(self, ids: set[str]) -> tuple[str, str] | None:
         reader = self.index.reader()
-        names = [it for it in self.index.collections() if len(reader.named([f"{it}:{id_}"]))]
+        counts = {
+            name: len(reader.named([f"{name}:{it}" for it in ids]))
+            for name in self.index.collections()
+        }
+        with_all = [name for name, count in counts.items() if count == len(ids)]
+        names = with_all or [name for name, count in counts.items() if count]
         if len(names) > 1:
             raise StriverError(
-                f"That id is in {', '.join(names)}. Say which, with --collection or `collection`."
+                f"{'That id is' if len(ids) == 1 else 'Those ids are'} in {', '.join(names)}, so"
+                " nothing was changed. Delete from one collection at a time, and say which with"
+                " --collection or `collection`."
             )
         return ("collection", names[0]) if names else None
 

@@ -162,3 +162,29 @@ def test_a_site_without_collections_must_say_where_its_documents_are(tmp_path):
     settings = '[engines.big]\nkind = "opensearch"\nurl = "http://127.0.0.1:9/index"\n'
     with Site.create(tmp_path, settings) as site, pytest.raises(StriverError, match=r"\(big\)"):
         site.put_documents(records(a="a"))
+
+
+@pytest.mark.parametrize(
+    ("record", "ending"),
+    [
+        ({"text": "kiwi"}, "Add one."),
+        ({"id": "a"}, "Add one."),
+        ({"id": "a", "text": "kiwi", "date": "soon"}, "Write it as YYYY-MM-DD."),
+        ({"id": "a", "text": "kiwi", "date": "01/02/2024"}, "Write it as YYYY-MM-DD."),
+    ],
+)
+def test_a_program_is_not_advised_to_give_the_command_an_option(site, record, ending):
+    with pytest.raises(StriverError) as raised:
+        site.put_documents(record)
+    assert str(raised.value).endswith(ending)
+    (note,) = site.put_documents({"id": "a", "text": "kiwi", "due": "01/02/2024"}).notes
+    assert note.endswith("Write YYYY-MM-DD.")
+
+
+def test_ids_of_several_collections_are_not_called_absent(site):
+    site.put_documents(records(a="1", b="1"), collection="one")
+    site.put_documents(records(b="2", c="2"), collection="two")
+    with pytest.raises(StriverError, match="ids are in one, two, so nothing was changed"):
+        site.delete_documents(["a", "c"])
+    assert site.delete_documents(["b", "a", "a"]) == 2
+    assert texts(site) == {"b": "2", "c": "2"}
