@@ -149,7 +149,7 @@ def decode_document(record: Mapping[str, Any], fields: tuple[TypedField, ...] = 
     """The inverse of `encode_document`, with `fields` for a record that has none."""
     get = record.get
     if stored := get("fields"):
-        fields = tuple([TypedField(**it | {"values": tuple(it["values"])}) for it in stored])
+        fields = tuple(map(_field, stored))
     return Document(
         record["id"],
         record["title"],
@@ -169,6 +169,13 @@ def decode_document(record: Mapping[str, Any], fields: tuple[TypedField, ...] = 
 def _link(record: Any) -> Link:
     """Whoosh segments of format 1 have links as pairs."""
     return Link(**record) if isinstance(record, dict) else Link(*record)
+
+
+def _field(record: dict[str, Any]) -> TypedField:
+    name = record["name"]
+    if "searched" not in record:  # Stored before any field was published: it only adds words.
+        name = "_tags" if name == "keywords" else f"_{name}"
+    return TypedField(**record | {"name": name, "values": tuple(record["values"])})
 
 
 def _passage(record: dict[str, Any]) -> Passage:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from striver import Site, StriverError
-from striver.core.documents import Document, TypedField
+from striver.core.documents import Document, TypedField, decode_document
 from striver.evaluation.judged import JudgedQuery
 from tests.support import add_documents, make_site, simulate
 
@@ -340,3 +340,16 @@ def test_a_value_that_is_no_number_follows_the_numbers_in_either_order(tmp_path)
             site.put_documents({"id": id_, "text": "book", "year": year})
         assert [it.id for it in site.search(sort="year")] == ["old", "new", "odd", "none"]
         assert [it.id for it in site.search(sort="-year")] == ["new", "old", "odd", "none"]
+
+
+def test_fields_that_were_stored_only_for_their_words_stay_unpublished(tmp_path):
+    fields = [
+        {"name": "name", "kind": "text", "values": ["leaflet"]},
+        {"name": "keywords", "kind": "keyword", "values": ["holiday"]},
+    ]
+    stored = decode_document({"id": "1", "title": "Leave", "text": "", "fields": fields})
+    with make_site(tmp_path, "", [stored]) as site:
+        for word in ("leaflet", "holiday"):
+            assert [it["fields"] for it in site.search(word).to_json()["results"]] == [{}]
+        with pytest.raises(StriverError, match="no field `keywords`"):
+            site.search(facets="keywords")
