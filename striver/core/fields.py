@@ -13,6 +13,7 @@ BUILT_IN_FIELDS = ("collection", "category", "date", "filetype")
 """Those that every site can filter and count by."""
 
 _SHOWN_CHARACTERS = 80
+_TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):[\d.:+-]+")
 _SEPARATORS = re.compile(r"[\s\-.:/,;?()\[\]{}\"]+")
 
 
@@ -66,4 +67,6 @@ def whole_field_text(value: object) -> str:
 def field_text(value: object) -> str:
     """A shown field's value or list of values, on one short line."""
     text = whole_field_text(value)
+    if moment := _TIMESTAMP.fullmatch(text):
+        return " ".join(moment.groups())
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS].rstrip()}…"

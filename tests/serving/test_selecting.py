@@ -353,3 +353,14 @@ def test_fields_that_were_stored_only_for_their_words_stay_unpublished(tmp_path)
             assert [it["fields"] for it in site.search(word).to_json()["results"]] == [{}]
         with pytest.raises(StriverError, match="no field `keywords`"):
             site.search(facets="keywords")
+
+
+def test_the_time_orders_a_days_documents_and_filters_take_whole_days(tmp_path):
+    times = ["2024-03-01T09:30:00Z", "2024-03-01T23:59:59Z", "2024-03-01", "2024-03-02T01:00Z"]
+    with make_site(tmp_path, '[fields.sent]\nread_from = "date"\n', []) as site:
+        site.put_documents({"id": it, "text": "memo", "seen": it, "date": it} for it in times)
+        for field in ("seen", "sent"):
+            assert [it.id for it in site.search(sort=field)] == sorted(times)
+            found = site.search(filters=f"{field}:2024-03-01", sort=f"-{field}", facets=field)
+            assert [it.id for it in found] == sorted(times[:3], reverse=True)
+            assert found.facets == {field: {"2024": 3}}

@@ -10,7 +10,13 @@ from striver.core.errors import StriverError
 from striver.core.fields import FieldKind
 from striver.ingest.fields.cells import Cell, Value
 from striver.ingest.fields.numbers import readings
-from striver.ingest.formats.dates import AmbiguousDate, DateColumn, DateOrder, looks_like_date
+from striver.ingest.formats.dates import (
+    AmbiguousDate,
+    DateColumn,
+    DateOrder,
+    iso_time,
+    looks_like_date,
+)
 from striver.ingest.limits import MAX_KEYWORD
 
 _LONGEST_KEYWORD = 256
@@ -122,7 +128,7 @@ class Column:
                 raise StriverError(f"a value is over the limit of {MAX_KEYWORD:,} characters")
             return tuple(dict.fromkeys(map(str.lower, texts) if self._are_booleans else texts))
         known = (item for item in items if str(item).lower() not in _UNKNOWN)
-        convert = self._number if kind == "number" else self._date
+        convert = self._number if kind == "number" else self._date_and_time
         return tuple([convert(item, is_declared) for item in known])
 
     def _items(self, cell: Cell) -> list[Value]:
@@ -202,6 +208,10 @@ class Column:
             if point is not None:
                 return point
         raise StriverError(f"{item[:60]!r} is not a number")
+
+    def _date_and_time(self, item: Value, is_declared: bool) -> str:
+        day = self._date(item, is_declared)
+        return day + iso_time(str(item)) if len(day) == len("YYYY-MM-DD") else day
 
     def _date(self, item: Value, is_declared: bool) -> str:
         text = str(item)

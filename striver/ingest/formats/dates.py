@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from typing import Literal
 
 from striver.core.errors import StriverError
@@ -85,6 +85,16 @@ def iso_date(text: str, order: DateOrder | None = None) -> str:
     return readings.pop()
 
 
+def iso_time(text: str) -> str:
+    """What follows the day of a valid date in ISO 8601: nothing without a time, or at midnight."""
+    if ":" not in text:
+        return ""
+    with suppress(ValueError, ArithmeticError):
+        if (moment := _moment(text)).time() != time.min:
+            return f"T{moment.timetz().isoformat()}"
+    return ""
+
+
 def looks_like_date(text: str) -> bool:
     """Whether it is meant as one, where nothing says so: `May`, `3.10.2` and `2015-16` are not."""
     return len(text) <= _LONGEST and bool(_SHAPES.fullmatch(text))
@@ -96,6 +106,15 @@ def iso_date_or_none(text: str | None) -> str | None:
         return iso_date(text) if text else None
     except StriverError:
         return None
+
+
+def _moment(text: str) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    from dateutil.parser import parse
+
+    # A zone's name is left out, as only an offset means the same on every machine.
+    return parse(text, tzinfos=lambda _, offset: offset)
 
 
 def _day_first(order: DateOrder | None) -> tuple[bool, ...]:
