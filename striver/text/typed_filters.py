@@ -13,7 +13,9 @@ from striver.core.selection import RANGE, Filter
 from striver.text.syntax import FIELD_NAMES, MAX_SEARCHED_CHARACTERS
 
 _QUOTED = r'["“„](?P<quoted>[^"“”]*)["“”]'
-_TOKEN = re.compile(rf"(?P<sign>[-+]?)(?:(?P<field>\w[\w.-]*):(?=\S))?(?:{_QUOTED}|(?P<bare>\S+))")
+_TOKEN = re.compile(
+    rf"\(*(?P<sign>[-+]?)(?:(?P<field>\w[\w.-]*):(?=\S))?(?:{_QUOTED}\)*|(?P<bare>\S+))"
+)
 _COMPARISON = re.compile(r"([<>])(=?)(\S+)")
 _OPERATORS = ("AND", "OR", "NOT")
 
@@ -49,16 +51,18 @@ def split_filters(text: str, fields: Container[str]) -> TypedFilters:
                 other += step
             if "NOT" in operators:
                 read[at] = replace(read[at], negated=True)
+                if tokens[at][0].count("(") > tokens[at][0].count(")"):
+                    notes.append("Brackets do not group, so NOT holds only for the next filter.")
             if "AND" in operators:
                 read[at] = replace(read[at], required=True)
             if "OR" in operators and (other not in read or read[other].field != read[at].field):
-                notes = ["OR joins only filters on the same field, so both sides must hold."]
+                notes.append("OR joins only filters on the same field, so both sides must hold.")
     rest = [token[0] for at, token in enumerate(tokens) if at not in taken]
     return TypedFilters(
         " ".join([*rest, text[MAX_SEARCHED_CHARACTERS:]]).strip(),
         tuple(each for filter in read.values() for each in _without_comparison(filter)),
         " ".join(tokens[at][0] for at in sorted(taken)),
-        tuple(notes),
+        tuple(dict.fromkeys(notes)),
     )
 
 
@@ -69,6 +73,8 @@ def as_typed(filter: Filter) -> str:
 
 def _filter(token: re.Match[str], fields: Container[str]) -> Filter | None:
     field, value = field_name(token["field"] or ""), (token["bare"] or token["quoted"]).strip()
+    if token["bare"] and "(" not in value:
+        value = value.rstrip(")")
     if not field or field in FIELD_NAMES or value[:1] in ("", ":", "/") or field not in fields:
         return None
     return Filter(field, value, True, token["sign"] == "-", token["sign"] == "+")

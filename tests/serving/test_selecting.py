@@ -159,6 +159,9 @@ def _ordered(value):
         ("tags:c++", lambda it: "c++" in it("tags")),
         ('tags:"data logic"', lambda it: False),
         ("tags:logic OR tags:c++", lambda it: {"logic", "c++"} & {*it("tags")}),
+        ("(tags:logic OR tags:c++)", lambda it: {"logic", "c++"} & {*it("tags")}),
+        ('(tags:logic OR tags:"big data")', lambda it: {"logic", "big data"} & {*it("tags")}),
+        ("(year:1995 OR year:1997)", lambda it: it("year")[0] in (1995, 1997)),
         ("tags:logic AND tags:c++", lambda it: {"logic", "c++"} <= {*it("tags")}),
         (
             "proof NOT tags:data",
@@ -190,6 +193,7 @@ def test_the_box_says_how_it_was_read(library):
         "without author “knuth”",
         "“pub_year:” as text, since there is no such field",
     )
+    assert "do not group" in site.search("NOT (tags:logic OR tags:data)").notes[0]
     mistaken = site.search("graph year:recent OR tags:data")
     assert mistaken.total == 0
     assert "same field" in mistaken.notes[0]
