@@ -84,7 +84,9 @@ class OwnFields:
     def complete(document: Document, row: Row) -> Document:
         """The result with its further fields and its access list."""
         fields = (
-            replace(each, values=typed_field(each.name, each.kind, list(each.values)).values)
+            each
+            if each.kind == "date"  # It keeps its time.
+            else replace(each, values=typed_field(each.name, each.kind, list(each.values)).values)
             for each in decode_document(row | {"title": "", "text": ""}).fields
             if not is_internal(each.name)
         )

@@ -165,12 +165,13 @@ class FieldMapping:
             used.update(present[:1])
             preferred |= {key: present[:at] for at, key in enumerate(present)}
         rest = [key for key in keys if key not in used]
+        taken = [key for key in keys if key in used or names[key] in mapped]
         by_name = {name: key for key, name in names.items()}
         own = {it: [by_name[name] for name in COLUMNS[it] if name in by_name] for it in _CONTENT}
         layout = self._layouts[keys] = _Layout(
             access,
             [(key, preferred.get(key, [])) for key in rest if names[key] not in mapped],
-            [(key, field_name(key)) for key in rest if names[key] in mapped],
+            [(key, field_name(key)) for key in taken if key not in access],
             None if self._named else [(field, it[0], it[1:]) for field, it in own.items() if it],
         )
         return layout
