@@ -125,6 +125,7 @@ class Retrieved(Matched):
             request.predicted and self.selected.selection.has_filter(CATEGORY),
             request.topic,
             self.is_redirected,
+            *request.filters,  # The logged text does not tell them from the box's wider ones.
         )
         documents = self.mask.reader.version, self.candidates.remote_state
         state = documents, sorted(self.candidates.failures), self.deployment.revision

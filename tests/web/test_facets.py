@@ -128,3 +128,11 @@ def test_the_command_filters_sorts_and_counts(site, striver):
     shown = striver("search", "--filter", "author:Liskov", "--sort", "-year", "--facet", "filetype")
     assert "author: Liskov; year: 2004" in shown.output
     assert "filetype: html (25), pdf (25)\n50 results." in shown.output
+
+
+def test_a_filter_does_not_get_the_list_of_the_same_text_in_the_box(site, client):
+    site.put_documents({"id": "lone", "text": "sorting", "author": "Donald Knuth"})
+    asked = "/api/search?visitor=ann&size=100&"
+    assert client.get(f"{asked}q=author:knuth").json["total"] == 51
+    exact = client.get(f"{asked}filter=author:knuth").json
+    assert exact["total"] == len(exact["results"]) == 50
