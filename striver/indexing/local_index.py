@@ -38,6 +38,7 @@ RETRY_SECONDS = 10
 """How soon a collection that could not be read is tried again, if nothing is committed."""
 
 _PURGE = "purge"
+_SETTLED_NANOSECONDS = 3_000_000_000
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 _Opened = tuple[IndexReader, list[str], dict[str, FileState]]
@@ -64,6 +65,7 @@ class LocalIndex:
         self._analyzer = Analyzer(options.language)
         self._opening = threading.Lock()
         self._current: _Opened | None = None
+        self._listing: tuple[FileState, list[str]] = None, []
         self._retry_at = math.inf
         self._mapped: dict[str, Mapped] = {}
         """By collection. With these, a new commit costs its readers only the new segments."""
@@ -304,11 +306,21 @@ class LocalIndex:
         except FileNotFoundError:
             return []
 
+    def _present_names(self) -> list[str]:
+        """Those last listed, while the folder's state shows that it has not changed."""
+        state, (listed_in, names) = file_state(self.folder), self._listing
+        if state is None or state != listed_in:
+            # Soon after a change, another could come within the same tick of the file's clock.
+            is_settled = state is not None and time.time_ns() - state[-1] > _SETTLED_NANOSECONDS
+            names = self._names()
+            self._listing = state if is_settled else None, names
+        return names
+
     def _unchanged(self) -> IndexReader | None:
         # Mapped files are watched too: reading one that was cut short would kill the process.
         if self._current is not None and time.monotonic() < self._retry_at:
             reader, names, files = self._current
-            if names == self._names() and all(file_state(path) == files[path] for path in files):
+            if names == self._present_names() and all(file_state(it) == files[it] for it in files):
                 return reader
         return None
 

@@ -45,8 +45,8 @@ def _picks(
 ) -> tuple[Int64s, Int64s]:
     """Each list ends in `_END`. A round takes a lot for each team but one."""
     count, highest = len(lists), 0
-    for row in lists.ravel():
-        highest = max(highest, row)
+    for listed in lists.ravel():
+        highest = max(highest, int(listed))
     is_taken = np.zeros(highest + 1, np.bool_)
     rows, teams = np.empty(length, np.int64), np.empty(length, np.int64)
     cursors, order, size, used = np.zeros(count, np.int64), np.arange(count), 0, 0
@@ -64,10 +64,10 @@ def _picks(
             drawn = at + int64(lots[used + at]) % (count - at)
             order[at], order[drawn] = order[drawn], order[at]
         used += count - 1
-        for team in order:
-            row = _head(lists, cursors, team, is_taken)
+        for at in range(count):
+            row = _head(lists, cursors, order[at], is_taken)
             if row != _END and size < length:
-                rows[size], teams[size], is_taken[row] = row, team, True
+                rows[size], teams[size], is_taken[row] = row, order[at], True
                 size += 1
     return rows[:size], teams[:size]
 

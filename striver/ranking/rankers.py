@@ -15,6 +15,7 @@ from striver.ranking.snapshots import take_snapshot
 from striver.retrieval.candidates import Candidates
 
 RRF_CONSTANT = 60  # Cormack, Clarke and Büttcher 2009
+_RECIPROCALS = np.append(0, 1 / (RRF_CONSTANT + np.arange(1, DEPTH + 1)))
 
 
 class Ranker(Protocol):
@@ -38,7 +39,7 @@ def rank(ranker: Ranker, query_key: str, features: Features) -> Ranking:
     model = ranker if isinstance(ranker, Model) else None
     beliefs = model.beliefs(query_key, features) if model else None
     scores = beliefs.scores if beliefs else ranker.scores(query_key, features)
-    rows = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > -np.inf)]
+    rows = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > -np.inf)]
     return Ranking(rows, scores, beliefs, trained=bool(model and model.propensities))
 
 
@@ -103,5 +104,5 @@ class Toprank:
 
 def _fused(snapshot: Snapshot, weights: Mapping[str, float]) -> Floats:
     by_backend = np.array([weights.get(name, 1.0) for name in snapshot.backends])
-    fused: Floats = by_backend @ ((snapshot.ranks > 0) / (float(RRF_CONSTANT) + snapshot.ranks))
+    fused: Floats = by_backend @ _RECIPROCALS.take(snapshot.ranks)
     return fused

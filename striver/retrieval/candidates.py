@@ -131,6 +131,8 @@ class Candidates:
 
     def known(self, keys: Sequence[str]) -> list[str]:
         """The keys that are candidates or are indexed."""
+        if all(map(self._local_docs.__contains__, keys)):
+            return list(keys)
         return self.read(keys, lambda matches, docs: matches.reader.strings("key", docs))
 
     def ids(self, keys: Sequence[str]) -> list[str]:

@@ -299,10 +299,12 @@ class Searcher:
         when: float | None = None,
         flag: str | None = None,
         seen_by: tuple[str, ...] | None = None,
+        durable: bool = True,
     ) -> None:
         """Store a click on the result with this id or key. Raises unless it is stored.
 
         With `seen_by`, a result that is restricted to others counts as one that was not shown.
+        Without `durable`, the caller must sync the database before it acknowledges the click.
         """
         mask = (
             None
@@ -317,7 +319,9 @@ class Searcher:
             raise NotShown("That impression did not show this result.")
 
         with self.breaker:
-            self._store.log.add_click(impression, locate, when or time.time(), flag)
+            origin = self._store.log.add_click(impression, locate, when or time.time(), flag)
+            if durable and origin == "real":
+                self._store.database.sync()
 
     @cached_property
     def engines(self) -> "Federation":

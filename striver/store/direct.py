@@ -34,6 +34,6 @@ class DirectConnection:
 @lru_cache(maxsize=64)
 def _compiled(statement: Statement, parameters: tuple[str, ...]) -> tuple[str, _RowFactory]:
     columns = () if isinstance(statement, sql.TextClause) else statement.exported_columns.keys()
-    row = namedtuple("row", columns)  # type: ignore[misc]
+    row = namedtuple("row", map(str, columns))  # type: ignore[misc]
     text = statement.compile(dialect=_DIALECT, column_keys=list(parameters)).string
     return text, lambda _, values: row._make(values)

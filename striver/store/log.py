@@ -124,8 +124,11 @@ class Log:
 
     def add_click(
         self, impression_id: str, locate: Callable[[Listing], int], time: float, flag: str | None
-    ) -> None:
-        """Store a click on the rank that `locate` finds. Repeating it changes nothing."""
+    ) -> Origin:
+        """Store a click on the rank that `locate` finds. Repeating it changes nothing.
+
+        Gives its origin. It survives a power cut once the database is synced.
+        """
         with self._database.quickly(writes=True) as connection:
             row = _first(connection.execute(_LOCKED_BY_ID, {"id": impression_id}))
             if row is None:
@@ -135,8 +138,7 @@ class Log:
             if not 1 <= click.rank <= impression.seen:
                 raise NotShown("That impression did not show this result.")
             self._add_clicks(connection, row.number, impression, [click])
-        if impression.origin == "real":
-            self._database.sync()
+        return impression.origin
 
     def volume(self, origin: Origin | None = None, after: int = 0) -> Volume:
         """Counts of the impressions numbered above `after`, and of their trusted clicks."""

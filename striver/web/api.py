@@ -7,7 +7,7 @@ from striver.core.errors import NotShown, StriverError
 from striver.serving.response import respond
 from striver.serving.texts import PART_CHARACTERS, VisibleDocuments
 from striver.text.syntax import clean_text
-from striver.web.clicks import click_links
+from striver.web.clicks import click_links, store_click
 from striver.web.context import (
     current_site,
     flag_argument,
@@ -22,7 +22,7 @@ from striver.web.parameters import SearchParameters, TextParameters
 from striver.web.pending import log_pending, pending_token
 from striver.web.search_queue import in_turn
 from striver.web.text_links import granted_copy, text_links
-from striver.web.visitors import automation, by_visitor, give_cookie
+from striver.web.visitors import by_visitor, give_cookie
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
 
@@ -75,7 +75,7 @@ def description() -> Response:
 def search() -> Response:
     refuse_unknown_parameters(SearchParameters.names())
     asked = requested_search(pending=flag_argument("typing"))
-    if not asked.is_empty and text_argument("log").lower() not in ("false", "0", "no"):
+    if flag_argument("log", default=True) and not asked.is_empty:
         asked = by_visitor(asked, text_argument("visitor"))
     listed = current_site().searcher.serve(asked)
     results, token = respond(listed), pending_token(listed)
@@ -123,18 +123,18 @@ def impression() -> Response:
 
 
 @blueprint.post("/click")
-@in_turn()
 def click() -> Response:
     match _json_body():
         case {"impression": str(impression), "id": str() | int() as result}:
             impression = clean_text(impression)
         case {"pending": str(token), "id": str() | int() as result}:
-            impression = log_pending(token)
+            with in_turn():
+                impression = log_pending(token)
         case _:
             raise StriverError('Send JSON with the search\'s "impression" and the result\'s "id".')
     # Else whoever was passed an impression's id could ask which restricted results it had.
     principals = None if caller().may("relay") else caller().principals
-    current_site().searcher.click(impression, str(result), flag=automation(), seen_by=principals)
+    store_click(impression, str(result), principals)
     return json_response({"stored": True})
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from importlib import import_module
 
 from flask import Flask, Response, g, render_template, request
 from flask.typing import ResponseReturnValue
@@ -65,8 +66,10 @@ def create_app(
     site: Site, *, log_queries: bool = False, metric_files: MetricFiles | None = None
 ) -> Flask:
     """The WSGI application of a site."""
-    load_kernels()
     settings = site.settings
+    if settings.panels:
+        import_module("striver.serving.topics")  # So that its kernels are loaded too.
+    load_kernels()
     app = Application(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["striver"] = site
     app.extensions["throttle"] = GuessThrottle()

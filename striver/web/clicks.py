@@ -51,6 +51,15 @@ def click_links(
     return link
 
 
+def store_click(impression: str, result: str, seen_by: tuple[str, ...] | None = None) -> None:
+    """Returns once it is on the disk. Searches go on meanwhile."""
+    site = current_site()
+    with in_turn():
+        site.searcher.click(impression, result, flag=automation(), seen_by=seen_by, durable=False)
+    with site.searcher.breaker:
+        site.store.database.sync()
+
+
 @blueprint.get("/click")
 def follow() -> Response:
     site = current_site()
@@ -60,10 +69,11 @@ def follow() -> Response:
         abort(400, "This link is damaged, or is not one of this site's. Please search again.")
     if impression:
         # The visitor reaches their page even if the click cannot be stored.
-        with suppress(NotShown, StoreUnavailable), in_turn():
+        with suppress(NotShown, StoreUnavailable):
             if (pending := request.args.get("p")) and not automation():
-                with suppress(NotShown):  # It may be logged already, by a script that has a token.
+                # It may be logged already, by a script that has a token.
+                with suppress(NotShown), in_turn():
                     log_pending(pending)
-            site.searcher.click(impression, key, flag=automation())
+            store_click(impression, key)
     location = target or document_url(opened[0] if opened else key)
     return Response(status=302, headers={"Location": location, "Cache-Control": "no-store"})

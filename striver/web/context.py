@@ -74,11 +74,11 @@ def number_argument(name: str, default: int) -> int:
     return int(text)
 
 
-def flag_argument(name: str) -> bool:
+def flag_argument(name: str, default: bool = False) -> bool:
     text = text_argument(name).lower()
     if text not in ("", "true", "1", "yes", "false", "0", "no"):
         raise StriverError(f"`{name}` must be true or false.")
-    return text in ("true", "1", "yes")
+    return text in ("true", "1", "yes") if text else default
 
 
 def embedding_origin() -> str:

@@ -15,6 +15,7 @@ from striver.web.worker import THREADS, DeadlineWorker
 MAX_REQUEST_LINE = 256 * 1024  # The longest query fits, at twelve bytes a character.
 MAX_HEADER = 64 * 1024  # A directory may put a user in a thousand groups.
 GRACE_SECONDS = 25
+_BUSY_REQUESTS = 3  # Fewer meet by chance, and a new connection costs more than their wait.
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -39,7 +40,7 @@ class _Rebalancer:
         self._under_way: set[int] = set()
 
     def start(self, _worker: object, request: Any) -> None:
-        if self._under_way:
+        if len(self._under_way) >= _BUSY_REQUESTS:
             request.force_close()
         self._under_way.add(id(request))
 

@@ -170,3 +170,9 @@ def test_the_manual_describes_every_field_of_the_api(client):
     answer = client.get("/api/search?q=vpn&typing=true").json
     manual = (Path(__file__).parents[2] / "docs" / "web.md").read_text(encoding="utf-8")
     assert [name for name in (*answer, *answer["results"][0]) if f"`{name}`" not in manual] == []
+
+
+def test_a_mistyped_wish_not_to_be_logged_is_refused(client, handbook_site):
+    answer = client.get("/api/search?q=vpn&log=flase")
+    assert (answer.status_code, answer.json["error"]) == (400, "`log` must be true or false.")
+    assert handbook_site.store.log.volume().impressions == 0

@@ -65,9 +65,10 @@ class _Labeller:
 
     def __init__(self, excerpts: Excerpts, bags: Bags, assigned: Integers) -> None:
         self._documents = excerpts.documents
-        self._users = bags.users
+        self._users = np.asarray(bags.users, np.int64)
         self._word_term, self._word_group = excerpts.term, assigned.take(excerpts.row)
-        self._cell_term, self._cell_group = bags.cells.column, assigned[bags.cells.row]
+        self._cell_term = np.asarray(bags.cells.column, np.int64)
+        self._cell_group = assigned[bags.cells.row]
         self._cell_row = bags.cells.row
         self._cell_votes = 1 + _TITLE_BONUS * (bags.cells.grade == TITLE)
         self._phrases = PhraseFinder(excerpts, bags.is_stop)
