@@ -1,4 +1,6 @@
+import os
 import random
+import time
 
 import numpy as np
 import orjson
@@ -223,3 +225,16 @@ def test_a_document_is_visible_without_an_access_list_or_to_those_it_names(index
     for principals in (set(draw.sample([*names, "bob"], k=k % 4)) for k in range(20)):
         expected = [access is None or bool(principals & set(access)) for access in lists]
         assert segment.visible_to(principals).tolist() == expected
+
+
+def test_a_new_collection_is_seen_at_once_though_the_folder_had_long_been_still(index, monkeypatch):
+    serving = index(a="elk")
+    made_at = time.time_ns()
+    monkeypatch.setattr(time, "time_ns", lambda: made_at + 10**10)
+    assert len(serving.reader()) == len(serving.reader()) == 1
+    with monkeypatch.context() as unlisted:
+        unlisted.delattr(os, "listdir")
+        assert len(serving.reader()) == 1
+    time.sleep(0.02)  # A tick of the file system's clock.
+    index(b="owl", collection="other")
+    assert len(serving.reader()) == 2
