@@ -25,7 +25,8 @@ SEARCHES_A_CONFIRMED_CLICK = 20
 
 def time_decay(pages: ResultPages) -> Floats:
     """1 for the newest pages, halving with each half-life."""
-    return np.exp2(np.minimum(pages.times - pages.present(), 0) / (HALF_LIFE_DAYS * _DAY))
+    ages: Floats = np.maximum(pages.present() - pages.times, 0)
+    return np.exp2(-ages / (HALF_LIFE_DAYS * _DAY))
 
 
 def visitor_weights(pages: ResultPages) -> Floats:

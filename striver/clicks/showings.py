@@ -50,7 +50,8 @@ class Showings:
 
     def by_row(self, values: Floats, where: Integers | slice = slice(None)) -> Floats:
         """The weighted sum of values that belong to these showings."""
-        return np.bincount(self.rows[where], self.weights[where] * values, len(self.queries))
+        sums = np.bincount(self.rows[where], self.weights[where] * values, len(self.queries))
+        return sums.astype(float, copy=False)
 
 
 def select_pages(pages: ResultPages, weights: Floats) -> Integers:
