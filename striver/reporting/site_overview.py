@@ -67,9 +67,10 @@ def build_overview(
     trend = count_trend(failures.recent, now)
     window = [each.search for each in reversed(failures.recent.searches)]
     clicked = sum(bool(each.click_count) and not each.flag for each in window)
-    learning, gain = _learning(site, site.rankers.served(origin), judging, clicked, now)
+    served = site.rankers.served(origin)
+    learning, gain = _learning(site, served, judging, clicked, now)
     live, deployment = what_is_live(site, "real"), site.searcher.deployment("real")
-    is_for_visitors = site.rankers.served(origin) == site.rankers.served("real")
+    is_for_visitors = served == site.rankers.served("real")
     if not is_for_visitors:
         theirs = what_is_live(site, origin).answer
         live = replace(live, details=[*live.details, f"For simulated users: {theirs}."])
@@ -97,8 +98,7 @@ def build_overview(
         search=statements.search_statement(upkeep, can_search, len(site.settings.engines), now),
         live=live,
         learning=learning,
-        gain=gain
-        and Gain(gain.a_version, site.rankers.served(origin), gain.win_rate, gain.low, gain.high),
+        gain=Gain(gain.a_version, served, gain.win_rate, gain.low, gain.high) if gain else None,
         trend=trend,
         tasks=sorted(to_do, key=lambda task: task.kind != "fault"),
     )
