@@ -120,6 +120,9 @@ def _terms(segments: Segments, codes: UInt64s) -> Table[Bytes]:
     for term in range(len(codes)):
         for segment in range(len(segments)):
             row = find_term(segments, segment, codes[term])
-            for at in range(TERM_BYTES * (row >= 0)):
-                terms[term, at] = mapped(segments, segment, "terms")[row * TERM_BYTES + at]
+            if row >= 0:
+                spelled = mapped(segments, segment, "terms")[row * TERM_BYTES :]
+                for at in range(TERM_BYTES):
+                    terms[term, at] = spelled[at]
+                break
     return terms

@@ -1,6 +1,6 @@
 """What the panels read of many documents, as flat arrays of words."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -11,6 +11,7 @@ import numpy as np
 from striver.core.documents import Document
 from striver.core.records import Integers
 from striver.mining.matrices import Flags
+from striver.mining.stem_table import StemTable
 from striver.text import words
 from striver.text.analysis import Analyzer
 from striver.text.word_stream import word_stream
@@ -94,12 +95,9 @@ def read(
             _match(document.text, reach, wanted),
         )
     )
-    stems = analyzer_for(language).stems
-    numbers: defaultdict[str, int] = defaultdict(count(-1).__next__)  # The boundary comes first.
     stream = word_stream(texts)
-    written = stream.written.decode().split(" ")[:-1]
-    word_ids = np.fromiter(map(numbers.__getitem__, stems(written)), np.int32)[stream.word_ids]
-    del numbers[words.BOUNDARY]
+    (_, *terms), numbers = _stem_table(language).stems(stream.written)  # The boundary comes first.
+    word_ids = (numbers - 1).take(stream.word_ids)
     is_word = word_ids >= 0
     sizes = np.diff(np.flatnonzero(~is_word)) - 1
     row, field = np.divmod(np.arange(len(sizes), dtype=np.int32), len(_FIELDS))
@@ -109,8 +107,8 @@ def read(
         language,
         len(documents),
         utf8,
-        list(numbers),
-        numbers,
+        terms,
+        dict(zip(terms, count())),
         word_ids[is_word],
         row.repeat(sizes),
         field.repeat(sizes),
@@ -130,6 +128,11 @@ def query_terms(text: str, language: str) -> list[str]:
 def abridged(document: Document, reach: int = OPENING) -> Document:
     """The document without the bulk that `read` would not look at."""
     return replace(document, text=document.text[: reach + 1], links=())
+
+
+@cache
+def _stem_table(language: str) -> StemTable:
+    return StemTable(analyzer_for(language))
 
 
 def _joined(utf8: bytes, start: Integers, end: Integers) -> Flags:

@@ -8,6 +8,8 @@ import orjson
 
 from striver.core.arrays import Array, locate, runs
 from striver.core.documents import Document
+from striver.core.kernels import Bools, Float64s, Int64s, kernel
+from striver.core.top import best_places
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import unnumbered
 from striver.indexing.term_vectors import term_vectors, terms_with
@@ -68,20 +70,29 @@ def headings_found(matches: Matches, docs: Array) -> list[list[str]]:
 def keywords(reader: IndexReader, docs: Array) -> list[frozenset[str]]:
     """Each document's heaviest terms by TF-IDF, less those that much of the collection has."""
     places, columns, counts, codes, _ = term_vectors(reader, docs, _TERMS_READ)
-    codes = codes.take(columns)
     known, users, size = reader.words_memo.get(_users, partial(_users, reader), lambda _: 0)
     at, is_known = locate(known, codes)
     frequencies = np.ones(len(codes))
     frequencies[is_known] = users.take(at[is_known])
-    order = np.lexsort((-(counts * idf(frequencies, size)), places))
-    ranks = np.arange(len(order)) - places[order].searchsorted(places[order])
-    tells = (frequencies <= max(_COMMON_SHARE * size, _COMMON_FROM)) & (counts >= _FEWEST_USES)
-    kept = order[(ranks < _KEYWORDS) & tells[order]]
-    terms, edges = (
-        terms_with(reader, codes[kept]),
-        places[kept].searchsorted(np.arange(len(docs) + 1)),
-    )
+    weights = counts * idf(frequencies, size).take(columns)
+    is_rare = frequencies <= max(_COMMON_SHARE * size, _COMMON_FROM)
+    bounds = places.searchsorted(np.arange(len(docs) + 1))
+    is_kept = _are_heaviest(weights, bounds) & is_rare.take(columns) & (counts >= _FEWEST_USES)
+    kept = is_kept.nonzero()[0]
+    used, which = np.unique(columns.take(kept), return_inverse=True)
+    terms = list(map(terms_with(reader, codes.take(used)).__getitem__, which.tolist()))
+    edges = kept.searchsorted(bounds)
     return [frozenset(terms[start:end]) for start, end in pairwise(edges.tolist())]
+
+
+@kernel
+def _are_heaviest(weights: Float64s, bounds: Int64s) -> Bools:
+    """Whether each is among the `_KEYWORDS` highest of its document."""
+    chosen = np.zeros(len(weights), np.bool_)
+    for doc in range(len(bounds) - 1):
+        for at in best_places(weights[bounds[doc] : bounds[doc + 1]], _KEYWORDS, -np.inf):
+            chosen[bounds[doc] + at] = True
+    return chosen
 
 
 def _users(reader: IndexReader) -> tuple[Array, Array, int]:

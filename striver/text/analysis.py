@@ -47,7 +47,7 @@ class Analyzer:
         self._stemmer = None if language == "none" else Stemmer.Stemmer(language, 0)
         self._stemming = threading.Lock()
         self._cached = lru_cache(maxsize=CACHED_WORDS)(self.analyse)
-        self._cached_stem = cache(self._plain_stem)
+        self._cached_stem = cache(lambda written: self.new_stems([written])[0])
         self._cached_term = cache(lambda folded: self._term(self._stem(folded)))
 
     def terms(self, text: str) -> list[str]:
@@ -68,6 +68,15 @@ class Analyzer:
         if self._cached_stem.cache_info().currsize > CACHED_WORDS:
             self._cached_stem.cache_clear()  # Keeping the order of use would double the time.
         return map(self._cached_stem, written)
+
+    def new_stems(self, written: list[str]) -> list[str]:
+        """As `stems`, all at once, for a caller that remembers them itself."""
+        stems = folded = list(map(words.fold_accents, written))
+        if self._stemmer is not None:
+            with self._stemming:
+                stems = self._stemmer.stemWords(folded)
+        pairs = zip(folded, stems, strict=True)
+        return [word if word in self.stop_words else stem or word for word, stem in pairs]
 
     def plain_terms(self, folded: list[str], cached: bool) -> list[str]:
         """The one term of each short word of ASCII letters or digits, none of them a stop word."""
@@ -118,10 +127,6 @@ class Analyzer:
             self.word(each) if each.isascii() else self.analyse(each, words.fold_accents)
             for each in _typed(words.spaced(text))
         ]
-
-    def _plain_stem(self, written: str) -> str:
-        folded = words.fold_accents(written)
-        return folded if folded in self.stop_words else self._stem(folded)
 
     def _term(self, stem: str) -> str:
         return stem + NOT_STOP if stem in self.stop_words else _shorten(stem)
