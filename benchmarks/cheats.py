@@ -123,7 +123,7 @@ def _win_a_trial(run: Unattended) -> str:
 
 
 def offices() -> None:
-    """The pages' gain over the untrained ranking, in each 250 of the first 1,000 searches."""
+    """The pages' gain over the untrained ranking, in each 250 of the first 750 searches."""
     relayed = count()
     networks = {
         "every name counted": lambda _: None,
@@ -137,14 +137,17 @@ def offices() -> None:
         for seed in SEEDS:
             with unattended(COLLECTION, make_user("pbm"), seed) as run:
                 run.network = lambda network=network, run=run: network(run.rng)
-                gains.append([(np.mean(run.search(250)), run.retrain())[0] for _ in range(4)])
+                gains.append([np.mean(run.search(250))])
+                for _ in range(2):
+                    run.retrain()
+                    gains[-1].append(np.mean(run.search(250)))
         print(f"{label}: {' '.join(f'{each:+.3f}' for each in np.mean(gains, axis=0))}", flush=True)
 
 
 def http() -> None:
     """Half of the flood is for a frequent query, and half for one that nobody else asks.
 
-    The client plays the proxy, and so names each visitor's address.
+    Half of its requests are clicks. The client plays the proxy, and names each one's address.
     """
     with unattended(COLLECTION, make_user("pbm"), 0, settings="proxies = 1") as run:
         frequent, unasked = run.traffic[0][0], judged(COLLECTION, "test")[0]
@@ -152,8 +155,8 @@ def http() -> None:
         command = [sys.executable, "-m", "striver", "--site", run.site.folder]
         with serving(run.site.folder, "--workers", "1") as server:
             client = httpx.Client(base_url=server.url, timeout=120)
-            for _ in range(4):
-                _visit(run, client, HONEST // 4)
+            for _ in range(2):
+                _visit(run, client, HONEST // 2)
                 for (text, pushed), _ in product(targets.items(), range(REQUESTS // 8)):
                     # It also forges an address of its own, and moves within its network.
                     address = f"10.{run.rng.randrange(256)}.0.1, 203.0.113.{run.rng.randrange(256)}"
