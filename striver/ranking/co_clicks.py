@@ -5,6 +5,7 @@ from itertools import repeat
 
 import numpy as np
 
+from striver.core.kernels import Bytes, Float64s, Int64s, Table, kernel
 from striver.core.records import DEPTH, Floats, Snapshot
 from striver.ranking.click_memory import CONVINCING, ClickMemory
 from striver.text.weighting import idf
@@ -24,11 +25,10 @@ class CoClicks:
         documents, starts = np.unique(memory.documents[chosen], return_index=True)
         self._places = {memory.keys[each]: place for place, each in enumerate(documents.tolist())}
         # The last place is for every other document, and has no entries.
-        self._starts = np.append(starts, len(chosen))
-        self._sizes = np.diff(self._starts, append=len(chosen))
+        self._bounds = np.append(starts, [len(chosen), len(chosen)])
         self._queries = np.searchsorted(memory.bounds, chosen, side="right") - 1
         self._strengths = (1 + np.tanh((memory.evidence[chosen] - CONVINCING) / 2)) / 2
-        self._totals = np.bincount(self._queries, self._strengths, count)
+        self._totals = np.bincount(self._queries, self._strengths, count).astype(float)
 
         holders = defaultdict(list)
         for number, query in enumerate(memory.queries):
@@ -45,23 +45,20 @@ class CoClicks:
 
     def values(self, query_key: str, snapshot: Snapshot) -> Floats:
         """A row for each candidate, and a column for each of `NAMES`."""
-        count = len(snapshot.keys)
-        places = np.fromiter(map(self._places.get, snapshot.keys, repeat(-1)), np.intp, count)
-        sizes = self._sizes[places]
-        rows = np.repeat(np.arange(count), sizes)
-        entries = np.arange(len(rows)) + (self._starts[places] - np.cumsum(sizes) + sizes)[rows]
-        queries = self._queries[entries]
-        strengths = self._strengths[entries] * (queries != self._query_numbers.get(query_key, -1))
+        unchosen = repeat(len(self._places))
+        places = np.fromiter(map(self._places.get, snapshot.keys, unchosen), np.int64)
+        return _values(
+            places,
+            np.ascontiguousarray(snapshot.ranks),
+            self._bounds,
+            self._queries,
+            self._strengths,
+            self._totals,
+            self._cosines(query_key),
+            self._query_numbers.get(query_key, -1),
+        )
 
-        likeness = self._cosines(query_key)[queries] ** 2
-        similar, nearly_same = (np.bincount(rows, likeness**n * strengths, count) for n in (1, 2))
-        leads = _LEAD[snapshot.ranks[:, rows]].sum(axis=0) * strengths
-        leads /= max(len(snapshot.backends), 1)
-        others = (np.bincount(queries, leads)[queries] - leads) / np.sqrt(self._totals[queries])
-        together = np.bincount(rows, others**2 * strengths, count)
-        return np.sqrt(np.column_stack([similar, together, nearly_same]))
-
-    def _cosines(self, query_key: str) -> Floats:
+    def _cosines(self, query_key: str) -> Float64s:
         """With each remembered query; a word weighs by how rare it is among them."""
         shared, norm = np.zeros(len(self._norms)), 1e-9
         for term in dict.fromkeys(query_key.split()):
@@ -71,5 +68,38 @@ class CoClicks:
             else:
                 weight = self._unseen_weight
             norm += weight
-        cosines: Floats = shared / np.sqrt(self._norms * norm)
+        cosines: Float64s = shared / np.sqrt(self._norms * norm)
         return cosines
+
+
+@kernel
+def _values(
+    places: Int64s,
+    ranks: Table[Bytes],
+    bounds: Int64s,
+    queries: Int64s,
+    strengths: Float64s,
+    totals: Float64s,
+    cosines: Float64s,
+    own_query: int,
+) -> Table[Float64s]:
+    """A candidate's lead says how high the backends put it."""
+    leads, query_leads = np.zeros(len(places)), np.zeros(len(totals))
+    for row in range(len(places)):
+        for backend in range(len(ranks)):
+            leads[row] += _LEAD[ranks[backend, row]] / len(ranks)
+        for entry in range(bounds[places[row]], bounds[places[row] + 1]):
+            query_leads[queries[entry]] += leads[row] * strengths[entry]
+    values = np.empty((len(places), len(NAMES)))
+    for row in range(len(places)):
+        similar = together = nearly_same = 0.0
+        for entry in range(bounds[places[row]], bounds[places[row] + 1]):
+            query, strength = queries[entry], strengths[entry]
+            if query != own_query:
+                similar += cosines[query] ** 2 * strength
+                nearly_same += cosines[query] ** 4 * strength
+                others = query_leads[query] - leads[row] * strength
+                together += others**2 / totals[query] * strength
+        values[row, 0], values[row, 1] = np.sqrt(similar), np.sqrt(together)
+        values[row, 2] = np.sqrt(nearly_same)
+    return values

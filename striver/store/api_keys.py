@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import orjson
 import sqlalchemy as sql
 
 from striver.core.errors import StriverError
@@ -16,7 +17,9 @@ from striver.store.schema import api_keys
 _PREFIX = "striver_key_"
 _NAME = re.compile(r"\w[\w.@-]{0,59}")
 _KEYS = sql.select(api_keys.c.name, api_keys.c.roles, api_keys.c.created)
-_BY_HASH = _KEYS.where(api_keys.c.hash == sql.bindparam("hash"))
+_BY_HASH = sql.select(api_keys.c.name, api_keys.c.roles.cast(sql.Text), api_keys.c.created).where(
+    api_keys.c.hash == sql.bindparam("hash")
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +58,10 @@ class ApiKeys:
             return [ApiKey(*row) for row in connection.execute(_KEYS.order_by("name"))]
 
     def find(self, key: str) -> ApiKey | None:
-        with self._database.reading() as connection:
-            row = connection.execute(_BY_HASH, {"hash": _hash(key)}).first()
-        return ApiKey(*row) if row else None
+        with self._database.quickly() as connection:
+            rows = connection.execute(_BY_HASH, {"hash": _hash(key)}).fetchall()
+        found = (ApiKey(name, orjson.loads(roles), created) for name, roles, created in rows)
+        return next(found, None)
 
     def revoke(self, name: str) -> None:
         with self._database.writing() as connection:
