@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeAlias
 
 import sqlalchemy as sql
 
@@ -10,7 +10,7 @@ from striver.core.errors import StoreUnavailable
 
 Access = Literal["read", "snapshot", "write", "migrate"]
 """A snapshot reads all tables as of one moment. Migrations run one at a time."""
-Statement = sql.Select[Any] | sql.Insert | sql.Update | sql.TextClause
+Statement: TypeAlias = "sql.Select[*tuple[Any, ...]] | sql.Insert | sql.Update | sql.TextClause"
 
 
 class DatabaseDamaged(StoreUnavailable):

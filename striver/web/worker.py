@@ -107,7 +107,7 @@ class DeadlineWorker(ThreadWorker):  # type: ignore[misc]
         super().load_wsgi()
         self._deadlines = ClientDeadlines()
         self._computing = FairSemaphore(MAX_COMPUTING)
-        self._lingering: set[object] = set()
+        self._lingering = threading.Semaphore(_MAX_LINGERING)
         self._application = self.app.wsgi()
         self.wsgi = self._answer
 
@@ -123,24 +123,19 @@ class DeadlineWorker(ThreadWorker):  # type: ignore[misc]
         Worker.handle_quit(self, *signal)
 
     def handle(self, connection: Any) -> object:
-        """A connection's requests while they follow closely, in a thread. True keeps it open."""
-        while (keep := self._handle_one(connection)) and self._has_more_soon(connection):
-            pass
-        return keep
+        """A connection's requests, in a thread. True keeps the connection open.
 
-    def _has_more_soon(self, connection: Any) -> bool:
-        """Handing a connection to the main thread and back costs as much as parsing a request."""
-        if not self.alive or len(self._lingering) >= _MAX_LINGERING:
-            return False
-        if connection.parser.unreader.buf.getvalue():
-            return True
-        self._lingering.add(connection)
-        try:
-            readable = select.poll()
-            readable.register(connection.sock, select.POLLIN)
-            return bool(readable.poll(_LINGER_MILLISECONDS))
-        finally:
-            self._lingering.discard(connection)
+        Handing it to the main thread and back costs as much as parsing a request. So a few
+        threads, never all, stay with theirs for as long as requests follow closely.
+        """
+        keep = self._handle_one(connection)
+        if keep and self._lingering.acquire(blocking=False):
+            try:
+                while keep and self.alive and _has_more_soon(connection):
+                    keep = self._handle_one(connection)
+            finally:
+                self._lingering.release()
+        return keep
 
     def _handle_one(self, connection: Any) -> object:
         connection.data_ready = True  # The deadline covers the wait for the first byte too.
@@ -188,3 +183,9 @@ class DeadlineWorker(ThreadWorker):  # type: ignore[misc]
             client.shutdown(socket.SHUT_WR)
             while client.recv(MAX_BODY_BYTES):
                 pass
+
+
+def _has_more_soon(connection: Any) -> bool:
+    readable = select.poll()
+    readable.register(connection.sock, select.POLLIN)
+    return bool(connection.parser.unreader.buf.getvalue() or readable.poll(_LINGER_MILLISECONDS))

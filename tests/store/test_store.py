@@ -192,3 +192,10 @@ def test_a_database_that_is_down_is_named_without_its_password(tmp_path, postgre
     with pytest.raises(StriverError, match="does not exist") as raised:
         Site.create(tmp_path, f'database = "{url}"')
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_key_is_found_with_its_roles(any_site):
+    keys = any_site.store.api_keys
+    found = keys.find(keys.create("shop", ["write", "relay"], 1.0))
+    assert (found.name, found.roles, found.created) == ("shop", ["relay", "write"], 1.0)
+    assert keys.find("striver_key_unknown") is None
