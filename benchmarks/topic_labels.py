@@ -19,10 +19,21 @@ import orjson
 from scipy.stats import binomtest
 
 from benchmarks.common import SCRATCH
-from benchmarks.manuals import index_manuals
+from benchmarks.manual_queries import MANUALS, Manual
+from benchmarks.manuals import index_folders
 from striver import Site
 from striver.cli.output import print_table
 from striver.serving.request import SearchRequest
+
+_MANUALS = MANUALS | {
+    "flask": Manual(
+        "python-flask-doc", "usr/share/doc/python-flask-doc/html", MANUALS["python"].left_out
+    ),
+    "gnuplot": Manual(
+        "gnuplot-doc", "usr/share/doc/gnuplot/htmldocs", ("node648.html", "node649.html")
+    ),
+    "handbook": Manual("debian-handbook", "usr/share/doc/debian-handbook/html/en-US", ()),
+}
 
 Search = tuple[str, str, int, dict[str, list[str]]]
 """The manual, the query, how many results it lists, and each label's members."""
@@ -35,7 +46,8 @@ def searches(queries: Path) -> Iterator[Search]:
         manual, query = line.split("\t")
         by_manual[manual].append(query)
     for manual, own in by_manual.items():
-        with Site.open(index_manuals(SCRATCH / "topics" / manual, [manual])) as site:
+        source = _MANUALS[manual].folder, _MANUALS[manual].left_out
+        with Site.open(index_folders(SCRATCH / "topics" / manual, {manual: source})) as site:
             for query in own:
                 listed = site.searcher.serve(SearchRequest(query))
                 groups = {

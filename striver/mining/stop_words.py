@@ -21,9 +21,15 @@ _ENGLISH_FILLERS = """
 """
 # They name a part of any manual or any program, and no subject by themselves.
 _ENGLISH_VAGUE = """
-    argument basic change concept description detail example feature function general guide
-    interface introduction item method miscellaneous module name note number object option
-    overview parameter reference result section setting summary system type usage value version
+    application argument attribute base change class command component concept data description
+    detail element example feature function guide input interface introduction item method module
+    name note number object option output overview parameter program property reference result
+    section setting software summary support system tool type usage utility value version
+"""
+# They praise or grade anything.
+_ENGLISH_GRADES = """
+    additional advanced basic common easy efficient extra fast flexible general high level
+    lightweight low miscellaneous modern powerful simple small special unique
 """
 _PARTICIPLE = re.compile(r"[a-z]{2,}[^e\W]ed")
 
@@ -56,7 +62,7 @@ def is_vague(text: str, terms: frozenset[str], language: str) -> bool:
 
 @cache
 def _vague_terms() -> frozenset[str]:
-    return frozenset(query_terms(_ENGLISH_VAGUE, "english"))
+    return frozenset(query_terms(_ENGLISH_VAGUE + _ENGLISH_GRADES, "english"))
 
 
 def _is_fragment(term: str) -> bool:

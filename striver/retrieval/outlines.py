@@ -21,6 +21,7 @@ _SAMPLE, _SAMPLE_TERMS = 300, 2000
 _TERMS_READ, _KEYWORDS = 40, 12
 _FEWEST_USES = 3  # A title and its heading make two.
 _COMMON_SHARE, _COMMON_FROM = 0.35, 30
+_NEARLY_BEST = 0.9
 
 
 def sample_of(reader: IndexReader) -> Array:
@@ -65,6 +66,14 @@ def headings_found(matches: Matches, docs: Array) -> list[list[str]]:
         own = (it for it in (*breadcrumb, heading) if orjson.dumps(it).decode() in headings)
         trails.append([unnumbered(each) for each in own if each not in title])
     return trails
+
+
+def are_best_matches(matches: Matches, docs: Array) -> list[bool]:
+    """Whether each has nearly the best BM25 score, so that its rank says little against it."""
+    if not (len(matches.weights) and len(matches.docs)):
+        return [False] * len(docs)
+    at, is_match = locate(matches.docs, docs)
+    return list(is_match & (matches.bm25.take(at) >= _NEARLY_BEST * matches.bm25.max()))
 
 
 def keywords(reader: IndexReader, docs: Array) -> list[frozenset[str]]:

@@ -14,6 +14,7 @@ from striver.core.records import DEPTH
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import unnumbered
 from striver.mining.cluster.boilerplate import Boilerplate
+from striver.mining.cluster.close_matches import close_clusters
 from striver.mining.cluster.overview import (
     OVERVIEW_CLUSTERER,
     Overview,
@@ -21,11 +22,18 @@ from striver.mining.cluster.overview import (
     phrase_themes,
 )
 from striver.mining.cluster.shared_phrases import Outline, group_by_phrase
-from striver.mining.cluster.topics import LABEL_JOINER, OTHER, find_groups
-from striver.mining.excerpts import OPENING, query_terms, read
+from striver.mining.cluster.topics import LABEL_JOINER, OTHER
+from striver.mining.excerpts import OPENING, query_terms
 from striver.retrieval.candidates import Candidates
 from striver.retrieval.matches import Matches
-from striver.retrieval.outlines import have_headings, headings_found, keywords, openings, sample_of
+from striver.retrieval.outlines import (
+    are_best_matches,
+    have_headings,
+    headings_found,
+    keywords,
+    openings,
+    sample_of,
+)
 
 OVERVIEW_SAMPLE = 5000
 _PHRASES = 8
@@ -81,7 +89,7 @@ def result_topics(candidates: Candidates, keys: Sequence[str], query: str) -> Re
         if candidates.has_remote_documents:  # Their collections are known only by these.
             boilerplate |= Boilerplate.of(results, language)
         results = boilerplate.removed_from(results)
-        groups = find_groups(read(results, language, asked=asked), asked)
+        groups = close_clusters(results, asked, language)
     topics = tuple(
         Topic(group.label, tuple(keys[row] for row in group.rows))
         for group in groups
@@ -123,7 +131,8 @@ def _are_named(matches: Matches, docs: Array) -> list[bool]:
 
 def _outlines(matches: Matches, docs: Array) -> list[Outline]:
     titles = map(unnumbered, matches.reader.titles(docs))
-    return list(map(Outline, titles, headings_found(matches, docs), keywords(matches.reader, docs)))
+    headings, terms = headings_found(matches, docs), keywords(matches.reader, docs)
+    return list(map(Outline, titles, headings, terms, are_best_matches(matches, docs)))
 
 
 def _boilerplate(reader: IndexReader) -> Boilerplate:

@@ -77,6 +77,7 @@ def test_a_label_is_not_cut_from_a_longer_name(titles, label):
     [
         ("Removed", False),
         ("Parameters", False),
+        ("Properties", False),
         ("Basic Usage", False),
         ("Speed", True),
         ("Kernel Parameters", True),
@@ -86,6 +87,70 @@ def test_a_label_is_not_cut_from_a_longer_name(titles, label):
 def test_words_that_fit_any_subject_are_no_label(phrase, is_label):
     lines = [f"{name}: {phrase} # {phrase} server" for name in ("Locks", "Caches", "Disks")]
     assert grouped(*lines) == ({phrase: [0, 1, 2]} if is_label else {})
+
+
+@pytest.mark.parametrize(
+    ("titles", "label"),
+    [
+        ("A_<LANG>_FLAGS|B_<LANG>_COMPILER|<LANG>_STANDARD", None),
+        ("MAKE_<LANG>_FLAGS|MAKE_<LANG>_COMPILER|MAKE_<LANG>_STANDARD", None),
+        ("MAKE_<LANG>_FLAGS|MAKE_<LANG>_FLAGS_INIT|MAKE_<LANG>_FLAGS_<KIND>", "MAKE_<LANG>_FLAGS"),
+        ("<Lang> Sections|Using <Lang>|The <Lang> Directive", "Lang"),
+        ("BUILD_WITH_LIB_PATH|BUILD_WITH_LIB_NAME|BUILD_WITH_LIB_MODE", None),
+        ("TEST_INCLUDE_FILE|TEST_INCLUDE_FILES", None),
+        ("mod_log_config|mod_log_debug|mod_log_forensic", "mod_log_*"),
+        ("drop-view-stmt|drop-view-clause|drop-view-option", "drop-view-*"),
+    ],
+)
+def test_a_part_of_an_identifier_is_a_label_only_as_the_pattern_of_a_family(titles, label):
+    lines = [f"{title} # lang flags" for title in titles.split("|")]
+    assert list(grouped(*lines)) == ([label] if label else [])
+
+
+def test_a_word_that_always_needs_another_is_no_label():
+    lines = [f"{name} Handles # handle plot" for name in ("Line", "Axes", "Figure")]
+    assert grouped(*lines) == {}
+    assert grouped(*lines, "Handles # handle plot") == {"Handles": [0, 1, 2, 3]}
+
+
+@pytest.mark.parametrize(
+    ("name", "keywords", "is_label"),
+    [("Acme httpd", "port", False), ("Acme Changes", "changes", False), ("Acme CLI", "cli", True)],
+)
+def test_the_products_name_adds_nothing_to_a_label(name, keywords, is_label):
+    lines = [f"{verb}: {name} # {keywords} server" for verb in ("Start", "Stop", "Build")]
+    found = grouped(*lines, boilerplate=Boilerplate(terms=frozenset(["acm"])))
+    assert list(found) == ([name] if is_label else [])
+
+
+def test_two_wordings_of_a_topic_are_one_group():
+    titles = ["File Uploads"] * 3 + ["Uploaded Files"] * 2
+    assert grouped(*(f"{each} # upload form" for each in titles)) == {
+        "File Uploads": [0, 1, 2, 3, 4]
+    }
+
+
+@pytest.mark.parametrize(
+    ("first", "ending", "is_offered"),
+    [
+        (0, "", True),
+        (20, "", False),
+        (20, " > Main", True),
+        (60, " > Main", False),
+        (60, " > Main > Loops", True),
+        (60, " # main loop", True),
+    ],
+)
+def test_results_that_only_mention_the_query_make_no_topic(first, ending, is_offered):
+    lines = [""] * first + [f"Regular Expressions{ending}"] * 3
+    expected = {"Regular Expressions": [first, first + 1, first + 2]} if is_offered else {}
+    assert grouped(*lines, query="main loop") == expected
+
+
+def test_two_titles_that_narrow_the_query_are_a_topic():
+    lines = "Common String Operations", "String Operations"
+    assert grouped(*lines, query="string") == {"String Operations": [0, 1]}
+    assert grouped(*lines, query="matrix") == {}
 
 
 def test_two_documents_must_share_more_than_a_phrase():
@@ -125,4 +190,4 @@ WORDS = st.sampled_from(["red", "Apples", "apple", "of", "4", "東京都", "a_b"
 def test_any_titles_give_groups_under_labels_that_a_member_writes(lines):
     for label, rows in grouped(*(f"{line} # red apple" for line in lines)).items():
         assert len(rows) == len(set(rows)) > 1
-        assert any(label in lines[row].replace("\0", " ") for row in rows)
+        assert any(label.removesuffix("*") in lines[row].replace("\0", " ") for row in rows)

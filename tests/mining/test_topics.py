@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from benchmarks.clustering import agreement, ambient, prepared, shown
 from striver.core.documents import Document
 from striver.mining.cluster import linkage
+from striver.mining.cluster.close_matches import close_clusters
 from striver.mining.cluster.clusterers import CLUSTERERS, fit_mixture
 from striver.mining.cluster.topics import OTHER, find_groups
 from striver.mining.excerpts import query_terms, read
@@ -161,6 +162,19 @@ def test_a_group_that_shares_too_little_is_not_shown():
     documents = texts("opera", "opera", *(f"word{number}" for number in range(20)))
     (group,) = find_groups(read(documents, "english"), method=lambda *_: np.zeros(22, int))
     assert group.label == OTHER
+
+
+def test_praise_names_no_cluster():
+    documents = texts(*["Simple, high-level: viewer"] * 3, *["Fast: codec"] * 3)
+    assert grouped(documents) == {"viewer": [0, 1, 2], "codec": [3, 4, 5]}
+
+
+@pytest.mark.parametrize("weak", [3, 30])
+def test_records_that_are_not_about_the_query_make_no_cluster(jaguars, weak):
+    results = [*jaguars(), *texts(*["spelling dictionary"] * weak)]
+    assert "spelling dictionary" in grouped(results, "jaguar")
+    found = close_clusters(results, ["jaguar"], "english")
+    assert {group.label: list(group.rows) for group in found} == senses(12)
 
 
 @pytest.mark.usefixtures("public_data")

@@ -1,11 +1,12 @@
 """The phrases of a title or a heading that could name a topic."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from striver.mining.cluster.labels import LONGEST_LABEL, most_words
-from striver.mining.excerpts import JOINERS, analyzer_for
+from striver.mining.excerpts import JOINERS, analyzer_for, query_terms
 from striver.mining.stop_words import is_stop_term
 from striver.text import words
 
@@ -14,6 +15,7 @@ _CACHED_HEADINGS = 10_000
 _PLURAL_LETTERS = 2
 _APOSTROPHES = ("'", "’")
 _WITHIN_WORD = ("-", "/", "*", "+", "&")
+_NAME_WITH_PLACEHOLDER = re.compile(r"(?:\b\w*_<[\w-]+>|<[\w-]+>_)(?:\w|<[\w-]+>)*")
 
 
 class HeadingPhrase(NamedTuple):
@@ -30,18 +32,33 @@ class HeadingPhrase(NamedTuple):
     """Whether it is all of the heading but a number, as in a series of releases."""
     qualifier: str = ""
     """The key of the word that qualifies it, as "virtual" does "table"."""
+    sequel: str = ""
+    """The next part of the name that it only begins, as `_activity` is for `pg_stat`."""
+
+
+@lru_cache(_CACHED_HEADINGS)
+def terms_in(heading: str, language: str) -> frozenset[str]:
+    """With those of the parts of names."""
+    text = heading[:_LONGEST_HEADING]
+    parts = text.replace("_", " ") if "_" in text else ""
+    return frozenset(query_terms(f"{text} {parts}", language))
 
 
 @lru_cache(_CACHED_HEADINGS)
 def phrases_in(heading: str, language: str) -> Mapping[str, HeadingPhrase]:
     """By key. Each starts and ends with a word that is no stop word, and holds no number."""
-    pieces, written = words.split(words.clean(heading[:_LONGEST_HEADING]))
+    heading = words.clean(heading[:_LONGEST_HEADING])
+    # `CMAKE_<LANG>_FLAGS` is one name, and `LANG` no word of the heading.
+    templates = _NAME_WITH_PLACEHOLDER.findall(heading) if "<" in heading else []
+    pieces, written = words.split(
+        _NAME_WITH_PLACEHOLDER.sub("|", heading) if templates else heading
+    )
     stems = list(analyzer_for(language).stems(written))
     keys = list(map(_singular, written, stems))
     is_number = [word[0].isdigit() for word in written]
     is_empty = [is_number[at] or is_stop_term(stem, language) for at, stem in enumerate(stems)]
     gaps = pieces[::2]
-    found = [family for word in written for family in _families(word, language)]
+    found = [family for word in written + templates for family in _families(word, language)]
     for first, word in enumerate(written):
         if is_empty[first] or (first and gaps[first] in _WITHIN_WORD):
             continue
@@ -70,6 +87,7 @@ def phrases_in(heading: str, language: str) -> Mapping[str, HeadingPhrase]:
                         lead,
                         is_numbered,
                         keys[before] if is_qualified else "",
+                        gap + written[after] if is_family and goes_on else "",
                     )
                 )
             if not goes_on or is_number[after]:
@@ -87,6 +105,13 @@ def _families(word: str, language: str) -> Iterator[HeadingPhrase]:
     """A name such as `pg_stat_activity` is also one of the family `pg_stat`."""
     parts = word.split("_")
     for size in range(2, len(parts) + 1):
-        if parts[size - 1] and len(text := "_".join(parts[:size])) <= LONGEST_LABEL:
-            terms = analyzer_for(language).stems(filter(None, parts[:size]))
-            yield HeadingPhrase(words.fold_accents(text), text, frozenset(terms), True)
+        text, sequel = "_".join(parts[:size]), "_" + parts[size] if size < len(parts) else ""
+        if not parts[size - 1] or len(text) > LONGEST_LABEL:
+            continue
+        own = [part for part in parts[:size] if part and "<" not in part]
+        terms = frozenset(analyzer_for(language).stems(own))
+        # `BUILD_WITH_INSTALL` and `CMAKE_<LANG>` break off in the middle of what they say.
+        inner = analyzer_for(language).stems(part for part in own[1:] if len(part) > 1)
+        is_cut = "<" in parts[size - 1] or any(is_stop_term(term, language) for term in inner)
+        if terms and not (sequel and is_cut):
+            yield HeadingPhrase(words.fold_accents(text), text, terms, True, sequel=sequel)

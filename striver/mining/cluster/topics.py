@@ -14,7 +14,7 @@ from striver.mining.cluster.clusterers import Clusterer
 from striver.mining.cluster.labels import LONGEST_LABEL, Label, PhraseFinder
 from striver.mining.cluster.linkage import STRAY, link_and_move
 from striver.mining.excerpts import TITLE, Excerpts
-from striver.mining.stop_words import is_name
+from striver.mining.stop_words import is_name, is_vague
 
 OTHER = "Other"
 LABEL_JOINER = ", "
@@ -65,6 +65,7 @@ class _Labeller:
 
     def __init__(self, excerpts: Excerpts, bags: Bags, assigned: Integers) -> None:
         self._documents = excerpts.documents
+        self._terms, self._language = excerpts.terms, excerpts.language
         self._users = np.asarray(bags.users, np.int64)
         self._word_term, self._word_group = excerpts.term, assigned.take(excerpts.row)
         self._cell_term = np.asarray(bags.cells.column, np.int64)
@@ -114,10 +115,15 @@ class _Labeller:
             found = places[terms == seed]
             phrase = self._phrases.around(found[:: len(found) // _PLACES + 1])
             is_new = self._taken.isdisjoint((phrase.text.casefold(), phrase.terms))
-            if is_new and is_name(phrase.text) and len(phrase.text) <= LONGEST_LABEL:
+            if is_new and self._is_usable(phrase):
                 worth = merit * (_PHRASE_BONUS if len(phrase.terms) > 1 else 1)
                 best, offered = max(best, worth), offered + 1
                 yield worth, seed, phrase
+
+    def _is_usable(self, phrase: Label) -> bool:
+        terms = frozenset(map(self._terms.__getitem__, phrase.terms))
+        fits = is_name(phrase.text) and len(phrase.text) <= LONGEST_LABEL
+        return fits and not is_vague(phrase.text, terms, self._language)
 
 
 @kernel
