@@ -175,7 +175,8 @@ def _field(record: dict[str, Any]) -> TypedField:
     name = record["name"]
     if "searched" not in record:  # Stored before any field was published: it only adds words.
         name = "_tags" if name == "keywords" else f"_{name}"
-    return TypedField(**record | {"name": name, "values": tuple(record["values"])})
+    changed: dict[str, Any] = {"name": name, "values": tuple(record["values"])}
+    return TypedField(**record | changed)
 
 
 def _passage(record: dict[str, Any]) -> Passage:
