@@ -1,7 +1,9 @@
 """Array idioms that the index and the scorers are built from."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from hashlib import blake2b
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -81,6 +83,13 @@ def hashes(names: Iterable[str]) -> Array:
         (hashed := _HASH.copy()).update(name.encode("utf-8", "replace"))
         digests += hashed.digest()
     return np.frombuffer(digests, np.uint64)
+
+
+def by_distinct(values: Iterable[str]) -> tuple[list[str], Array]:
+    """The distinct values in order of first use, and the place of each value among them."""
+    places: defaultdict[str, int] = defaultdict(count().__next__)
+    found = np.fromiter(map(places.__getitem__, values), np.intp)
+    return list(places), found
 
 
 def string_arrays(name: str, values: Iterable[bytes]) -> dict[str, Array]:

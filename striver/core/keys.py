@@ -14,14 +14,14 @@ from striver.core.documents import Document
 _TRACKING = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|mc_cid|mc_eid)(=|$)", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _KEY_PARTS = re.compile(r"(//[^/]*)?([^?#]*)(\?[^#]*)?(#.*)?", re.DOTALL)
-_ONE_SPELLING = re.compile(r"[\w./:~-]*", re.ASCII)
+_ONE_SPELLING = re.compile(r"[\w./:~-]*(#[\w./:~-]*)?", re.ASCII)
 _IN_A_STEP = "!$&'()*+,;=:@"
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _INDEX_FILES = ("index.html", "index.htm")
-_PLAINLY_SAFE = re.compile(r"/(?!/)|https?://([a-z0-9-]{1,63}\.)*[a-z0-9-]{1,63}(:[0-9]{1,4})?/")
-_PLAIN_URL = re.compile(
-    r"(?:https?://(?:www\.)?+((?:[a-z0-9-]{1,63}\.)*[a-z0-9-]{1,63})|(?!//))(/[\w./:~-]*)", re.ASCII
-)
+_HOST, _PORT = r"(?:[a-z0-9-]{1,63}\.)*+[a-z0-9-]{1,63}", r":(?!0)[1-5]?[0-9]{1,4}"
+_PLAINLY_SAFE = re.compile(rf"/(?!/)|https?://{_HOST}(?:{_PORT})?/")
+_ORIGIN = rf"https?://(?:www\.)?+({_HOST}(?:(?!:80/|:443/){_PORT})?)"
+_PLAIN_URL = re.compile(rf"(?:{_ORIGIN}|(?!//))(/[\w./:~-]*)(?:#[\w.-]*)?", re.ASCII)
 """One whose host and path are its key as they stand."""
 _MISREAD_BY_BROWSERS = re.compile(r"[\x00-\x1f\x7f\\]")
 
@@ -47,7 +47,7 @@ def safe_url(url: str | None) -> str | None:
 def url_key(url: str | None) -> str | None:
     """The key shared by all spellings of a page's URL, or None if it cannot be linked to."""
     if url and (plain := _PLAIN_URL.fullmatch(url)):
-        return f"//{plain[1]}{plain[2]}" if plain[1] else url
+        return f"//{plain[1]}{plain[2]}" if plain[1] else plain[2]
     if not (url and (url := safe_url(url))):
         return None
     parts = urlsplit(url)
@@ -93,10 +93,14 @@ def hit_key(engine: str, document: Document) -> str:
 
 def document_key(collection: str, document: Document) -> str:
     """The key of an indexed document. Sections indexed by their anchors stay apart."""
-    page = url_key(document.url)
-    if page is None:
-        return f"{collection}:{document.id}"
-    fragment = (document.url or "").strip().partition("#")[2]
+    return address_key(document.url) or f"{collection}:{document.id}"
+
+
+def address_key(url: str | None) -> str | None:
+    """As `url_key`, with any fragment."""
+    if not (url and (page := url_key(url))):
+        return None
+    fragment = url.strip().partition("#")[2]
     return canonical_key(f"{page}#{fragment}") if fragment else page
 
 

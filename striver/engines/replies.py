@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, urljoin
 
@@ -26,6 +27,7 @@ _MAX_SCORE = 1e30  # Features are single-precision.
 _MARKUP_ALLOWANCE = 10
 _ISO_DAY = re.compile(r"\d{4}(-\d\d){0,2}(?=$|[T ])")
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f]")
+_PLAIN_URL = re.compile(r"(https?://[\w.:-]+)?(?:/[\w~%-][\w~%.-]*)+/?", re.ASCII)
 _URL_ADVICE = "Check `url` and `kind`."
 
 Row = dict[str, Any]
@@ -77,6 +79,8 @@ class EngineReply:
 
 def lookup(value: Any, path: str) -> Any:
     """The first value at a dotted path, or None."""
+    if path and type(value) is dict and "." not in path:
+        return value.get(path)
     return next(iter(values_at(value, path)), None)
 
 
@@ -179,7 +183,7 @@ def _document(row: Row, mapping: ResultMapping, strip: Strip, whole: bool) -> Do
         title=title,
         text=text,
         url=url,
-        categories=tuple(_plain(name, _TITLE_LENGTH) for name in categories),
+        categories=tuple([_plain(name, _TITLE_LENGTH) for name in categories]),
         date=_date(_first(lookup(row, fields.date))),
     )
 
@@ -187,24 +191,42 @@ def _document(row: Row, mapping: ResultMapping, strip: Strip, whole: bool) -> Do
 def _plain(text: str, length: int, strip: Strip = str) -> str:
     """One line of at most `length` characters."""
     text = strip(text[: length * _MARKUP_ALLOWANCE])
-    return " ".join(_CONTROLS.sub("", text[: 2 * length]).split())[:length]
+    text = text[: 2 * length]
+    if text.isprintable() and "  " not in text:  # The space is the only printable white space.
+        return text.strip()[:length]
+    return " ".join(_CONTROLS.sub("", text).split())[:length]
 
 
 def _url(url: str, own_id: str, mapping: ResultMapping) -> str | None:
     if mapping.link and own_id:
         return safe_url(mapping.link.replace("{id}", quote(own_id)))
     try:
-        return safe_url(urljoin(mapping.base_url, url) if url and mapping.base_url else url)
+        return safe_url(_absolute(url, mapping.base_url) if url and mapping.base_url else url)
     except ValueError:  # Such as an unclosed bracket in the host.
         return None
 
 
+def _absolute(url: str, base: str) -> str:
+    """As `urljoin`, which takes longer than all else that is done with a result."""
+    if plain := _PLAIN_URL.fullmatch(url):
+        return url if plain[1] else _root(base) + url[1:]
+    return urljoin(base, url)
+
+
+@lru_cache(maxsize=100)
+def _root(base: str) -> str:
+    return urljoin(base, "/")
+
+
 def _strings(value: Any) -> list[str]:
+    if value is None or type(value) is str:
+        return [] if value is None else [value]
     return [str(item) for item in items_of([value]) if type(item) in (str, int, float)]
 
 
 def _first(value: Any) -> str:
-    return _CONTROLS.sub("", next(iter(_strings(value)), "")[:_NAME_LENGTH])
+    text = texts[0][:_NAME_LENGTH] if (texts := _strings(value)) else ""
+    return text if text.isprintable() else _CONTROLS.sub("", text)
 
 
 def _number(text: str) -> float | None:

@@ -1,19 +1,19 @@
 """Documents become the arrays of one segment. `Segment` reads them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain
+from operator import attrgetter, itemgetter
 
 import numpy as np
 import orjson
 
 from striver.core.alongside import alongside
-from striver.core.arrays import Array, hashes, string_arrays
+from striver.core.arrays import Array, by_distinct, hashes, string_arrays
 from striver.core.documents import Document, encode_document, shown_fields
-from striver.core.keys import document_key
+from striver.core.keys import address_key
 from striver.indexing.dictionary import letter_sets
 from striver.indexing.field_arrays import field_arrays
-from striver.indexing.link_names import link_name_arrays
+from striver.indexing.link_names import link_name_arrays, page_hashes, place_arrays
 from striver.indexing.passage_arrays import passage_arrays
 from striver.indexing.posting_arrays import MAX_COUNT, posting_arrays, vector_arrays
 from striver.indexing.schema import TEXT, Entry, Field, address, field_texts
@@ -24,8 +24,12 @@ from striver.text.words import clean
 ARRAYS_VERSION = 11
 """Raise it with any change to these arrays or to analysis: older arrays are then made again."""
 
-MANY_DOCUMENTS = 200
-"""From so many on, a second thread gains more than it costs."""
+_LONG_CHARACTERS = 2_000_000
+
+
+def take_long(entries: Sequence[Entry]) -> bool:
+    """Whether a second thread gains more than it costs."""
+    return sum(len(entry.document.text) for entry in entries) >= _LONG_CHARACTERS
 
 
 def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) -> dict[str, Array]:
@@ -33,7 +37,7 @@ def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) ->
     documents = [entry.document for entry in entries]
     addresses = [address(document) for document in documents]
     texts = list(map(field_texts, documents, addresses))
-    is_long = len(entries) >= MANY_DOCUMENTS
+    is_long = take_long(entries)
     with alongside(lambda: tokenise(chain.from_iterable(texts), analyzer), is_long) as tokenised:
         arrays = _stored(entries, keys, texts) | _address_columns(documents, addresses)
         arrays |= _access(documents)
@@ -55,27 +59,31 @@ def link_arrays(
     documents: Sequence[Document], keys: Sequence[str], collection: str, analyzer: Analyzer
 ) -> dict[str, Array]:
     """The links out of these documents: their targets' keys as hashes, and their anchor terms."""
-
-    @lru_cache(maxsize=100_000)
-    def target_key(target: str) -> str:
-        return document_key(collection, Document(id=target, url=target))
-
     links = [
-        (number, target_key(link.target), link.text)
+        (number, target, text)
         for number, document in enumerate(documents)
         if document.links
-        for link in dict.fromkeys(document.links)
+        for target, text in dict.fromkeys(map(attrgetter("target", "text"), document.links))
     ]
-    tokens = tokenise((clean(text) for _, _, text in links), analyzer)
-    return link_name_arrays(documents, keys, links) | {
-        "link_sources": np.array([number for number, _, _ in links], np.int32),
-        "link_sections": hashes(key for _, key, _ in links),
-        "link_pages": hashes(key.partition("#")[0] for _, key, _ in links),
-        "link_lengths": tokens.lengths,
-        "anchor_terms": tokens.terms,
-        "anchor_term_ids": tokens.term_ids,
-        "anchor_links": tokens.text_numbers(),
-    }
+    targets, target_numbers = by_distinct(map(itemgetter(1), links))
+    target_keys = [address_key(target) or f"{collection}:{target}" for target in targets]
+    sources = np.fromiter(map(itemgetter(0), links), np.int32)
+    texts = list(map(itemgetter(2), links))
+    tokens = tokenise(map(clean, texts), analyzer)
+    names = link_name_arrays(sources, texts, target_keys, target_numbers)
+    return (
+        place_arrays(documents, keys)
+        | names
+        | {
+            "link_sources": sources,
+            "link_sections": hashes(target_keys)[target_numbers],
+            "link_pages": page_hashes(target_keys)[target_numbers],
+            "link_lengths": tokens.lengths,
+            "anchor_terms": tokens.terms,
+            "anchor_term_ids": tokens.term_ids,
+            "anchor_links": tokens.text_numbers(),
+        }
+    )
 
 
 def _stored(

@@ -16,7 +16,7 @@ from striver.indexing import merge_policy, whoosh_files
 from striver.indexing.collection import Collection
 from striver.indexing.commits import RECOVERED, Commit, SegmentInfo, write_commit
 from striver.indexing.embedding_arrays import Embedded, embedded_in
-from striver.indexing.inversion import MANY_DOCUMENTS
+from striver.indexing.inversion import take_long
 from striver.indexing.schema import Entry, Revision
 from striver.indexing.segment import Segment, stamps_by_source
 
@@ -216,7 +216,7 @@ def _live_entries(
 def _write_segment(
     collection: Collection, entries: Sequence[Entry], embeddings: dict[str, Embedded]
 ) -> SegmentInfo:
-    name, is_long = f"MAIN_{os.urandom(8).hex()}", len(entries) >= MANY_DOCUMENTS
+    name, is_long = f"MAIN_{os.urandom(8).hex()}", take_long(entries)
     segment = collection.folder, name, entries
     with alongside(lambda: whoosh_files.write_documents(*segment), is_long) as written:
         arrays = collection.invert(entries)

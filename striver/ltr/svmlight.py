@@ -12,11 +12,13 @@ from striver.core.arrays import distinct
 from striver.core.decoding import read_lines
 from striver.core.errors import StriverError
 from striver.core.records import Floats, Integers
+from striver.ltr.plain_rows import NO_QID, read_plain_rows
 from striver.ltr.protocol import Matrix, TrainingSet
 from striver.ltr.solver.design import LARGEST_VALUE
 from striver.ltr.training_sets import graded_pairs
 
 CELLS_AT_ONCE = 50_000
+COMPILED_FROM_BYTES = 12_000_000
 DENSE_SHARE = 0.3
 _CELL = np.dtype([("index", np.int64), ("value", np.float64)])
 
@@ -42,11 +44,40 @@ class SparseRows:
     values: Floats
 
 
+_Rows = tuple[Floats, Integers, bool, SparseRows]
+"""Each row's label and the number of its query, whether there are qids, and the features."""
+
+
 def read_ranking_file(path: Path, indices: Integers | None = None) -> RankingFile:
     """Read a data file. With `indices`, the columns are those features, and others are dropped.
 
     Rows with one qid are one query wherever they stand. A file without qids is one query.
     """
+    labels, queries, has_qids, rows = _read_plain(path) or _read_any(path)
+    if not len(rows.indices):
+        raise StriverError(f"{path} has no rows with features, such as `2 qid:1 1:0.5 2:0.1`.")
+    if indices is None:
+        indices = distinct(rows.indices.copy()).astype(np.intp)
+    features, order = to_matrix(rows, indices), np.argsort(queries, kind="stable")
+    if np.any(np.diff(order) < 0):
+        features = features[order]
+    bounds = np.append(0, np.cumsum(np.bincount(queries)))
+    return RankingFile(TrainingSet(features, bounds, labels[order]), indices, order, has_qids)
+
+
+def _read_plain(path: Path) -> _Rows | None:
+    """Only a large file gains the time that loading the compiled reader takes."""
+    if not path.is_file() or path.stat().st_size < COMPILED_FROM_BYTES:
+        return None
+    plain = read_plain_rows(path)
+    if plain is None or len(kinds := set((plain.qids == NO_QID).tolist())) != 1:
+        return None
+    _, firsts, places = np.unique(plain.qids, return_index=True, return_inverse=True)
+    queries = firsts.argsort().argsort()[places]
+    return plain.labels, queries, True not in kinds, SparseRows(*plain[2:])
+
+
+def _read_any(path: Path) -> _Rows:
     labels: list[float] = []
     queries: list[int] = []
     numbers: dict[str | None, int] = {}
@@ -64,16 +95,7 @@ def read_ranking_file(path: Path, indices: Integers | None = None) -> RankingFil
             yield line, cells[1 if qid is None else 2 :]
 
     rows = parse_rows(path, feature_cells())
-    if not len(rows.indices):
-        raise StriverError(f"{path} has no rows with features, such as `2 qid:1 1:0.5 2:0.1`.")
-    if indices is None:
-        indices = distinct(rows.indices.copy()).astype(np.intp)
-    features, order = to_matrix(rows, indices), np.argsort(queries, kind="stable")
-    if np.any(np.diff(order) < 0):
-        features = features[order]
-    bounds = np.append(0, np.cumsum(np.bincount(queries)))
-    data = TrainingSet(features, bounds, np.array(labels)[order])
-    return RankingFile(data, indices, order, None not in numbers)
+    return np.array(labels), np.array(queries), None not in numbers, rows
 
 
 def split_lines(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:

@@ -167,7 +167,10 @@ def _categoriser(data: bytes | None) -> "Categoriser | None":
 
 def _public(reader: IndexReader) -> Iterator[tuple[str, Document]]:
     """Everyone sees predictions, so they are not learned from documents with an access list."""
-    return (entry for entry in reader.documents() if entry[1].access is None)
+    for segment in reader.segments:
+        is_public = segment.visible_to(())
+        for docs in (batch[is_public[batch]] for batch in segment.live_batches()):
+            yield from zip(segment.strings("key", docs), segment.texts(docs), strict=True)
 
 
 def _without_twins(names: Sequence[str]) -> dict[str, str]:

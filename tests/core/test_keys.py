@@ -47,8 +47,13 @@ def test_an_engines_hit_and_a_crawled_page_are_one_result(tmp_path):
     assert (found.ids(found.keys), found.ranks["e"].tolist()) == (["own"], [1])
 
 
-@given(st.lists(st.sampled_from(["https://", "http://", "www.", *"/.aB:8~-%", "org"])).map("".join))
+@given(
+    st.lists(st.sampled_from(["https://", "http://", "www.", *"/.aB:8~-%#", "org"])).map("".join)
+)
 @example("https://www./a")
+@example("https://a:443/")
+@example("http://a:080/")
+@example("http://a:8080/")
 @example("https://www.www.a.org/b:c")
 def test_a_plain_url_has_the_key_that_parsing_it_gives(url):
     assert url_key(url) == url_key(f" {url}")  # With a space, it is not plain.

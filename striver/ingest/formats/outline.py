@@ -30,38 +30,38 @@ class Line(NamedTuple):
 def cut(lines: Iterable[Line]) -> tuple[str, tuple[Passage, ...]]:
     """The lines as one text, and its passages: none if nothing divides it."""
     texts: list[str] = []
-    passages: list[Passage] = []
+    openings: list[tuple[int, Line, tuple[str, ...], list[str | None]]] = []
     above: list[Line] = []
-    anchors: list[list[str | None]] = []
     start = 0
     for line in lines:
         is_open = len(above)
         for rank in (line.ends, line.level and (line.depth, line.level)):
             while rank and above and (above[-1].depth, above[-1].level) >= rank:
                 above.pop()
-        last = passages[-1] if passages else None
         if (
-            last is None
+            not openings
             or line.heading
             or len(above) < is_open
-            or line.page != last.page
-            or (line.anchor and start - last.start >= _ANCHOR_SPACING)
+            or line.page != openings[-1][1].page
+            or (line.anchor and start - openings[-1][0] >= _ANCHOR_SPACING)
         ):
-            heading, breadcrumb = line.heading[:LONGEST_HEADING], [each.heading for each in above]
-            is_definition = bool(heading) and line.level >= TERM_LEVEL
-            passages.append(
-                Passage(start, 0, line.anchor, line.page, tuple(breadcrumb), heading, is_definition)
-            )
-            anchors.append([])
-            if heading:
-                above.append(line._replace(heading=heading))
-        anchors[-1] += (line.anchor, *line.other_anchors)
+            breadcrumb = tuple([each.heading[:LONGEST_HEADING] for each in above])
+            openings.append((start, line, breadcrumb, []))
+            if line.heading:
+                above.append(line)
+        openings[-1][3].extend((line.anchor, *line.other_anchors))
         texts.append(line.text)
         start += len(line.text) + 1
-    if passages in ([], [Passage(0, 0)]):
-        return "\n".join(texts), ()
-    ends = [*(each.start - 1 for each in passages[1:]), start - 1]
-    return "\n".join(texts), tuple(
-        replace(each, end=end, other_anchors=tuple(it for it in own if it and it != each.anchor))
-        for each, end, own in zip(passages, ends, anchors, strict=True)
-    )
+    ends = [*(each[0] - 1 for each in openings[1:]), start - 1]
+    passages = tuple(map(_passage, ends, *zip(*openings, strict=True))) if openings else ()
+    is_uncut = len(passages) == 1 and replace(passages[0], other_anchors=()) == Passage(0, ends[0])
+    return "\n".join(texts), () if is_uncut else passages
+
+
+def _passage(
+    end: int, start: int, line: Line, breadcrumb: tuple[str, ...], anchors: list[str | None]
+) -> Passage:
+    heading = line.heading[:LONGEST_HEADING]
+    is_definition = bool(heading) and line.level >= TERM_LEVEL
+    others = tuple([it for it in anchors if it and it != line.anchor])
+    return Passage(start, end, line.anchor, line.page, breadcrumb, heading, is_definition, others)

@@ -1,0 +1,182 @@
+"""A compiled reader for large SVMlight files as programs write them.
+
+It knows only ASCII, whole qids and ascending indices. At anything else it gives up, and
+`svmlight` reads the file by its general rules, which also word the errors.
+"""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from striver.core.decoding import MAX_BYTES, stream_bytes
+from striver.core.kernels import Bytes, Float64s, Int32s, Int64s, Out, formula, int64, kernel
+from striver.core.records import Floats, Integers
+from striver.ltr.solver.design import LARGEST_VALUE
+
+NO_QID = -1
+
+_BLOCK_BYTES = 2**21
+_TAB, _NEWLINE, _RETURN, _SPACE, _HASH, _PLUS, _MINUS, _POINT, _COLON = b"\t\n\r #+-.:"
+_ZERO, _NINE, _E, _CAPITAL_E, _Q, _I, _D = b"09eEqid"
+_POWERS = np.array([float(10**exponent) for exponent in range(23)])
+"""Those that a float holds exactly."""
+_EXACT = 2**53
+_MOST_DIGITS = 18
+_MOST_INDEX = 2**31 - 1
+
+
+class PlainRows(NamedTuple):
+    labels: Floats
+    qids: Integers
+    lengths: Integers
+    indices: Integers
+    values: Floats
+
+
+def read_plain_rows(path: Path) -> PlainRows | None:
+    """The file's rows; None if any line is not plain."""
+    parts: list[PlainRows | None] = []
+    pending: deque[Future[PlainRows | None]] = deque()
+    with ThreadPoolExecutor(threads := min(os.cpu_count() or 1, 4)) as pool:
+        for block in _whole_lines(stream_bytes(path)):
+            pending.append(pool.submit(_parsed, block))
+            if len(pending) > 2 * threads:
+                parts.append(pending.popleft().result())
+                if parts[-1] is None:
+                    return None
+    parts += (each.result() for each in pending)
+    return PlainRows(*map(np.concatenate, zip(*parts, strict=True))) if all(parts) else None
+
+
+def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Blocks that end with a line, unless that is far too long."""
+    waiting: list[bytes] = []
+    size = 0
+    for block in blocks:
+        size += len(block)
+        if size >= _BLOCK_BYTES and ((cut := block.rfind(b"\n") + 1) or size > MAX_BYTES):
+            yield b"".join([*waiting, block[: cut or None]])
+            waiting, size, block = [], len(block) - cut, block[cut:]
+        waiting.append(block)
+    yield b"".join([*waiting, b"\n"])
+
+
+def _parsed(block: bytes) -> PlainRows | None:
+    if len(block) > MAX_BYTES or not block.isascii() or b"\0" in block:
+        return None
+    # A row takes at least two bytes, and a cell four. What stays untouched takes no memory.
+    most = len(block) // 2 + 1
+    labels, qids, lengths = np.empty(most), np.empty(most, np.int64), np.empty(most, np.int64)
+    indices, values = np.empty(most // 2, np.int32), np.empty(most // 2)
+    text, hard = np.frombuffer(block, np.uint8), np.empty(len(block), np.uint8)
+    rows, cells, used = _parse(text, labels, qids, lengths, indices, values, hard)
+    if rows < 0:
+        return None
+    values = values[:cells].copy()
+    if used:
+        values[np.isnan(values)] = np.fromstring(hard[:used].tobytes(), sep=" ")
+    if not np.abs(values).max(initial=0) < LARGEST_VALUE:
+        return None
+    narrow = indices[:cells].astype(np.min_scalar_type(-1 - indices[:cells].max(initial=0)))
+    return PlainRows(
+        labels[:rows].copy(), qids[:rows].copy(), lengths[:rows].copy(), narrow, values
+    )
+
+
+@formula
+def _digits(text: Bytes, at: int, number: int) -> tuple[int, int]:
+    """The number with the digits from here on, and where they end. Past 18 it wraps round."""
+    while _ZERO <= text[at] <= _NINE:
+        number, at = number * 10 + int64(text[at]) - _ZERO, at + 1
+    return number, at
+
+
+@formula
+def _decimal(text: Bytes, at: int) -> tuple[float, int]:
+    """The number here and its end, which is -1 if there is none.
+
+    One operation on two exact floats is rounded correctly (Clinger, 1990). Other numbers are NaN.
+    """
+    sign = -1.0 if text[at] == _MINUS else 1.0
+    start = at + int(text[at] == _MINUS or text[at] == _PLUS)
+    mantissa, at = _digits(text, start, 0)
+    size, exponent = at - start, 0
+    if text[at] == _POINT:
+        start = at + 1
+        mantissa, at = _digits(text, start, mantissa)
+        size, exponent = size + at - start, start - at
+    if text[at] == _E or text[at] == _CAPITAL_E:
+        start = at + 1 + int(text[at + 1] == _MINUS or text[at + 1] == _PLUS)
+        written, at = _digits(text, start, 0)
+        exponent += -written if text[start - 1] == _MINUS else written
+        size *= 0 < at - start <= _MOST_DIGITS
+    if not size:
+        return np.nan, -1
+    if size > _MOST_DIGITS or mantissa > _EXACT or abs(exponent) >= len(_POWERS):
+        return np.nan, at
+    if exponent < 0:
+        return sign * mantissa / _POWERS[-exponent], at
+    return sign * mantissa * _POWERS[exponent], at
+
+
+@kernel
+def _parse(
+    text: Bytes,
+    labels: Out[Float64s],
+    qids: Out[Int64s],
+    lengths: Out[Int64s],
+    indices: Out[Int32s],
+    values: Out[Float64s],
+    hard: Out[Bytes],
+) -> tuple[int, int, int]:
+    """Gives how many rows, cells and bytes of `hard` there are, or -1 for each.
+
+    The text must end a line. A value that is NaN is left in `hard` as it is written.
+    """
+    at = rows = cells = used = words = last = 0
+    while at < len(text):
+        byte = text[at]
+        if byte in (_SPACE, _TAB, _NEWLINE, _RETURN):
+            at, words = at + 1, 0 if byte in (_NEWLINE, _RETURN) else words
+            continue
+        if byte == _HASH:
+            while text[at] != _NEWLINE and text[at] != _RETURN:
+                at += 1
+            continue
+        start = at
+        if words == 1 and byte == _Q and text[at + 1] == _I and text[at + 2] == _D:
+            start += 3
+            if text[start] != _COLON:
+                return -1, -1, -1
+            qids[rows - 1], at = _digits(text, start + 1, 0)
+            is_sound = 1 < at - start <= _MOST_DIGITS
+        else:
+            index, is_sound = -1, True
+            if words:
+                index, at = _digits(text, start, 0)
+                if not (0 < at - start <= _MOST_DIGITS and text[at] == _COLON):
+                    return -1, -1, -1
+                is_sound, start = last < index <= _MOST_INDEX, at + 1
+            value, at = _decimal(text, start)
+            if at < 0:
+                return -1, -1, -1
+            if words:
+                indices[cells], values[cells], cells = index, value, cells + 1
+                lengths[rows - 1] += 1
+            else:
+                labels[rows], qids[rows], lengths[rows], rows = value, NO_QID, 0, rows + 1
+            if np.isnan(value):
+                is_sound &= words > 0
+                for place in range(start, at):
+                    hard[used], used = text[place], used + 1
+                hard[used], used = _SPACE, used + 1
+            last = index
+        if not (is_sound and text[at] in (_SPACE, _TAB, _NEWLINE, _RETURN, _HASH)):
+            return -1, -1, -1
+        words += 1
+    return rows, cells, used
