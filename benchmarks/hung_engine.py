@@ -1,6 +1,6 @@
 """Five remote engines, one of them hung: how long 50 pages in a row take from a real server.
 
-python -m benchmarks.hung_engine [--deadline SECONDS] [--results N]
+python -m benchmarks.hung_engine [--deadline SECONDS] [--results N] [--released]
 """
 
 import argparse
@@ -15,9 +15,8 @@ import httpx
 import orjson
 
 from benchmarks.common import cpu_seconds, workers
-from striver.site import Site
+from benchmarks.released import COMMIT, THIS, Installation, released
 from tests.engines.mock import MockEngine, hang, reply
-from tests.support import serving
 
 SEARCHES = 50
 SCIFACT = Path(__file__).parents[1] / "index" / "scifact"
@@ -34,7 +33,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deadline", type=float, default=2.0)
     parser.add_argument("--results", type=int, default=100, help="from each working engine")
+    parser.add_argument("--released", action="store_true", help=f"measure {COMMIT} too")
     arguments = parser.parse_args()
+    measure(THIS, arguments)
+    if arguments.released:
+        print(f"\n{COMMIT}")
+        measure(released(), arguments)
+
+
+def measure(striver: Installation, arguments: argparse.Namespace) -> None:
     lines = (SCIFACT / "queries.jsonl").read_bytes().splitlines()
     queries = [orjson.loads(line)["text"] for line in lines[:SEARCHES]]
     with ExitStack() as running:
@@ -44,8 +51,9 @@ def main() -> None:
         for name, engine in engines.items():
             running.enter_context(engine)
             settings += f'[engines.{name}]\nkind = "json"\nurl = "{engine.url}"\n'
-        Site.create(site, settings).close()
-        server = running.enter_context(serving(site, "--workers", "1"))
+        striver.run(site, "init")
+        (site / "striver.toml").write_text(settings)
+        server = running.enter_context(striver.serving(site, "--workers", "1"))
         client = running.enter_context(httpx.Client(base_url=server.url, timeout=60))
         pid = server.process.pid
         client.get("/search", params={"q": "a first search, to load everything"})

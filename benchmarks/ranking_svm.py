@@ -1,7 +1,7 @@
 """The Ranking SVM against liblinear on the pairs' differences: `python -m benchmarks.ranking_svm`.
 
 Times are CPU seconds; set OMP_NUM_THREADS=1. liblinear is not charged for building the differences.
-Name parts to run only those: dense, mq2008, sparse, growth, long, command.
+Name parts to run only those: dense, mq2008, sparse, growth, long, command, file.
 """
 
 import resource
@@ -10,13 +10,15 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
-from benchmarks.common import SCRATCH
+from benchmarks.common import SCRATCH, best_seconds
 from benchmarks.letor import PUBLISHED_C, fold_files, read_fold
+from benchmarks.released import COMMIT, THIS, Installation, released
 from striver import RankingSVM
 from striver.ltr.protocol import Matrix, Pairs, TrainingSet
 from striver.ltr.training_sets import graded_pairs
@@ -155,6 +157,29 @@ def command() -> None:
     )
 
 
+def large_file() -> None:
+    """By the clock, against the last release; with six decimals, and with every digit."""
+    data, old = graded(correlated(100_000), 100), released()
+    path, models = SCRATCH / "ranking-svm-rows", {}
+
+    def learn(striver: Installation) -> None:
+        striver.run(SCRATCH, "ltr", "learn", path, model := SCRATCH / "ranking-svm-model")
+        models[striver] = model.read_text()
+
+    for form in ("%.6f", "%r"):
+        cells = " ".join(f"{index}:{form}" for index in range(1, 61))
+        with path.open("w") as file:
+            for row, (label, values) in enumerate(zip(data.labels, data.features, strict=True)):
+                print(f"{label:.0f} qid:{row // 100}", cells % tuple(values.tolist()), file=file)
+        ours, theirs = (best_seconds(partial(learn, each)) for each in (THIS, old))
+        print(
+            f"100,000 rows of 60 features, {path.stat().st_size / 1e6:.0f} MB: {ours:.2f} s against"
+            f" {theirs:.2f} s for {COMMIT}, {theirs / ours:.1f} times as fast;"
+            f" the same model: {models[THIS] == models[old]}"
+        )
+    path.unlink()
+
+
 PARTS = {
     "dense": dense,
     "mq2008": mq2008,
@@ -162,6 +187,7 @@ PARTS = {
     "growth": growth,
     "long": long_query,
     "command": command,
+    "file": large_file,
 }
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from striver.core.errors import StriverError
@@ -62,6 +63,10 @@ class Passage:
     is_definition: bool = False
     other_anchors: tuple[str, ...] = ()
     """Further ones in it, to which links may lead."""
+
+    def __reduce__(self) -> tuple[type["Passage"], tuple[Any, ...]]:
+        """Parsers hand over thousands, and a dataclass's own way takes several times as long."""
+        return Passage, attrgetter(*self.__match_args__)(self)
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,10 @@ _ZERO, _NINE, _E, _CAPITAL_E, _Q, _I, _D = b"09eEqid"
 _POWERS = np.array([float(10**exponent) for exponent in range(23)])
 """Those that a float holds exactly."""
 _EXACT = 2**53
-_MOST_DIGITS = 18
+_TOO_MANY = 9 * 10**17
+"""Ten times it still fits 64 bits."""
+_SPLITTER = 2.0**27 + 1
+_DOUBT = 1e-9
 _MOST_INDEX = 2**31 - 1
 
 
@@ -90,9 +93,9 @@ def _parsed(block: bytes) -> PlainRows | None:
 
 @formula
 def _digits(text: Bytes, at: int, number: int) -> tuple[int, int]:
-    """The number with the digits from here on, and where they end. Past 18 it wraps round."""
+    """The number with the digits from here on, and where they end. It stops at `_TOO_MANY`."""
     while _ZERO <= text[at] <= _NINE:
-        number, at = number * 10 + int64(text[at]) - _ZERO, at + 1
+        number, at = min(number * 10 + int64(text[at]) - _ZERO, _TOO_MANY), at + 1
     return number, at
 
 
@@ -100,7 +103,7 @@ def _digits(text: Bytes, at: int, number: int) -> tuple[int, int]:
 def _decimal(text: Bytes, at: int) -> tuple[float, int]:
     """The number here and its end, which is -1 if there is none.
 
-    One operation on two exact floats is rounded correctly (Clinger, 1990). Other numbers are NaN.
+    One operation on two exact floats is rounded correctly (Clinger, 1990). A rare one is NaN.
     """
     sign = -1.0 if text[at] == _MINUS else 1.0
     start = at + int(text[at] == _MINUS or text[at] == _PLUS)
@@ -114,14 +117,37 @@ def _decimal(text: Bytes, at: int) -> tuple[float, int]:
         start = at + 1 + int(text[at + 1] == _MINUS or text[at + 1] == _PLUS)
         written, at = _digits(text, start, 0)
         exponent += -written if text[start - 1] == _MINUS else written
-        size *= 0 < at - start <= _MOST_DIGITS
+        size *= at > start
     if not size:
         return np.nan, -1
-    if size > _MOST_DIGITS or mantissa > _EXACT or abs(exponent) >= len(_POWERS):
+    if mantissa == _TOO_MANY or abs(exponent) >= len(_POWERS):
         return np.nan, at
-    if exponent < 0:
-        return sign * mantissa / _POWERS[-exponent], at
-    return sign * mantissa * _POWERS[exponent], at
+    if exponent > 0:
+        return sign * mantissa * _POWERS[exponent] if mantissa <= _EXACT else np.nan, at
+    power = _POWERS[-exponent]
+    return sign * (mantissa / power if mantissa <= _EXACT else _quotient(mantissa, power)), at
+
+
+@formula
+def _quotient(number: int, divisor: float) -> float:
+    """Of a number that no float holds: rounded correctly, or NaN if it is too near a tie.
+
+    The remainder of a first quotient is found exactly, by Dekker's product (1971).
+    """
+    nearest = float(number)
+    first = nearest / divisor
+    product = first * divisor
+    (a, b), (c, d) = _halves(first), _halves(divisor)
+    remainder = nearest - product - (a * c - product + a * d + b * c + b * d)
+    rest = (remainder + (number - int(nearest))) / divisor
+    low, high = first + rest * (1 - _DOUBT), first + rest * (1 + _DOUBT)
+    return low if low == high else np.nan
+
+
+@formula
+def _halves(value: float) -> tuple[float, float]:
+    high = _SPLITTER * value - (_SPLITTER * value - value)
+    return high, value - high
 
 
 @kernel
@@ -154,12 +180,12 @@ def _parse(
             if text[start] != _COLON:
                 return -1, -1, -1
             qids[rows - 1], at = _digits(text, start + 1, 0)
-            is_sound = 1 < at - start <= _MOST_DIGITS
+            is_sound = at > start + 1 and qids[rows - 1] < _TOO_MANY
         else:
             index, is_sound = -1, True
             if words:
                 index, at = _digits(text, start, 0)
-                if not (0 < at - start <= _MOST_DIGITS and text[at] == _COLON):
+                if not (at > start and text[at] == _COLON):
                     return -1, -1, -1
                 is_sound, start = last < index <= _MOST_INDEX, at + 1
             value, at = _decimal(text, start)

@@ -57,12 +57,20 @@ def read_ranking_file(path: Path, indices: Integers | None = None) -> RankingFil
     if not len(rows.indices):
         raise StriverError(f"{path} has no rows with features, such as `2 qid:1 1:0.5 2:0.1`.")
     if indices is None:
-        indices = distinct(rows.indices.copy()).astype(np.intp)
+        indices = _occurring(rows.indices)
     features, order = to_matrix(rows, indices), np.argsort(queries, kind="stable")
     if np.any(np.diff(order) < 0):
         features = features[order]
     bounds = np.append(0, np.cumsum(np.bincount(queries)))
     return RankingFile(TrainingSet(features, bounds, labels[order]), indices, order, has_qids)
+
+
+def _occurring(indices: Integers) -> Integers:
+    if indices.itemsize > 2:
+        return distinct(indices.copy()).astype(np.intp)
+    occurs = np.zeros(2**15, bool)  # NumPy sorts such narrow numbers slowly.
+    occurs[indices] = True
+    return np.flatnonzero(occurs)
 
 
 def _read_plain(path: Path) -> _Rows | None:

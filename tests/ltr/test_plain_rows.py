@@ -63,3 +63,13 @@ def test_blocks_end_with_their_lines(tmp_path, monkeypatch):
     monkeypatch.setattr(plain_rows, "stream_bytes", lambda _: pieces)
     monkeypatch.setattr(plain_rows, "_BLOCK_BYTES", 20)
     assert plain_rows.read_plain_rows(path).values.tolist() == [n + 0.5 for n in range(99)]
+
+
+def test_long_numbers_are_rounded_as_python_rounds_them(tmp_path):
+    random = np.random.default_rng(0)
+    digits, points = random.integers(2**52, 10**18, 50_000), random.integers(7, 25, 50_000)
+    written = [f"{number}e-{point}" for number, point in zip(digits, points, strict=True)]
+    written += [f"{2**53 + 2 * step + 1}.0" for step in range(9)]  # Each is a tie.
+    text = "".join(f"1 1:{it}\n" for it in written)
+    (path := tmp_path / "rows").write_text(text)
+    assert plain_rows.read_plain_rows(path).values.tolist() == list(map(float, written))

@@ -82,6 +82,7 @@ class FileSource:
         self._parsers = parsers
         self._files: dict[str, _PlannedFile] = {}  # By path.
         self._roots: dict[str, FileRoot] = {}  # By path, for each file that a link can lead to.
+        self._targets: dict[tuple[FileRoot, str], str | None] = {}
         self._sections: dict[str, Sections] = {}
         self._counts: dict[str, int] = {}  # By path: how many documents it gives now.
         self._publishing: dict[FileRoot, Publishing] = {}
@@ -290,7 +291,12 @@ class FileSource:
             path = f"{root.path}/{address.removeprefix(published.rstrip('/') + '/')}"
         else:
             path = f"{file.path.rpartition('/')[0]}/{address}"
-        path = posixpath.normpath(path)
+        place = root, posixpath.normpath(path)
+        if place not in self._targets:
+            self._targets[place] = self._target_at(*place)
+        return self._targets[place]
+
+    def _target_at(self, root: FileRoot, path: str) -> str | None:
         for target in (path + ending for ending in LINK_ENDINGS):
             if found := self._roots.get(target):
                 return self._url(found, target) or found.identifier(target)
