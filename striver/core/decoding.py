@@ -34,16 +34,16 @@ def read_lines(
     unfinished = ""
     number = 1
     for text in _decoded(stream_bytes(path), path, encoding, advice):
-        if lines := io.StringIO(newlines.decode(text, final=not text)).readlines():
-            lines[0] = unfinished + lines[0]
-            if len(lines[0]) > MAX_BYTES:
-                raise StriverError(
-                    f"{path}, line {number}: the line is over the limit of {megabytes(MAX_BYTES)}."
-                    " Put each record on a line of its own, or split the record."
-                )
-            unfinished = "" if lines[-1].endswith("\n") else lines.pop()
-            number += len(lines)
-            yield from lines
+        lines = newlines.decode(text, final=not text).split("\n")
+        lines[0] = unfinished + lines[0]
+        if len(lines[0]) + (len(lines) > 1) > MAX_BYTES:
+            raise StriverError(
+                f"{path}, line {number}: the line is over the limit of {megabytes(MAX_BYTES)}."
+                " Put each record on a line of its own, or split the record."
+            )
+        unfinished = lines.pop()
+        number += len(lines)
+        yield from [line + "\n" for line in lines]
     if unfinished:
         yield unfinished
 

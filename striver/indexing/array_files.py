@@ -1,6 +1,7 @@
 """Named arrays in one memory-mapped file."""
 
 import mmap
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,8 +16,11 @@ _ALIGNMENT = 64
 _TRAILER_BYTES = 8
 
 
-def save(path: Path, label: str, arrays: Arrays) -> None:
-    """Write a checksum of the rest, the arrays, their table as JSON, and the table's offset."""
+def save(path: Path, label: str | Callable[[], str], arrays: Arrays) -> None:
+    """Write a checksum of the rest, the arrays, their table as JSON, and the table's offset.
+
+    A label that takes time to find is asked for once the arrays are written.
+    """
     table = {}
     path.parent.mkdir(exist_ok=True)
     with replacing(path) as file:
@@ -26,7 +30,7 @@ def save(path: Path, label: str, arrays: Arrays) -> None:
             table[name] = (array.dtype.str, array.shape, file.tell())
             file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
         offset = file.tell()
-        file.write(orjson.dumps({"label": label, "arrays": table}))
+        file.write(orjson.dumps({"label": label() if callable(label) else label, "arrays": table}))
         file.write(offset.to_bytes(_TRAILER_BYTES, "little"))
         file.flush()
         file.seek(0)

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -174,12 +175,17 @@ class Collection:
         documents = [entry.document for entry in entries]
         return embed_segment(self.model, documents, known) if self.model else {}
 
-    def save(self, info: SegmentInfo, arrays: Arrays, embeddings: Arrays) -> None:
-        """Keep the arrays of a new segment."""
-        self._is_intact(info)  # Notes that it was checked, so that no reader has to.
-        array_files.save(*self._arrays_file(info), arrays)
+    def save(
+        self, name: str, written: Callable[[], SegmentInfo], arrays: Arrays, embeddings: Arrays
+    ) -> SegmentInfo:
+        """Keep the arrays of a new segment, while `written` waits for Whoosh's file of it."""
+        info = cache(written)
+        path = self._path(name, self.analyzer.language)
+        array_files.save(path, lambda: self._arrays_file(info())[1], arrays)
+        self._is_intact(info())  # Notes that it was checked, so that no reader has to.
         if embeddings:
-            array_files.save(*self._embeddings_file(info), embeddings)
+            array_files.save(*self._embeddings_file(info()), embeddings)
+        return info()
 
     def draft(self, job: str) -> "Collection":
         """An empty folder in which to write a segment while other writers go on."""

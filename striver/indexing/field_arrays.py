@@ -111,7 +111,8 @@ def _value_spans(
             offset += len(text.encode()) + 1
     docs, offsets, of_column = np.array(spans, np.int64).reshape(-1, 3).T
     firsts = tokens.offsets[tokens.fences[docs * len(Field) + Field.METADATA]] + 1
+    wanted = (firsts + offsets).astype(np.uint32)  # Else all offsets are widened.
     return {
-        "value_span_starts": tokens.offsets.searchsorted(firsts + offsets).astype(np.uint32),
+        "value_span_starts": tokens.offsets.searchsorted(wanted).astype(np.uint32),
         "value_span_columns": of_column.astype(np.int32),
     }

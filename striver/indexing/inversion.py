@@ -1,6 +1,7 @@
 """Documents become the arrays of one segment. `Segment` reads them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from operator import attrgetter, itemgetter
 
@@ -15,7 +16,7 @@ from striver.indexing.dictionary import letter_sets
 from striver.indexing.field_arrays import field_arrays
 from striver.indexing.link_names import link_name_arrays, page_hashes, place_arrays
 from striver.indexing.passage_arrays import passage_arrays
-from striver.indexing.posting_arrays import MAX_COUNT, posting_arrays, vector_arrays
+from striver.indexing.posting_arrays import MAX_COUNT, by_term, posting_arrays, vector_arrays
 from striver.indexing.schema import TEXT, Entry, Field, address, field_texts
 from striver.text.analysis import TERM_BYTES, Analyzer
 from striver.text.tokens import Tokens, tokenise
@@ -38,21 +39,23 @@ def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) ->
     addresses = [address(document) for document in documents]
     texts = list(map(field_texts, documents, addresses))
     is_long = take_long(entries)
-    with alongside(lambda: tokenise(chain.from_iterable(texts), analyzer), is_long) as tokenised:
+    with alongside(lambda: _indexed(chain.from_iterable(texts), analyzer), is_long) as indexed:
         arrays = _stored(entries, keys, texts) | _address_columns(documents, addresses)
         arrays |= _access(documents)
-        tokens = tokenised()
+        tokens, words = indexed()
     texts.clear()
-    with alongside(lambda: _word_arrays(tokens, len(documents), analyzer), is_long) as inverted:
+    with alongside(lambda: vector_arrays(words, len(documents), analyzer), is_long) as vectors:
         arrays |= field_arrays(documents, tokens) | passage_arrays(documents, tokens)
-        return arrays | inverted()
+        return arrays | words | vectors()
 
 
-def _word_arrays(tokens: Tokens, size: int, analyzer: Analyzer) -> dict[str, Array]:
+def _indexed(texts: Iterable[str], analyzer: Analyzer) -> tuple[Tokens, dict[str, Array]]:
+    """The tokens lose their occurrences, to make room for the postings."""
+    occurrences = by_term(tokens := tokenise(texts, analyzer))
+    tokens = replace(tokens, term_ids=np.empty(0), positions=np.empty(0))
     names = "utf8", "offsets", "widths", "fences", "terms", "words"
     arrays = {name: getattr(tokens, name) for name in names}
-    arrays |= _lengths(tokens) | _spellings(tokens) | posting_arrays(tokens)
-    return arrays | vector_arrays(arrays, size, analyzer)
+    return tokens, arrays | _lengths(tokens) | _spellings(tokens) | posting_arrays(*occurrences)
 
 
 def link_arrays(

@@ -76,15 +76,17 @@ def passage_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, A
     docs = np.arange(len(documents), dtype=np.int32).repeat(np.diff(firsts))
     numbers = np.arange(len(docs))
     fences = tokens.fences[:-1].reshape(-1, len(Field))
-    field_bytes = tokens.offsets[fences[docs]].astype(np.int64) + 1
+    field_bytes = {it: tokens.offsets[fences[docs, it]].astype(np.int64) + 1 for it in _DIVIDED}
 
     starts = [fences[:, field] + 1 for field in _WHOLE]
     codes = [firsts[:-1] * len(Role) + role for role in _WHOLE.values()]
     for (field, role), within in zip(_DIVIDED.items(), table.values(), strict=False):
-        starts.append(tokens.offsets.searchsorted(field_bytes[:, field] + within))
+        wanted = (field_bytes[field] + within).astype(np.uint32)  # Else all offsets are widened.
+        starts.append(tokens.offsets.searchsorted(wanted))
         codes.append(numbers * len(Role) + role)
-    order = np.concatenate(starts).argsort(kind="stable")
-    positions, text_bytes = starts[len(_WHOLE)], field_bytes[:, Field.TEXT]
+    span_starts = np.concatenate(starts, dtype=np.uint32, casting="unsafe")
+    order = span_starts.argsort(kind="stable")
+    positions, text_bytes = starts[len(_WHOLE)], field_bytes[Field.TEXT]
     ends = np.minimum(np.append(positions[1:], len(tokens.offsets)), fences[docs, Field.TEXT + 1])
     locators = chain.from_iterable(_locators(each.passages) for each in documents)
     names = chain.from_iterable(map(_names, documents))
@@ -93,8 +95,8 @@ def passage_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, A
         | string_arrays("name", names)
         | {
             "has_passages": np.array([bool(cut)]),
-            "span_starts": np.concatenate(starts)[order].astype(np.uint32),
-            "span_codes": np.concatenate(codes)[order].astype(np.int32),
+            "span_starts": span_starts[order],
+            "span_codes": np.concatenate(codes, dtype=np.int32)[order],
             "passage_docs": docs,
             "passage_offsets": (text_bytes + table["text_start"]).astype(np.uint32),
             "passage_anchored_at": (text_bytes + table["anchored_at"]).astype(np.uint32),

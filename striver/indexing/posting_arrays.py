@@ -1,5 +1,7 @@
 """Occurrences become postings by term, and postings become each document's term vector."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from striver.core.arrays import Array, Arrays, locate, starts_of
@@ -24,11 +26,16 @@ from striver.text.tokens import Tokens, term_array
 MAX_COUNT = 2**16 - 1
 
 
-def posting_arrays(tokens: Tokens) -> dict[str, Array]:
-    """Postings by term, field and document; positions by term; and a row of extents a term.
+class Occurrences(NamedTuple):
+    """In the order of their terms."""
 
-    A row holds where each field's postings start, where the last ends, and the positions' range.
-    """
+    positions: Array
+    texts: Array
+    extents: Array
+    """A row a term: where each field's postings start, where the last ends, and its range here."""
+
+
+def by_term(tokens: Tokens) -> Occurrences:
     term_ids, places = tokens.term_ids, tokens.positions
     if (places[1:] < places[:-1]).any():  # Pairs of characters stand last.
         order = places.argsort(kind="stable")
@@ -36,7 +43,12 @@ def posting_arrays(tokens: Tokens) -> dict[str, Array]:
     extents = np.zeros((len(tokens.terms), FIELDS + 3), np.uint32)
     positions, texts = np.empty(len(places), np.uint32), np.empty(len(places), np.int32)
     _sort_by_term(term_ids, places, tokens.fences, extents, positions, texts)
-    docs, counts = np.empty(2 * len(places), np.int32), np.empty(2 * len(places), np.uint16)
+    return Occurrences(positions, texts, extents)
+
+
+def posting_arrays(positions: Array, texts: Array, extents: Array) -> dict[str, Array]:
+    """Postings by term, field and document. It fills in the extents of these `Occurrences`."""
+    docs, counts = np.empty(2 * len(texts), np.int32), np.empty(2 * len(texts), np.uint16)
     size = _post(texts, extents, docs, counts)
     docs.resize(size, refcheck=False)
     counts.resize(size, refcheck=False)

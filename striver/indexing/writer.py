@@ -221,9 +221,8 @@ def _write_segment(
     with alongside(lambda: whoosh_files.write_documents(*segment), is_long) as written:
         arrays = collection.invert(entries)
         written()
-    info = whoosh_files.finish_segment(*segment, arrays)
-    collection.save(info, arrays, collection.embed(entries, embeddings))
-    return info
+    with alongside(lambda: whoosh_files.finish_segment(*segment, arrays), is_long) as finished:
+        return collection.save(name, finished, arrays, collection.embed(entries, embeddings))
 
 
 def _cost(entry: Entry) -> int:

@@ -77,7 +77,9 @@ def tokenise(texts: Iterable[str], analyzer: Analyzer) -> Tokens:
     uses = _uses(word_ids, len(is_counted))
     by_use = [np.empty(uses @ np.diff(starts), kind) for kind in (np.int32, np.uint32)]
     fences, lengths = np.empty(uses[0], np.uint32), np.zeros(uses[0], np.int32)
-    words = np.empty(len(word_ids), np.uint32)
+    paired = np.flatnonzero(spans > widths)
+    firsts, seconds = (term_ids[starts[word_ids[places]]] for places in (paired, paired + 1))
+    words = word_ids.view(np.uint32)  # Each is overwritten as it is read.
     _expand(word_ids, starts, term_ids, spelling_ids, is_counted, *by_use, words, fences, lengths)
     tokens = Tokens(
         utf8=utf8,
@@ -93,10 +95,7 @@ def tokenise(texts: Iterable[str], analyzer: Analyzer) -> Tokens:
         spelling_terms=spelling_terms,
         spelling_counts=np.bincount(spelling_ids, uses)[:-1].astype(np.int32),
     )
-    if not len(paired := np.flatnonzero(spans > widths)):
-        return tokens
-    firsts, seconds = (term_ids[starts[word_ids[places]]] for places in (paired, paired + 1))
-    return _with_pairs(tokens, paired, firsts, seconds)
+    return _with_pairs(tokens, paired, firsts, seconds) if len(paired) else tokens
 
 
 def _analysed(joined: bytes, analyzer: Analyzer) -> _Vocabulary:

@@ -51,7 +51,7 @@ class WordStream(NamedTuple):
 
 def word_stream(texts: Iterable[str], pairs: bool = True) -> WordStream:
     """Split texts that `words.clean` has passed. Without `pairs`, a character is numbered alone."""
-    joined = words.BOUNDARY.encode().join([b"", *map(str.encode, texts), b" " * _PADDING])
+    joined = words.BOUNDARY.join(["", *texts, " " * _PADDING]).encode()
     padded = np.frombuffer(joined, np.uint8)
     for block in np.flatnonzero(_unknown_blocks(padded, _KINDS)).tolist():
         codes = range(block * _BLOCK, (block + 1) * _BLOCK)
