@@ -94,8 +94,10 @@ def shown_fields(document: Document) -> dict[str, Any]:
     shown: dict[str, Any] = {}
     for each in document.fields:
         if each.values and not is_internal(each.name):
-            values = [it if isinstance(it, str) else plain_number(it) for it in each.values]
-            shown[each.name] = values if each.is_list or len(values) > 1 else values[0]
+            values: Any = each.values
+            if each.kind == "number":
+                values = list(map(plain_number, values))
+            shown[each.name] = [*values] if each.is_list or len(values) > 1 else values[0]
     return shown
 
 

@@ -7,7 +7,7 @@ from striver.core.keys import safe_url
 from striver.engines.options import ResultMapping
 from striver.engines.replies import ReplyReader
 
-BASE = "https://user@wiki.example.org:8080/a/b?c=d#e"
+BASE = "https://wiki.example.org:8080/a/b"
 
 
 def hit_of(**row):

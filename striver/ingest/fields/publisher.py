@@ -29,6 +29,7 @@ _UNUSABLE = (
 _UNDECLARED = FieldSettings()
 _VECTOR = 100
 _MOST_SPELLINGS = 10_000
+_MOST_REPEATED = 10_000
 
 
 class FieldPublisher:
@@ -54,6 +55,8 @@ class FieldPublisher:
         self._names: dict[str, tuple[str, ...]] = {}
         self._columns: dict[str, Column] = {}
         self._kinds: dict[str, FieldKind] = {}
+        self._repeated: dict[tuple[object, ...], TypedField] = {}
+        """Authors, years and tags come again and again, and are converted once."""
         self._room = MAX_FIELDS - len(self._known)
 
     @property
@@ -65,7 +68,8 @@ class FieldPublisher:
         """The values to publish, by field. Names that differ only in spelling are one field."""
         cells: Cells = {}
         for key, whole in others:
-            for path, value, is_list in flattened(key, whole):
+            found = ((key, str(whole), False),) if type(whole) is int else flattened(key, whole)
+            for path, value, is_list in found:
                 for name in self._names.get(path) or self._fields_from(path):
                     if name in cells:
                         cells[name].values.append(value)
@@ -82,6 +86,7 @@ class FieldPublisher:
     def settle(self, unit: str = "record", usual: Mapping[str, FieldKind] | None = None) -> None:
         """Decide the types, but for the `usual` ones. `unit` is what records are numbered by."""
         marks = {mark for it in self._columns.values() for mark in it.decimal_marks if _numeric(it)}
+        self._repeated.clear()
         if self._origin:
             self._registry.release(self._origin)
         for name, column in self._columns.items():
@@ -103,10 +108,17 @@ class FieldPublisher:
 
         `searched` holds unless a declaration says otherwise.
         """
-        fields = (
-            self._field(name, it, searched) for name, it in cells.items() if name in self._kinds
-        )
-        return tuple([field for field in fields if field.values])
+        fields = []
+        for name, cell in cells.items():
+            if name in self._kinds:
+                key = name, searched, cell.is_list, *cell.values
+                if (field := self._repeated.get(key)) is None:
+                    field = self._field(name, cell, searched)
+                    if field.kind != "text" and len(self._repeated) < _MOST_REPEATED:
+                        self._repeated[key] = field
+                if field.values:
+                    fields.append(field)
+        return tuple(fields)
 
     def filetype(self, value: str) -> list[TypedField]:
         """The field that every file has, in any collection, unless it is withdrawn."""
