@@ -6,8 +6,8 @@ python -m benchmarks.topic_labels score QUERIES LABELS
 QUERIES has a line `manual<TAB>query` for each search. `show` prints its groups for a judge, who
 writes a line `{"manual", "query", "label", "describes": true or false}` for each to LABELS.
 
-Beside this file stand topic_queries_*.tsv and their topic_labels_*.jsonl, which are model-labelled.
-Rules may be developed on the development pair, never on the held-out one.
+Beside this file stand topic_queries_*.tsv, and the held-out ones' labels, which are model-labelled.
+Rules may be developed on the development queries, never on the held-out ones.
 """
 
 import argparse
