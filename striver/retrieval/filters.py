@@ -37,8 +37,12 @@ def passing(reader: IndexReader, group: Sequence[Filter]) -> Array:
 def misfit(reader: IndexReader, filter: Filter) -> str | None:
     """Why the filter's value is none that its field could have, if so."""
     field, kinds = filter.field, kinds_of(reader, filter.field)
-    if any(filter.bounds_as(kind) for kind in kinds & _EXAMPLES.keys()):
-        return None
+    for kind in sorted(kinds & _EXAMPLES.keys()):
+        if bounds := filter.bounds_as(kind):
+            low, high = bounds
+            if None in bounds or (low[: len(high)] if kind == "date" else low) <= high:
+                return None
+            return f"A range starts at its low end: write {RANGE.join(filter.bounds[::-1])}."
     if kinds and kinds <= _EXAMPLES.keys():
         return f"`{field}` takes {_EXAMPLES[min(kinds)]}; “{filter.value}” is none."
     is_range = RANGE in filter.value and any(filter.bounds_as(kind) for kind in ("number", "date"))

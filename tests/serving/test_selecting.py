@@ -206,6 +206,7 @@ def test_the_box_says_how_it_was_read(library):
         ({"filters": "autor:Knuth"}, "no field `autor` to filter by. Write `author`"),
         ({"filters": "Knuth"}, "needs a field and a value"),
         ({"filters": "year:soon"}, "`year` takes a number"),
+        ({"filters": "year:2000..1990"}, "write 1990..2000"),
         ({"filters": "year:nan"}, "`year` takes a number"),
         ({"filters": "year:.."}, "`year` takes a number"),
         ({"filters": "date:14.03.2024"}, "`date` takes a date"),
