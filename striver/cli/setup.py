@@ -85,8 +85,7 @@ def status(as_json: bool) -> None:
 @click.command("compile")
 def compile() -> None:
     """Compile the inner loops now, and not at the first search; needs no site."""
-    import_module("striver.web.app")
-    import_module("striver.indexing.writer")
-    from striver.core.kernels import load_kernels
+    from striver.web.app import load_serving_kernels
 
-    load_kernels()
+    import_module("striver.ltr.plain_rows")
+    load_serving_kernels()

@@ -67,9 +67,7 @@ def create_app(
 ) -> Flask:
     """The WSGI application of a site."""
     settings = site.settings
-    if settings.panels:
-        import_module("striver.serving.topics")  # So that its kernels are loaded too.
-    load_kernels()
+    load_serving_kernels()
     app = Application(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["striver"] = site
     app.extensions["throttle"] = GuessThrottle()
@@ -110,6 +108,13 @@ def create_app(
     if proxies := settings.proxies:
         app.wsgi_app = ForwardedHeaders(app.wsgi_app, proxies)  # type: ignore[method-assign]
     return app
+
+
+def load_serving_kernels() -> None:
+    """With those of the modules that a request would import, for topics and for writes."""
+    for module in ("striver.serving.topics", "striver.indexing.whoosh_postings"):
+        import_module(module)
+    load_kernels()
 
 
 class _AnyText(BaseConverter):

@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import striver
 from striver.core.top import best
 
 PROGRAM = """
@@ -68,6 +70,15 @@ def test_a_command_that_does_not_search_does_not_load_the_compiler(handbook_site
         words = [sys.executable, "-c", code, "--site", handbook_site.folder, *command]
         finished = subprocess.run(words, capture_output=True, text=True, check=False)
         assert (finished.returncode, finished.stderr) == (loads, "")
+
+
+def test_no_kernel_is_left_for_a_request_to_load():
+    code = "import sys, striver.web.app as it; it.load_serving_kernels(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    root = Path(striver.__file__).parent
+    files = (each for each in root.rglob("*.py") if "\n@kernel\n" in each.read_text())
+    modules = {".".join(each.relative_to(root.parent).with_suffix("").parts) for each in files}
+    assert modules - set(loaded) == {"striver.ltr.plain_rows"}
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
