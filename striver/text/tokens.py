@@ -75,7 +75,8 @@ def tokenise(texts: Iterable[str], analyzer: Analyzer) -> Tokens:
     spelling_terms = np.zeros(len(spellings), np.int32)
     spelling_terms[spelling_ids[1:]] = term_ids[starts[1:-1]]
     uses = _uses(word_ids, len(is_counted))
-    by_use = [np.empty(uses @ np.diff(starts), kind) for kind in (np.int32, np.uint32)]
+    occurrences = int(uses @ np.diff(starts))
+    by_use = np.empty(occurrences, np.int32), np.empty(occurrences, np.uint32)
     fences, lengths = np.empty(uses[0], np.uint32), np.zeros(uses[0], np.int32)
     paired = np.flatnonzero(spans > widths)
     firsts, seconds = (term_ids[starts[word_ids[places]]] for places in (paired, paired + 1))
