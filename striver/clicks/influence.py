@@ -21,6 +21,10 @@ RIVAL = 3
 FLOOD = 10
 """Beyond this multiple of its cap, a network counts the less the more it sends."""
 SEARCHES_A_CONFIRMED_CLICK = 20
+SURPLUS_NAMES, TRUSTED_CHOICES = 3, 5
+"""A network with fewer confirmed choices is not believed where it brings so many more names than
+there are other networks."""
+_NOT_BELIEVED = 1e-3
 
 
 def time_decay(pages: ResultPages) -> Floats:
@@ -62,18 +66,32 @@ def network_weights(pages: ResultPages) -> Floats:
     clicked_pages, clicked_slots = pages.clicks()
     clickers, clicked = networks[clicked_pages], pages.documents[clicked_slots]
     by_click = _beside_rivals(clickers, periods, clicked, shares[clicked_pages], least=2)
+    _, choices, _ = _groups(pages.queries[clicked_pages], clicked)
+    chosen, choosers = np.divmod(np.unique(choices << 32 | clickers), 1 << 32)
+    confirmed = np.bincount(choosers, np.bincount(chosen)[chosen] > 1, len(labels))
+    # One visitor's say can decide a rare query, so inventing names must earn less than that.
+    surplus = np.maximum(
+        _surplus_names(pages.queries, networks, pages.visitors)[clicked_pages],
+        _surplus_names(choices, clickers, pages.visitors[clicked_pages]),
+    )
+    by_click[(surplus >= SURPLUS_NAMES) & (confirmed[clickers] < TRUSTED_CHOICES)] *= _NOT_BELIEVED
     # The query's pages without a click shrink too, or else they would sink the document.
     by_query = np.ones(asked.max() + 1)
     np.minimum.at(by_query, asked[clicked_pages], by_click)
     shares *= by_query[asked]
 
     # An office earns room for its rare queries by agreeing with other networks on common ones.
-    _, choices, _ = _groups(pages.queries[clicked_pages], clicked)
-    chosen, choosers = np.divmod(np.unique(choices << 32 | clickers), 1 << 32)
-    confirmed = np.bincount(choosers, np.bincount(chosen)[chosen] > 1, len(labels))
     least = np.maximum(_SEARCHES[0], SEARCHES_A_CONFIRMED_CLICK * confirmed)
     shares *= _beside_rivals(networks, periods, np.zeros_like(networks), shares, least)
     return np.where(np.array(labels)[networks] == "", 1.0, shares)
+
+
+def _surplus_names(things: Integers, networks: Integers, visitors: Integers) -> Integers:
+    """For each entry: its network's different visitors for the thing, less the other networks."""
+    of_group, group, _ = _groups(things, networks)
+    names = np.bincount(_groups(group, visitors)[0])
+    surplus: Integers = (names - np.bincount(of_group)[of_group] + 1)[group]
+    return surplus
 
 
 def _beside_rivals(

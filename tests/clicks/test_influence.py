@@ -77,6 +77,20 @@ def test_no_number_of_names_makes_a_network_more_than_one_searcher(world, honest
     assert cheats_weight(honest, [world.page(0, [9], query_key="rare")] * count)[0] <= 1 + 1e-9
 
 
+@pytest.mark.parametrize(("clicked", "unclicked"), [(3, 0), (2, 2), (4, 0), (40, 0)])
+def test_a_few_invented_names_do_not_decide_a_rare_query(world, honest, clicked, unclicked):
+    pages = [world.page(0, ranks, query_key="rare") for ranks in [[9]] * clicked + [[]] * unclicked]
+    weight, others = cheats_weight(honest, pages)
+    assert weight < 0.01
+    assert others > 0.85
+
+
+def test_a_network_that_agrees_with_others_keeps_its_say_on_a_rare_query(world, honest):
+    rare = as_from([world.page(0, [9], query_key="rare")] * 4, "colleague {}".format)
+    shares = visitor_weights(pages_of(honest + from_networks(rare, lambda _: 0)))
+    assert shares[len(honest) :].sum() > 0.5
+
+
 @pytest.mark.parametrize(("clicks", "most"), [([9], 2), ([], 30)])
 def test_spreading_over_queries_gains_a_network_little(world, honest, clicks, most):
     page = world.page(0, clicks)
