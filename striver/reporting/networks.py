@@ -33,4 +33,7 @@ def network_notices(
         ]
     if proxies or len(counts) > 1:
         return []
-    return [f"{made}, so invented visitors cannot be told apart. Behind a proxy, set `proxies`."]
+    return [
+        f"{made}, so invented visitors cannot be told apart. Behind a proxy, set `proxies`. "
+        "If it is your office, add it to `trusted_networks`."
+    ]

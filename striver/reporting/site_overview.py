@@ -129,6 +129,8 @@ def _learning(
         findings = Findings(state.experiments.all(origin), lambda each: judging(each, origin))
     question = "Has learning helped" + " simulated users" * (origin == "simulated") + "?"
     live, running = deployment.live, deployment.experiment
+    if live == DEFAULT_MODEL and running and running.is_trial:
+        return statements.trial_statement(judging(running, origin).comparisons[0], question), None
     if live == DEFAULT_MODEL:
         return statements.untrained_statement(events, findings, clicked, question, now), None
     while lineage[-1] != live and len(lineage) > 1:  # Damaged models are passed over.

@@ -125,6 +125,18 @@ def gain_statement(
     return Statement(question, answer, tone, [result, bounds, when])
 
 
+def trial_statement(trial: Comparison, question: str) -> Statement:
+    """While a model meets the untrained ranking, which is live."""
+    model = sentence_case(spoken(trial.a_version))
+    answers: dict[str, tuple[str, Tone, str]] = {
+        "better": ("Yes, in a trial", "good", "has won. The next retraining makes it live"),
+        "worse": ("Not yet", "neutral", "has lost. The next retraining retires it"),
+        "undecided": ("Too early to say", "neutral", "is on trial, and goes live if it wins"),
+    }
+    answer, tone, state = answers[trial.verdict]
+    return Statement(question, answer, tone, [f"{model} {state}."])
+
+
 def untrained_statement(
     events: Sequence[Event], findings: Findings, clicked: int, question: str, now: float
 ) -> Statement:

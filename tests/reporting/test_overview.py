@@ -95,6 +95,24 @@ def test_the_gain_is_as_sure_as_its_votes(lab, votes, answer, words):
     assert ("striver model rollback v1" in commands) == (answer == "No, it did harm")
 
 
+@pytest.mark.parametrize(
+    ("votes", "words"),
+    [
+        ((3, 2), "Too early to say. Model v2 is on trial, and goes live if it wins."),
+        ((30, 5), "Yes, in a trial. Model v2 has won. The next retraining makes it live."),
+        ((5, 30), "Not yet. Model v2 has lost. The next retraining retires it."),
+    ],
+)
+def test_a_trial_after_a_rollback_is_learning_in_use(lab, striver, votes, words):
+    hold_back(lab, 0, 0)
+    striver("model", "rollback")
+    version = lab.add_model({"score_bm25": 2.0})
+    with lab.site.store.change() as state:
+        lab.experiment = lifecycle.start_trial(state, version, "real", START)
+    lab.votes(*votes)
+    assert said(overview(lab).learning) == words
+
+
 def test_a_forerunners_gain_is_not_given_to_the_live_model_and_outlives_pruning(lab):
     hold_back(lab, 30, 5)
     hold_back(lab, 2, 2)

@@ -100,7 +100,7 @@ def test_the_report_names_a_missing_proxy_setting_and_then_a_network_that_is_cap
     client = create_app(site).test_client()
     for _ in range(50):
         search(site, "127.0.0.1", client=client)
-    assert "set `proxies`" in build_report(site).notices[0]
+    assert "set `proxies`. If it is your office" in build_report(site).notices[0]
     for number in range(20):
         search(site, f"198.51.{number}.1", client=client)
     assert build_report(site).notices[0].startswith("One network made 71% of the recent searches")
