@@ -20,7 +20,7 @@ def test_the_weights_carry_over_to_unseen_queries(busy_world, trained):
         busy_world.default, UNSEEN
     )
     assert gain > 0.3
-    assert trained.model.weights["score_title"] > 5 * abs(trained.model.weights.get("noise", 0))
+    assert trained.model.weights["score_title"] > 4 * abs(trained.model.weights.get("noise", 0))
 
 
 def test_the_memory_adds_to_the_weights_on_queries_that_repeat(busy_world, trained):

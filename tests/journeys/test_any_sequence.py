@@ -216,11 +216,10 @@ class AnySequence(RuleBasedStateMachine):
 
     @invariant()
     def a_word_is_completed_or_corrected_only_if_it_is_public(self):
-        shared = self.rules.phrases(VISITORS_TO_SHARE)
-        public = self.visible_words() | shared
-        # With no document left to show, "handbook" in a shared query may be a hidden word itself.
-        for word in self.words if self.rules.visible() else set(self.words) - shared:
-            assert (word in self.get("/suggest", q=word[:-2]).text) == (word in public), word
+        visible, shared = self.visible_words(), self.rules.phrases(VISITORS_TO_SHARE)
+        # A shared query is offered too, but only while what it led to may be seen.
+        for word in set(self.words) - (shared - visible):
+            assert (word in self.get("/suggest", q=word[:-2]).text) == (word in visible), word
         for word in self.words[-3:] + [self.rules.documents[it].word for it in self.rules.hidden()]:
             answer = self.get("/api/search", q=word[:-1] + "y", log="false")
             assert set(WORD.findall(answer.text)) <= self.visible_words()

@@ -70,5 +70,5 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, request):
         page = browser.get("/search?q=stem+cells").text
         assert all(words in page for words in ("simulated", "model-labelled", "Topics"))
         report = browser.get(server.report_line.split()[1]).text
-        assert all(words in report for words in ("simulated", "promoted"))
+        assert all(words in report for words in ("simulated", "Model v1", "Yes, clearly"))
         assert browser.get("/static/base.css").is_success

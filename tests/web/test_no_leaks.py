@@ -124,7 +124,14 @@ COMPARED = {
 FOLLOWED = {"clicks.follow", "api.click", "api.impression"}
 """These take what an earlier answer gave."""
 WITHOUT_DOCUMENTS = {"static", "login.log_out", "health.ready"}
-NOT_FOR_USERS = ("operator.", "curating.", "signin.", "health.metrics", "writing.")
+NOT_FOR_USERS = (
+    "failed_searches.",
+    "operator.",
+    "curating.",
+    "signin.",
+    "health.metrics",
+    "writing.",
+)
 
 
 class Pair:
