@@ -15,6 +15,9 @@ from striver.text.analysis import TERM_BYTES
 Names = Table[Bytes]
 """A row of `TERM_BYTES` for each, filled up with zeros."""
 
+LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+"""By byte, for ASCII alone."""
+
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio.
 _HALF = np.uint64(32)
 _GUESSES = 3

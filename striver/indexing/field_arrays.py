@@ -90,12 +90,13 @@ def _codes(kind: FieldKind, dictionary: Sequence[Any]) -> Array:
     """A number for each value: itself, a date as YYYYMMDD, or a keyword's code."""
     if kind == "number":
         return np.array(dictionary, float)
-    return np.fromiter(map(_date_code if kind == "date" else keyword_code, dictionary), np.uint64)
+    return np.fromiter(map(date_code if kind == "date" else keyword_code, dictionary), np.uint64)
 
 
-def _date_code(date: str) -> int:
+def date_code(date: str, fill: str = "0") -> int:
+    """YYYYMMDD, with a digit to fill what the date leaves open."""
     digits = date[:10].replace("-", "")
-    return int(digits.ljust(8, "0")) if digits.isascii() and digits.isdecimal() else 0
+    return int(digits.ljust(8, fill)) if digits.isascii() and digits.isdecimal() else 0
 
 
 def _value_spans(

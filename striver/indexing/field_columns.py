@@ -1,6 +1,5 @@
 """One field's values of one kind in one segment, as `field_arrays` stored them."""
 
-from bisect import bisect_left, bisect_right
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,8 @@ import orjson
 
 from striver.core.arrays import Array, Arrays, ranges
 from striver.core.fields import FieldKind
-from striver.indexing.field_arrays import sort_key
+from striver.indexing.field_arrays import date_code, keyword_code
 
-_AFTER_ANY_TIME = "~"
 _COMPARISONS_A_WRITE = 30
 
 
@@ -43,20 +41,14 @@ class FieldColumn:
 
         A date reaches to the end of its year, month or day, and a keyword's case does not count.
         """
-        every = range(len(self))
         if self.kind == "keyword":
-            low, high = (sort_key(self.kind, each)[:2] for each in (low, high))
-        elif self.kind == "date" and high:
-            high += _AFTER_ANY_TIME
-        elif self.kind == "number":
-            ends = -np.inf if low is None else low, np.inf if high is None else high
-            start, stop = (
-                self.codes.searchsorted(ends[0]),
-                self.codes.searchsorted(ends[1], "right"),
-            )
-            return range(start, max(start, stop))
-        start = 0 if low is None else bisect_left(every, low, key=self._comparable)
-        stop = len(self) if high is None else bisect_right(every, high, key=self._comparable)
+            same = (self.codes == np.uint64(keyword_code(low))).nonzero()[0]
+            return range(same.item(0), same.item(-1) + 1) if len(same) else range(0)
+        if self.kind == "date":
+            low, high = low and date_code(low), high and date_code(high, "9")
+        number = self.codes.dtype.type
+        start = 0 if low is None else self.codes.searchsorted(number(low))
+        stop = len(self) if high is None else self.codes.searchsorted(number(high), "right")
         return range(start, max(start, stop))
 
     def holders(self, ordinals: range) -> Array:
@@ -93,10 +85,6 @@ class FieldColumn:
         edges = np.diff(places, prepend=-1, append=-1) != 0
         kept = edges[1:] if highest else edges[:-1]
         return places[kept], ordinals[kept]
-
-    def _comparable(self, ordinal: int) -> Any:
-        (value,) = self.values(np.array([ordinal]))
-        return sort_key(self.kind, value)[:2] if self.kind == "keyword" else value
 
 
 def read_columns(arrays: Arrays) -> dict[str, list[FieldColumn]]:

@@ -9,6 +9,7 @@ import orjson
 
 from striver.core.arrays import Array, Arrays, hashes, locate, ranges
 from striver.core.documents import Document, decode_document
+from striver.core.kernels import formula
 from striver.indexing.addresses import address_row
 from striver.indexing.field_arrays import column_arrays
 from striver.indexing.field_columns import FieldColumn, read_columns
@@ -16,6 +17,13 @@ from striver.indexing.schema import Entry, Field
 from striver.text.tokens import term_array
 
 _BLOCK_BITS = 3  # A document has a position for each field, so at most one ends in such a block.
+
+
+@formula
+def document_at(at_blocks: Array, ends: Array, position: Any) -> Any:
+    """Of a position, or of each of several."""
+    doc = at_blocks[position >> _BLOCK_BITS]
+    return doc + (position > ends[doc])
 
 
 class Segment:
@@ -78,16 +86,20 @@ class Segment:
         """For each document, the positions just before its title and text, and just after."""
         return self._fences.take(docs, 0)[:, : Field.TEXT + 2]
 
-    def in_live_documents(self, positions: Array) -> Array:
-        """By position: whether its document is live."""
+    @property
+    def position_blocks(self) -> tuple[Array, Array]:
+        """What `document_at` reads: each block's first document, and where each document ends."""
         if "blocks" not in self._made:
             starts = self.arrays["fences"][:: len(Field)].astype(np.intp)
             firsts = -(-starts >> _BLOCK_BITS)  # The first block that starts in each document.
             docs = np.arange(self.size, dtype=np.int32).repeat(np.diff(firsts))
             self._made["blocks"] = docs, starts[1:].astype(np.uint32)
-        at_blocks, ends = self._made["blocks"]
-        docs = at_blocks.take(positions >> _BLOCK_BITS)
-        return np.asarray(self.live.take(docs + (positions > ends.take(docs))))
+        blocks: tuple[Array, Array] = self._made["blocks"]
+        return blocks
+
+    def in_live_documents(self, positions: Array) -> Array:
+        """By position: whether its document is live."""
+        return self.live.take(document_at(*self.position_blocks, positions))
 
     def visible_to(self, principals: Collection[str]) -> Array:
         """By document: whether it has no access list, or one that names any of these."""

@@ -5,6 +5,7 @@ A spelling is a folded word, known by its number in a segment's sorted `spelling
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from striver.indexing.reader import IndexReader
 from striver.indexing.schema import FIELDS
 from striver.indexing.term_lists import SEGMENT as LIST_SEGMENT
 from striver.indexing.term_lists import TERM, TermLists, starts_of_matches
-from striver.indexing.word_uses import spelling_uses
+from striver.indexing.word_uses import ALL_USES, spelling_uses
 from striver.text.analysis import TERM_BYTES
 from striver.text.synonyms import Forms
 
@@ -36,6 +37,16 @@ _ROWS = 6
 def words_starting(reader: IndexReader, start: str, term: str = "") -> Spellings:
     """The spellings that start with a folded text."""
     return _visible(reader, _starting(reader.addresses, encoded((start, term))))
+
+
+def bounds_of_words_starting(reader: IndexReader, start: str, term: str, share: float) -> Spellings:
+    """As `words_starting`, but quick where documents are hidden. The term's own `USES` may be too
+    low, once they pass a share of any other word's; the others' may be too high."""
+    words = _starting(reader.addresses, encoded((start, term)))
+    if reader.hides_documents and (others := words[USES, words[HAS_TERM] == 0]).size:
+        own = words[HAS_TERM] > 0
+        words[:, own] = _visible(reader, words[:, own], int(others.max() * share) + 1)
+    return words
 
 
 def words_near(reader: IndexReader, folded: str, slips: int) -> tuple[Spellings, Array]:
@@ -111,10 +122,11 @@ def uses_beside(
     return _beside(reader.addresses, words, lookup.lists, rules, live, limit)
 
 
-def _visible(reader: IndexReader, words: Spellings) -> Spellings:
-    for number, segment in enumerate(reader.segments if reader.hides_documents else ()):
-        own = words[SEGMENT] == number
-        words[USES, own] = spelling_uses(segment, words[NUMBER, own])
+def _visible(reader: IndexReader, words: Spellings, enough: int = ALL_USES) -> Spellings:
+    if reader.hides_documents:
+        edges = words[SEGMENT].searchsorted(np.arange(len(reader.segments) + 1)).tolist()
+        for segment, (start, end) in zip(reader.segments, pairwise(edges), strict=True):
+            words[USES, start:end] = spelling_uses(segment, words[NUMBER, start:end], enough)
     return words
 
 

@@ -7,31 +7,77 @@ word is offered, or whether one is corrected at all, would tell what the hidden 
 import numpy as np
 
 from striver.core.arrays import Array, distinct, locate, ranges
+from striver.core.bitsets import add, empty_set, place_of
+from striver.core.kernels import Bools, Int32s, Int64s, UInt32s, int64, kernel
+from striver.core.mapped_arrays import mapped
+from striver.core.sorted_lists import bisect
+from striver.indexing.addresses import Segments
+from striver.indexing.dictionary import LOWER_CASE, code_of, find_term
+from striver.indexing.phrases import positions_of
 from striver.indexing.schema import Field
-from striver.indexing.segment import Segment
+from striver.indexing.segment import Segment, document_at
+from striver.text.analysis import TERM_BYTES
+
+ALL_USES = 2**62
 
 _FIRST_LOOK = 64
 
 
-def spelling_uses(segment: Segment, spellings: Array) -> Array:
-    """For ascending spellings."""
+def spelling_uses(segment: Segment, spellings: Array, enough: int = ALL_USES) -> Array:
+    """For ascending spellings. The counting may stop at `enough` uses of each term."""
     arrays = segment.arrays
     stored = arrays["spelling_counts"].take(spellings)
     if not (len(spellings) and (removed := segment.size - np.count_nonzero(segment.live))):
         return stored
     # Whichever is shorter is read: the removed documents, or the words' positions.
-    if removed * len(arrays["words"]) < int(stored.sum()) * segment.size:
+    if (
+        removed * len(arrays["words"])
+        < min(int(stored.sum()), enough * len(spellings)) * segment.size
+    ):
         firsts = np.flatnonzero(~segment.live) * len(Field)
         starts, ends = (
             arrays["fences"].take(at).astype(np.intp) for at in (firsts, firsts + len(Field))
         )
         return stored - _counted(spellings, arrays["words"].take(ranges(starts, ends - starts)))
-    starts, ends = arrays["extents"][_term_rows(segment, spellings), -2:].astype(np.intp).T
-    positions = arrays["positions"].take(ranges(starts, ends - starts))
-    positions = positions.compress(segment.in_live_documents(positions))
-    # The parts of a name share its position.
-    positions = distinct(positions)
-    return _counted(spellings, arrays["words"].take(positions))
+    spellings = np.ascontiguousarray(spellings, np.int64)
+    return _live_uses(
+        segment.addresses[None], spellings, segment.live, *segment.position_blocks, enough
+    )
+
+
+@kernel
+def _live_uses(
+    segments: Segments,
+    spellings: Int64s,
+    live: Bools,
+    at_blocks: Int32s,
+    ends: UInt32s,
+    enough: int,
+) -> Int64s:
+    """In the one segment. Each term is read once, and in lower case, as in `_term_rows`."""
+    uses, term = np.zeros(len(spellings), np.int64), np.empty(TERM_BYTES, np.uint8)
+    words = mapped(segments, 0, "words")
+    terms, rows = mapped(segments, 0, "terms"), mapped(segments, 0, "spelling_terms")
+    read = empty_set(len(terms) // TERM_BYTES)
+    for spelling in spellings:
+        row = rows[spelling]
+        if place_of(read, row) >= 0:
+            continue
+        add(read, row, True)
+        for place in range(TERM_BYTES):
+            term[place] = LOWER_CASE[terms[row * TERM_BYTES + place]]
+        last, counted = -1, 0
+        for position in positions_of(segments, 0, find_term(segments, 0, code_of(term))):
+            # The parts of a name share its position.
+            if position != last and live[document_at(at_blocks, ends, position)]:
+                at = bisect(spellings, 0, len(spellings), words[position])
+                if at < len(spellings) and spellings[at] == words[position]:
+                    uses[at] += rows[spellings[at]] == row
+                    counted += 1
+            if counted >= enough:
+                break
+            last = int64(position)
+    return uses
 
 
 def _has_live_term(segment: Segment, row: int, spelling: int | None = None) -> bool:

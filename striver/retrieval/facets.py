@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from striver.core.arrays import Array, distinct, locate, numbered, starts_of
+from striver.core.arrays import Array, distinct, locate, numbered, runs, starts_of
 from striver.core.documents import Answer, Document
 from striver.core.fields import FieldKind
 from striver.core.selection import MAX_FACET_VALUES, facet_label, number_label
@@ -117,9 +117,8 @@ def _groups(reader: IndexReader, docs: Array) -> Array | None:
 
 def _counts(parts: list[_Values], period: int) -> dict[str, int]:
     """Of columns of one kind. Their values are merged by code, and only the best are read."""
-    tallies = [np.bincount(each.ordinals) for each in parts]
-    used = [tally.nonzero()[0] for tally in tallies]
-    uses = np.concatenate([tally.take(it) for tally, it in zip(tallies, used, strict=True)])
+    used, tallies = zip(*map(_tally, parts), strict=True)
+    uses = np.concatenate(tallies)
     own_codes = [_codes(each.column, it, period) for each, it in zip(parts, used, strict=True)]
     codes, value_of = numbered(np.concatenate(own_codes))
     counts = np.bincount(value_of, uses, len(codes)) - _repeats(parts, codes, period)
@@ -131,7 +130,7 @@ def _counts(parts: list[_Values], period: int) -> dict[str, int]:
     commonest = dict(zip(value_of.take(rows).tolist(), rows.tolist(), strict=True))
     rows = np.sort(np.fromiter(commonest.values(), np.intp))
     ordinals, edges = (
-        np.concatenate(used).take(rows),
+        np.concatenate(used, dtype=np.intp).take(rows),
         rows.searchsorted(starts_of(list(map(len, used)))),
     )
     labels = []
@@ -139,6 +138,15 @@ def _counts(parts: list[_Values], period: int) -> dict[str, int]:
         labels += _labels(part.column, ordinals[start:end], period)
     found = zip(labels, counts.take(value_of.take(rows)).astype(int).tolist(), strict=True)
     return dict(sorted(found, key=_by_count))
+
+
+def _tally(values: _Values) -> tuple[Array, Array]:
+    """The ordinals that are used, ascending, and how often."""
+    if len(values.ordinals) < len(values.column):
+        return runs(np.sort(values.ordinals))
+    counts = np.bincount(values.ordinals)
+    used = counts.nonzero()[0]
+    return used, counts.take(used)
 
 
 def _repeats(parts: list[_Values], codes: Array, period: int) -> Array | int:

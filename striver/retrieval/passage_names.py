@@ -6,6 +6,7 @@ from striver.core.arrays import Array
 from striver.core.kernels import Bytes, Float64s, Int64s, Out, Table, formula, kernel
 from striver.core.mapped_arrays import MAPPED
 from striver.indexing.addresses import PASSAGE_BASE, Segments, string_of
+from striver.indexing.dictionary import LOWER_CASE
 from striver.indexing.passage_arrays import comparable
 from striver.indexing.passage_table import HAS_ANCHOR, IS_DEFINITION, Facts
 from striver.retrieval.passage_features import FEATURES
@@ -19,7 +20,6 @@ _OVERLAP, _IS_NAME, _ENDS, _COMPLETES, _STARTS, _AS_TYPED, _IS_FULL = map(
 )
 _NAMES = MAPPED["name_bytes"][0]
 _NEW_LINE, _SPACE, _POINT, _COLON, _S = b"\n .:s"
-_LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 _IS_LETTER = np.array([byte >= 128 or chr(byte).isalnum() for byte in range(256)])
 _DIVIDES_PARTS = np.array([chr(byte) in ".:/#-" for byte in range(256)])
 
@@ -73,7 +73,7 @@ def _compare_one(name: Bytes, is_anchor: bool, typed: Bytes, letters: Bytes, own
     is_member = start > 0 and name[start - 1] == _POINT
     if start == 0 or is_member or (start > 1 and name[start - 1] == name[start - 2] == _COLON):
         same = 0
-        while same < len(typed) and _LOWER[name[start + same]] == typed[same]:
+        while same < len(typed) and LOWER_CASE[name[start + same]] == typed[same]:
             same += 1
         own[_AS_TYPED] = own[_AS_TYPED] or same == len(typed)
 
@@ -84,7 +84,7 @@ def _squeezed(name: Bytes) -> tuple[Bytes, Bytes, int]:
     letters, starts_part = np.empty(len(name), np.uint8), np.zeros(len(name) + 1, np.uint8)
     starts_part[0], size, last_word = 1, 0, 0
     for byte in name:
-        letters[size] = _LOWER[byte]
+        letters[size] = LOWER_CASE[byte]
         size += _IS_LETTER[byte]
         starts_part[size] |= _DIVIDES_PARTS[byte]
         last_word = size if _DIVIDES_PARTS[byte] or byte == _SPACE else last_word

@@ -14,6 +14,7 @@ from striver.indexing.spelling import (
     USES,
     DistinctWords,
     Spellings,
+    bounds_of_words_starting,
     uses_beside,
     words_starting,
 )
@@ -44,11 +45,14 @@ def seems_unfinished(word: Word, before: Word | None, reader: IndexReader, mark:
     is_slight = word.is_stop or len(word.folded) < SHORTEST_START
     if is_slight and not mark:
         return False
-    words = words_starting(reader, word.folded, word.terms[0])
+    words = bounds_of_words_starting(reader, word.folded, word.terms[0], 1 / _FAR_COMMONER)
     if all(words[HAS_TERM].tolist()):
         return False
-    following = _following(reader, words, before, mark)
-    return _is_outnumbered(words, following, len(word.folded.encode()), is_slight)
+    about = _following(reader, words, before, mark), len(word.folded.encode()), is_slight
+    may_be = _is_outnumbered(words, *about)
+    if may_be and reader.hides_documents:
+        return _is_outnumbered(words_starting(reader, word.folded, word.terms[0]), *about)
+    return may_be
 
 
 @kernel

@@ -40,6 +40,6 @@ def test_hidden_words_change_no_reading(readers):
 def test_counts_of_all_documents_would_change_some(readers, monkeypatch):
     monkeypatch.setattr(
         "striver.indexing.spelling.spelling_uses",
-        lambda segment, spellings: segment.arrays["spelling_counts"][spellings],
+        lambda segment, spellings, _: segment.arrays["spelling_counts"][spellings],
     )
     assert any(one != other for one, other in zip(*map(readings, readers), strict=True))

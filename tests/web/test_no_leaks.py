@@ -241,7 +241,7 @@ def unmasked():
     return Mask(current_site().index.reader())
 
 
-def all_uses(segment, spellings):
+def all_uses(segment, spellings, _):
     return segment.arrays["spelling_counts"][spellings]
 
 
