@@ -99,7 +99,8 @@ class Segment:
 
     def in_live_documents(self, positions: Array) -> Array:
         """By position: whether its document is live."""
-        return self.live.take(document_at(*self.position_blocks, positions))
+        docs: Array = document_at(*self.position_blocks, positions)
+        return self.live.take(docs)
 
     def visible_to(self, principals: Collection[str]) -> Array:
         """By document: whether it has no access list, or one that names any of these."""
