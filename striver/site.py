@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -19,6 +19,7 @@ from striver.serving import block_file
 from striver.serving.autocomplete import Completer
 from striver.serving.block_file import BlockFile
 from striver.serving.deployment import Rankers
+from striver.serving.derived import Derived, refresh_all
 from striver.serving.fixes import Fixes
 from striver.serving.overrides import Overrides
 from striver.serving.pipeline import Searcher
@@ -196,11 +197,18 @@ class Site:
         log = self.store.log
         return "simulated" if log.has("simulated") and not log.has("real", clicked=True) else "real"
 
-    def after_indexing(self) -> None:
-        """Bring what is derived from the documents up to date."""
+    def refresh_derived(self, thorough: bool) -> list[str]:
+        """Refresh, in this order, all that is derived from the documents or the log."""
+        members: dict[str, Callable[[], Derived]] = {
+            "the categoriser": lambda: self.categories,
+        }
+        return refresh_all(members, thorough)
+
+    def after_indexing(self) -> list[str]:
+        """Bring what is derived from the documents up to date; returns sentences about it."""
         self.index.refresh()
         self.overrides.bind()
-        self.categories.refresh(thorough=False)
+        return self.refresh_derived(thorough=False)
 
     def retrain(
         self, origin: Origin | None = None, *, now: float | None = None, dry_run: bool = False
@@ -210,7 +218,7 @@ class Site:
 
         failed = {} if dry_run else self.index.purge()
         notes = [f"Deleted documents may remain in {name}: {why}" for name, why in failed.items()]
-        parts = (self.store, self.settings, self.rankers, self.categories)
+        parts = (self.store, self.settings, self.rankers, self.refresh_derived)
         job = Retraining(*parts, self.origin(origin), now or time.time(), dry_run)
         if dry_run:
             return job.run()

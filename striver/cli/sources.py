@@ -126,10 +126,16 @@ def bind_rules(indexer: "Indexer") -> None:
 
 def after_indexing() -> None:
     """The change is stored by now, so the command has not failed if the database is down."""
+    from striver.serving.derived import RefreshFailed
+
     try:
-        open_site().after_indexing()
+        notes = open_site().after_indexing()
+    except RefreshFailed as error:
+        notes = [*error.notes, f"The documents are up to date. {error}"]
     except StoreUnavailable as error:
-        click.echo(f"The documents are up to date, but not the categoriser. {error}", err=True)
+        notes = [f"The documents are up to date, but not what is derived from them. {error}"]
+    for note in notes:
+        click.echo(printable(note), err=True)
 
 
 def total(summaries: Iterable[SyncSummary]) -> SyncSummary:

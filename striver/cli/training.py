@@ -60,9 +60,15 @@ def train(learner: str, strategy: str, origin: Origin | None, as_json: bool) -> 
 @json_option
 def retrain(dry_run: bool, origin: Origin | None, as_json: bool) -> None:
     """Do what is due: settle the trial, refresh the click memory, train and try new weights."""
+    from striver.serving.derived import RefreshFailed
+
     site = open_site()
     origin = site.origin(origin)
-    steps = site.retrain(origin, dry_run=dry_run)
+    try:
+        steps = site.retrain(origin, dry_run=dry_run)
+    except RefreshFailed as error:
+        click.echo("\n".join(error.notes), err=True)
+        raise
     if as_json:
         print_json({"origin": origin, "dry_run": dry_run, "steps": steps})
         return

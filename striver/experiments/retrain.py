@@ -1,6 +1,7 @@
 """The offline job: settle what was compared, refresh the memory, train, and start a trial."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from striver.clicks.click_data import NothingToLearn
@@ -14,8 +15,8 @@ from striver.experiments.schedule import LEAST_NEW_CLICKED, searches_allowed, se
 from striver.experiments.train import publish, train_model
 from striver.experiments.verdicts import Standing, compare, evidence, prune
 from striver.ranking.model import DamagedModel
-from striver.serving.categories import Categories
 from striver.serving.deployment import Rankers
+from striver.serving.derived import RefreshFailed
 from striver.settings import Settings
 from striver.store.erasing import ErasedMeanwhile
 from striver.store.models import Event, ModelEntry, version_number
@@ -32,7 +33,7 @@ class Retraining:
     store: Store
     settings: Settings
     rankers: Rankers
-    categories: Categories
+    refresh_derived: Callable[[bool], list[str]]
     origin: Origin
     now: float
     dry_run: bool = False
@@ -54,10 +55,14 @@ class Retraining:
                 except (NothingToLearn, ErasedMeanwhile) as error:
                     self._steps.append(str(error))
                 self._steps += holdback.start()
-            if not self.dry_run and self.categories.refresh():
-                self._steps.append("Trained the categoriser anew.")
             if not self.dry_run and (days := self.settings.keep_days):
                 self._prune(days)
+            if not self.dry_run:
+                try:
+                    self._steps += self.refresh_derived(True)
+                except RefreshFailed as error:
+                    error.notes[:0] = self._steps
+                    raise
         return self._steps
 
     def _prune(self, days: float) -> None:

@@ -94,8 +94,8 @@ class Categories:
             data = state.curation.artefact(_CATEGORISER)
         return data is not None and not _categoriser(data)
 
-    def refresh(self, thorough: bool = True) -> bool:
-        """Train the categoriser if its input has changed; returns whether there is a new one.
+    def refresh(self, thorough: bool = True) -> str | None:
+        """Train the categoriser if its input has changed, and say so.
 
         Unless `thorough`, a change of a few examples in many is left for later.
         """
@@ -107,14 +107,14 @@ class Categories:
         setting = _PREDICTIONS, self._language, sorted(corrections.items())
         exact = b"%d" % stable_number(reader.version, *setting)
         if exact in known or reader.problems or not (len(reader) or data):
-            return False
+            return None
         is_labelled = any("category" in each.columns for each in reader.segments)
         examples = _outline(_public(reader) if is_labelled else ())
         rough = b"%d" % stable_number(examples, *setting)
         corrected = with_corrections(reader, corrections)
         if rough in known and not thorough:
             self._predict_new(corrected)
-            return False
+            return None
         categoriser = None
         if examples or corrections:
             from striver.mining.classify.training import train_for_site
@@ -128,7 +128,7 @@ class Categories:
             state.curation.set_artefact(
                 _TRAINED_ON, b" ".join([exact, rough, reader.version.encode()])
             )
-        return categoriser is not None
+        return "Trained the categoriser anew." if categoriser else None
 
     def purge(self) -> bool:
         """Leave no word of a deleted document in the categoriser; false if it had none."""

@@ -28,7 +28,7 @@ def test_most_small_changes_wait_for_a_thorough_refresh(site):
     trained = []
     for document in labelled("network", 100)[90:]:
         add_documents(site, [document])
-        trained.append(site.categories.refresh(thorough=False))
+        trained.append(bool(site.categories.refresh(thorough=False)))
     assert sum(trained) <= 2
     add_documents(site, [Document("plain", text="no label")])
     assert not site.categories.refresh(thorough=False)
