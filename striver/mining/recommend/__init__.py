@@ -1,0 +1,1 @@
+"""Collaborative filtering: ratings to predict, and items to suggest."""
