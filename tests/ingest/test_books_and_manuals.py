@@ -76,15 +76,15 @@ class TestNotebooks:
         about = {"authors": [{"name": "Weather Desk"}]}
         page = read("a.ipynb", json.dumps({"cells": cells, "metadata": about}))
         assert outline(page) == [
-            ("Rain", None, "Rain\nDaily totals.\n# Sum\nprint('```')\n42 mm"),
-            ("Rain", "Wind", None, "Wind\ncalm\nplot()"),
+            ("Rain", None, "Rain\nDaily totals.\n    # Sum\n    print('```')\n    42 mm"),
+            ("Rain", "Wind", None, "Wind\n    calm\n    plot()"),
         ]
         assert (page.title, fields(page)) == ("Rain", {"author": ("Weather Desk",)})
 
     def test_version_3(self):
         cells = [cell("heading", "Rain"), {"cell_type": "code", "input": ["x = 1"]}]
         page = read("a.ipynb", json.dumps({"worksheets": [{"cells": cells}]}))
-        assert (page.title, page.text) == ("Rain", "Rain\nx = 1")
+        assert (page.title, page.text) == ("Rain", "Rain\n    x = 1")
 
     @pytest.mark.parametrize("source", ["", "[]", '{"cells": [1]}', "<<<<<<< HEAD\n{}"])
     def test_what_is_no_notebook(self, source):

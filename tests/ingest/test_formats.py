@@ -33,7 +33,9 @@ def test_sphinx_keeps_code_and_signatures_but_no_navigation():
         <aside class="footnote">A note.</aside></div><div class="footer">Copyright</div>""",
     )
     assert page.title == "dumps"
-    assert page.text == "dumps\njson.dumps(obj)\nSee load.\na = 1\nb = 2\nleft\nright\nA note."
+    assert (
+        page.text == "dumps\njson.dumps(obj)\nSee load.\n    a = 1\n    b = 2\nleft\nright\nA note."
+    )
     assert (page.headings, page.date) == (("dumps",), "2024-03-25")
     assert page.links == (("load.html#top", "load"),)
     assert page.leads == ("next.html", "", "load.html")
@@ -125,7 +127,7 @@ def test_robot_rules_apply_to_their_agent(text, rules):
 def test_markdown_with_front_matter(front):
     page = read("markdown", f"{front}## Set *up*\nSee [mail](mail.md).\n```\n<b>a_b</b>\n```\n")
     assert (page.title, page.date, page.categories) == ("VPN", "2024-03-25", ("it",))
-    assert page.text == "Set up\nSee mail.\n<b>a_b</b>"
+    assert page.text == "Set up\nSee mail.\n    <b>a_b</b>"
     assert (page.headings, page.links) == (("Set up",), (("mail.md", "mail"),))
 
 

@@ -52,14 +52,14 @@ def test_mkdocs_without_attr_list_takes_an_id_for_words():
             "import taxes rose from 3%\n\nexport PATH=/bin",
             "import taxes rose from 3%|export PATH=/bin",
         ),
-        ("```js\nimport a from 'b'\n:::\n```", "import a from 'b'|:::"),
+        ("```js\nimport a from 'b'\n:::\n```", "    import a from 'b'|    :::"),
         ("{/* not\n\nthis */}\n\nOne {/* nor */} `{/* two */}`", "One {/* two */}"),
         (":::tip\nCheck.\n:::\n\n::::note[Mind *this*]\nNow.\n::::", "Check.|Mind this|Now."),
         (
             '!!! note "Mind"\n\n    Check *it*.\n\n\n    ??? tip\n        Deep.\nEnd',
             "Mind|Check it.|Deep.|End",
         ),
-        ('=== "Linux"\n\n    ```\n    ls\n    ```', "Linux|ls"),
+        ('=== "Linux"\n\n    ```\n    ls\n    ```', "Linux|    ls"),
         (
             '<Tabs v={[\n{a: "b>"},\n\n]}>\n  <Tab label="Mac">\n    *Brew*.\n  </Tab>\n</Tabs>',
             "Mac|Brew.",
@@ -69,7 +69,7 @@ def test_mkdocs_without_attr_list_takes_an_id_for_words():
             "{{< tip >}}\nOne {% raw %}two\n{{< /tip >}}\n{% comment %}x{% endcomment %}",
             "One two",
         ),
-        ("{% highlight sh %}\n# no heading\n{% endhighlight %}", "# no heading"),
+        ("{% highlight sh %}\n# no heading\n{% endhighlight %}", "    # no heading"),
         ("[TOC]\n\n> [!NOTE]\n> [One](a.md){ .button }", "One"),
         ("```{note}\nSee {ref}`one`.\n```", "See one."),
         ("Word[^1]\n\n[^1]: Noted", "Word|Noted"),
@@ -174,7 +174,7 @@ def test_rst_has_the_passages_and_anchors_that_sphinx_gives():
     ]
     assert page.passages[3].breadcrumb == ("Tools", "Set up", "Tunnel")
     assert page.text.startswith("Tools\nSet up\nTunnel(host)\nclose()\nEnds a Tunnel, see more.")
-    assert "Set up\nstart()\n" in page.text
+    assert "Set up\n    start()\n" in page.text
     assert (page.links, page.noindex) == ((("guide", "more"),), False)
     assert rst.read(f":nosearch:\n{SPHINX}").noindex
 

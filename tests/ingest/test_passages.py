@@ -114,7 +114,7 @@ def test_rows_and_items_define_what_they_start_with_unless_it_is_a_link():
 def test_a_bare_anchor_starts_a_passage_unless_one_has_just_begun():
     page = f'<h1>A</h1><p id="near">{LONG}\n<a name="far"></a>{LONG}<pre id="code">x\n  y</pre>'
     assert outline(page) == [("A", None), ("A > ", "far"), ("A > ", "code")]
-    assert html.read(page).text.endswith("\nx\ny")
+    assert html.read(page).text.endswith("\n    x\n      y")
 
 
 def test_a_pages_own_table_of_contents_is_left_out():

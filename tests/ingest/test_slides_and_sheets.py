@@ -14,7 +14,9 @@ RELATED = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 @pytest.mark.parametrize("name", DECKS)
 def test_each_slide_is_a_passage_with_its_number_notes_and_comments(name):
-    first = "Booking\nBook trains early\nGrouped advice\nMention the sleepers.\nAsk about ferries."
+    first = (
+        "Booking\n  Book trains early\nGrouped advice\nMention the sleepers.\nAsk about ferries."
+    )
     assert outline(read(name)) == [("Booking", 1, first), ("", 3, "City\tRate\nKöln\t120")]
 
 
@@ -33,7 +35,7 @@ def test_an_xls_gives_its_cells():
 def test_an_odt_is_cut_at_headings_with_notes_beside_their_paragraph():
     page = read("policy.odt")
     booking = "Book trains early, at the travel desk.\nSleepers count too.\nAsk about ferries."
-    rates = "City\tRate\nKöln\t120\nKeep receipts <b>\nThe end.\nBoxed advice"
+    rates = "City\tRate\nKöln\t120\n  Keep receipts <b>\nThe end.\nBoxed advice"
     assert outline(page) == [
         ("Booking", None, f"Booking\n{booking}"),
         ("Booking", "Rates", None, f"Rates\n{rates}"),

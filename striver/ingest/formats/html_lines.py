@@ -22,6 +22,7 @@ from striver.ingest.formats.html_boxes import (
 )
 from striver.ingest.formats.outline import LONGEST_HEADING, TERM_LEVEL, Line
 from striver.ingest.formats.page import one_line
+from striver.text.indents import BULLET_INDENT, NUMBER_INDENT, indented_code
 from striver.text.markup import LINE_BREAK, Elements
 
 # Without text, these are parts of the page's machinery, often hidden, and no places in it.
@@ -32,6 +33,10 @@ _OPENING_TERMS = (
 )
 _MARK = re.compile("\ufdd0([0-9]+)\ufdd1")  # Noncharacters, which Unicode keeps for such use.
 _CODE = re.compile("\ufdd2[^\ufdd3]*")
+_KEPT_SPACE = "\ufdd4"
+_ITEM_INDENTS = {"\ufdd5": BULLET_INDENT, "\ufdd6": NUMBER_INDENT}
+# An item's first words may stand in a paragraph, after marks, or in an inner list.
+_ITEM_START = re.compile("([\ufdd5\ufdd6])((?:[\\s\ufdd5\ufdd6]|\ufdd0[0-9]+\ufdd1)*)")
 # Hand-written pages leave paragraphs open, so that the next one's anchor falls within them.
 _AFTER_SENTENCE = re.compile(r"\n(?:(?<=[.!?]\n)|(?<=[.!?] \n))\s*(?=\ufdd0)")
 _WORD = re.compile(r"[^\W_]+")
@@ -72,11 +77,24 @@ def read_lines(content: LexborNode, elements: Elements) -> list[Line]:
     for node in elements["pre"]:
         node.insert_before("\ufdd2")
         node.insert_after("\ufdd3")
+    for node in elements["li"]:
+        node.insert_before("\ufdd6" if node.parent and node.parent.tag == "ol" else "\ufdd5")
     marks = {str(number): mark for number, (_, mark, _) in enumerate(found)}
-    text = _CODE.sub(lambda code: _MARK.sub("", code[0]).replace("\n", LINE_BREAK), content.text())
+    text = _ITEM_START.sub(_indent_item, _CODE.sub(_code_lines, content.text()))
     headings = {mark.heading for mark in marks.values() if 0 < mark.level < TERM_LEVEL}
     lines = _lines(text.replace("\ufdd2", "").replace("\ufdd3", ""), marks, headings)
     return _without_contents(list(lines), headings)
+
+
+def _indent_item(start: re.Match[str]) -> str:
+    before = start[2].replace("\ufdd5", "").replace("\ufdd6", "")
+    is_code = start.string.startswith(_KEPT_SPACE, start.end())
+    return before if is_code else before + _KEPT_SPACE * _ITEM_INDENTS[start[1]]
+
+
+def _code_lines(code: re.Match[str]) -> str:
+    lines = indented_code(_MARK.sub("", code[0][1:]))
+    return LINE_BREAK.join(lines).replace(" ", _KEPT_SPACE)
 
 
 def _headings(elements: Elements) -> Iterator[tuple[LexborNode, _Mark, bool]]:
@@ -171,8 +189,8 @@ def _lines(text: str, marks: dict[str, _Mark], headings: Container[str]) -> Iter
     plain: list[str] = []
     depth = 0
     for block in map(one_line, _split_blocks(text)):
-        if "\ufdd0" not in block and not waiting and block not in headings:
-            plain.append(block)
+        if "\ufdd0" not in block and not waiting and block.lstrip(_KEPT_SPACE) not in headings:
+            plain += filter(None, [block.replace(_KEPT_SPACE, " ").rstrip()])
             continue
         if plain:
             yield Line("\n".join(plain))
@@ -181,7 +199,7 @@ def _lines(text: str, marks: dict[str, _Mark], headings: Container[str]) -> Iter
         # Marks that no word follows on this line lead to the next.
         last = max((at for at in range(0, len(parts), 2) if parts[at].strip()), default=0)
         here = [marks[each] for each in parts[1:last:2] if each in marks]
-        if words := one_line("".join(parts[::2])):
+        if words := one_line("".join(parts[::2])).replace(_KEPT_SPACE, " ").rstrip():
             yield (line := _line(words, waiting + here, depth))
             waiting, depth = [], line.depth
         waiting += (marks[each] for each in parts[last + 1 :: 2] if each in marks)
@@ -209,6 +227,8 @@ def _line(text: str, marks: list[_Mark], depth: int) -> Line:
         depth += mark.step
     others = tuple(it for it in dict.fromkeys(anchors) if not NUMBERED_ANCHOR.fullmatch(it))
     end = min(ends) if ends else None
+    if 0 < opening.level < TERM_LEVEL:
+        text = text.lstrip()
     return Line(text, opening.heading, opening.level, anchor, None, others, depth, end)
 
 
@@ -220,7 +240,7 @@ def _obscurity(anchor: str, text: str) -> tuple[bool, bool]:
 
 def _without_contents(lines: list[Line], headings: Container[str]) -> list[Line]:
     """Less the page's own table of contents: lines in a row that only repeat its headings."""
-    repeats = [False, *(not line.heading and line.text in headings for line in lines), False]
+    repeats = [False, *(not it.heading and it.text.lstrip() in headings for it in lines), False]
     return [
         line
         for line, before, repeat, after in zip(

@@ -10,6 +10,7 @@ from striver.ingest.formats.html_content import is_description
 from striver.ingest.formats.office_package import DAMAGED
 from striver.ingest.formats.outline import TERM_LEVEL, Line, cut
 from striver.ingest.formats.page import Page, one_line, tidy
+from striver.text.indents import BULLET_INDENT, NUMBER_INDENT, indented_code
 
 SLIDE_MARK = "\ufdd4"
 """A noncharacter that readers put first on each slide, as anydoc does not say where one starts."""
@@ -82,12 +83,13 @@ class OfficeContent:
             return self._write_table(block.table)
         if block.list:
             tag = "ul" if block.list.marker == "bullet" else "ol"
-            items = "".join(f"<li>{self._write(item.blocks)}</li>" for item in block.list.items)
+            indent = BULLET_INDENT if tag == "ul" else NUMBER_INDENT
+            items = "".join(self._write_item(item.blocks, indent) for item in block.list.items)
             return f'<{tag} start="{block.list.start}">{items}</{tag}>'
         if block.blocks:
             return f"<blockquote>{self._write(block.blocks)}</blockquote>"
         if block.text:
-            self._lines.append(Line(block.text, page=self._slide))
+            self._lines += (Line(it, page=self._slide) for it in indented_code(block.text))
             return f"<pre>{escape(block.text)}</pre>"
         text, markup = self._inlines(block.content)
         if text == SLIDE_MARK and self._slide_asides:
@@ -100,6 +102,13 @@ class OfficeContent:
         level = min(block.level or 0, TERM_LEVEL - 1)
         self._add(text, level)
         return f"<h{level}>{markup}</h{level}>" if level else f"<p>{markup}</p>"
+
+    def _write_item(self, blocks: list[anydoc.Block], indent: int) -> str:
+        at, markup = len(self._lines), self._write(blocks)
+        for line in self._lines[at : at + 1]:
+            if not (line.heading or line.text[0].isspace()):
+                self._lines[at] = line._replace(text=" " * indent + line.text)
+        return f"<li>{markup}</li>"
 
     def _add(self, text: str, level: int = 0) -> None:
         # A slide without a title does not stand under the title of the one before.

@@ -19,7 +19,7 @@ _TEXT = ("html", "markdown", "rst", "plain", "notebook", "man", "sphinx")
 _WITHOUT_OPTIONS = ("plain", "sphinx", "word", "powerpoint", "excel", "opendocument", "old_office")
 _STRAY_NULS = 8
 
-READERS_VERSION = 6
+READERS_VERSION = 7
 """Count it up when the same bytes give another `Page`: files and sites are then read again."""
 SPHINX_INDEX = "searchindex.js"
 
