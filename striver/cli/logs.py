@@ -125,7 +125,10 @@ def forget(visitor: str) -> None:
 
 def _report(site: Site, erased: Erased) -> None:
     models = f", and their traces in {len(erased.models):,} of the models" if erased.models else ""
-    click.echo(f"Deleted {erased.searches:,} searches{models}. Earlier backups keep what they had.")
+    others = f" and {erased.interactions:,} other interactions" if erased.interactions else ""
+    click.echo(
+        f"Deleted {erased.searches:,} searches{others}{models}. Earlier backups keep what they had."
+    )
     # What `move` left behind, and damaged databases that were set aside.
     unused = f"{DATABASE_FILE}.*" if site.store.database.file else f"{DATABASE_FILE}*"
     for file in sorted(site.folder.glob(unused)):

@@ -4,7 +4,7 @@ import sqlalchemy as sql
 
 from striver.core.errors import StriverError
 from striver.store.database import Database
-from striver.store.schema import impressions, models
+from striver.store.schema import artefacts, impressions, interactions, models
 
 LARGE_LOG = 100_000
 """Rewriting this many searches keeps new ones waiting for about a second."""
@@ -23,11 +23,11 @@ def compact(database: Database, routine: bool) -> None:
     """
     if not routine or not _is_large(database):
         with database.writing(slow=True) as connection:
-            for table in (impressions, models):
+            for table in (impressions, interactions, models, *([] if routine else [artefacts])):
                 for statement in _rewriting(table.name, bool(database.file)):
                     connection.exec_driver_sql(statement)
     if not database.file:
-        database.maintain("VACUUM ANALYZE impressions, details, clicks, models")
+        database.maintain("VACUUM ANALYZE impressions, details, clicks, interactions, models")
         return
     release_space(database)
     with database.reading() as connection:
@@ -41,8 +41,10 @@ def compact(database: Database, routine: bool) -> None:
 
 def _is_large(database: Database) -> bool:
     with database.reading() as connection:
-        beyond = sql.select(impressions.c.number).offset(LARGE_LOG).limit(1)
-        return connection.scalar(beyond) is not None
+        return any(
+            connection.scalar(sql.select(table.c.number).offset(LARGE_LOG).limit(1))
+            for table in (impressions, interactions)
+        )
 
 
 def _rewriting(table: str, in_sqlite: bool) -> list[str]:

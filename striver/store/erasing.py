@@ -4,7 +4,7 @@ In that order a run that was killed can be repeated, since the log still says wh
 """
 
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from math import inf
 
@@ -19,19 +19,25 @@ from striver.store.curation import Curation
 from striver.store.database import Database
 from striver.store.models import ModelEntry, Models
 from striver.store.popular import LEAST_VISITORS
-from striver.store.schema import artefacts, clicks, details, fixes, impressions
+from striver.store.schema import artefacts, clicks, details, fixes, impressions, interactions
 
 _BATCH = 1000  # Small enough that searches never wait long for the write lock.
 _MARK = "erasure"
 _Condition = sql.ColumnElement[bool]
+_Choice = Callable[[sql.Table], _Condition]
+"""Which rows go, of the searches or of the interactions."""
+
+FROM_VISITORS = "visitors:"
+"""Starts the name of an artefact that is made from what visitors did. An erasure drops it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Erased:
-    """How many searches are gone, and the versions that lost something."""
+    """How many searches and interactions are gone, and the versions that lost something."""
 
     searches: int
     models: list[str]
+    interactions: int = 0
 
 
 class ErasedMeanwhile(StriverError):
@@ -39,16 +45,19 @@ class ErasedMeanwhile(StriverError):
 
 
 def erase_before(database: Database, time: float, *, routine: bool = False) -> Erased:
-    """Delete the searches older than this. A `routine` run does nothing if there are none."""
-    older = impressions.c.time < time
-    if routine and not _numbers(database, older):
+    """Delete what was logged before this. A `routine` run does nothing if there is none."""
+
+    def older(table: sql.Table) -> _Condition:
+        return table.c.time < time
+
+    if routine and not any(_numbers(database, it, older(it)) for it in (impressions, interactions)):
         return Erased(0, [])
     return _erase(database, older, personal=False, routine=routine)
 
 
 def erase_visitor(database: Database, names: Collection[str]) -> Erased:
-    """Delete the searches of a visitor logged under any of these names."""
-    return _erase(database, impressions.c.visitor.in_(names), personal=True, routine=False)
+    """Delete the searches and interactions of a visitor logged under any of these names."""
+    return _erase(database, lambda table: table.c.visitor.in_(names), personal=True, routine=False)
 
 
 def erasure_mark(database: Database) -> bytes | None:
@@ -65,23 +74,34 @@ def require_mark(curation: Curation, mark: bytes | None) -> None:
         )
 
 
-def _erase(database: Database, deleted: _Condition, *, personal: bool, routine: bool) -> Erased:
+def _erase(database: Database, chosen: _Choice, *, personal: bool, routine: bool) -> Erased:
+    deleted = chosen(impressions)
     scrubber = _ModelScrubber(database, deleted, personal)
     changed = scrubber.scrub_new_versions()
     _forget_in_fixes(database, deleted, personal)
-    erased = after = 0
-    while numbers := _numbers(database, deleted & (impressions.c.number > after)):
-        with database.writing() as connection:
-            for column in (impressions.c.number, details.c.impression, clicks.c.impression):
-                connection.execute(sql.delete(column.table).where(column.in_(numbers)))
-        erased, after = erased + len(numbers), numbers[-1]
-        release_space(database)
+    searches = _delete(database, impressions, deleted, details.c.impression, clicks.c.impression)
+    others = _delete(database, interactions, chosen(interactions))
     # Training that is under way either stores its model before this, or is refused.
     with database.changing() as connection:
         connection.execute(database.upsert(artefacts, name=_MARK, data=secrets.token_bytes(8)))
+        connection.execute(artefacts.delete().where(artefacts.c.name.startswith(FROM_VISITORS)))
     changed += scrubber.scrub_new_versions()
     compact(database, routine)
-    return Erased(erased, list(dict.fromkeys(changed)))
+    return Erased(searches, list(dict.fromkeys(changed)), others)
+
+
+def _delete(
+    database: Database, table: sql.Table, deleted: _Condition, *references: sql.Column[int]
+) -> int:
+    """Delete these rows, with those that refer to their numbers; returns how many."""
+    count = after = 0
+    while numbers := _numbers(database, table, deleted & (table.c.number > after)):
+        with database.writing() as connection:
+            for column in (table.c.number, *references):
+                connection.execute(sql.delete(column.table).where(column.in_(numbers)))
+        count, after = count + len(numbers), numbers[-1]
+        release_space(database)
+    return count
 
 
 def _forget_in_fixes(database: Database, deleted: _Condition, personal: bool) -> None:
@@ -109,8 +129,8 @@ def _forget_in_fixes(database: Database, deleted: _Condition, personal: bool) ->
                     curation.set_fix(replace(fix, query=query, before=VisitorCounts()))
 
 
-def _numbers(database: Database, wanted: _Condition) -> list[int]:
-    number = impressions.c.number
+def _numbers(database: Database, table: sql.Table, wanted: _Condition) -> list[int]:
+    number = table.c.number
     batch = sql.select(number).where(wanted).order_by(number).limit(_BATCH)
     with database.reading(slow=True) as connection:
         return list(connection.scalars(batch))

@@ -5,7 +5,7 @@ import sqlalchemy as sql
 from striver.core.networks import are_many, period_at, period_of
 from striver.core.records import Origin
 from striver.store.database import Database
-from striver.store.schema import impressions
+from striver.store.schema import impressions, interactions
 
 _COLUMN = impressions.c
 _LABEL = sql.func.nullif(_COLUMN.network, "")
@@ -33,19 +33,26 @@ def least_networks() -> sql.ColumnElement[int]:
 
 def unlink_networks(database: Database, now: float) -> None:
     """Replace the hashes of ended periods by plain numbers, which no secret traces back."""
-    real = _COLUMN.origin == "real"
-    hashed = sql.select(_COLUMN.network, sql.func.min(_COLUMN.number), sql.func.count())
-    hashed = hashed.where(real, _COLUMN.network != "", ~_COLUMN.network.contains("#"))
-    with database.reading(slow=True) as connection:
-        rows = connection.execute(hashed.group_by(_COLUMN.network)).all()
-    its_own = real & (_COLUMN.network == sql.bindparam("old"))
-    update = impressions.update().where(its_own).values(network=sql.bindparam("new"))
-    batch, searches = [], 0
-    ended = [row for row in rows if period_of(row.network) < period_at(now)]
-    for done, (label, first, count) in enumerate(ended, 1):
-        batch.append({"old": label, "new": f"{period_of(label)}:#{first}"})
-        searches += count
-        if searches >= _BATCH or done == len(ended):
+    ended: dict[str, tuple[str, int]] = {}
+    updates = []
+    for table, mark in ((interactions, "#i"), (impressions, "#")):
+        network, real = table.c.network, table.c.origin == "real"
+        hashed = sql.select(network, sql.func.min(table.c.number), sql.func.count())
+        hashed = hashed.where(real, network != "", ~network.contains("#")).group_by(network)
+        with database.reading(slow=True) as connection:
+            for label, first, count in connection.execute(hashed):
+                if period_of(label) < period_at(now):
+                    rows = count + ended.get(label, ("", 0))[1]
+                    ended[label] = f"{period_of(label)}:{mark}{first}", rows
+        its_own = real & (network == sql.bindparam("old"))
+        updates.append(table.update().where(its_own).values(network=sql.bindparam("new")))
+    batch, rows = [], 0
+    for done, (label, (plain, count)) in enumerate(ended.items(), 1):
+        batch.append({"old": label, "new": plain})
+        rows += count
+        if rows >= _BATCH or done == len(ended):
+            # Both tables at once, so that a network never has two labels.
             with database.writing(durable=False) as connection:
-                connection.execute(update, batch)
-            batch, searches = [], 0
+                for update in updates:
+                    connection.execute(update, batch)
+            batch, rows = [], 0

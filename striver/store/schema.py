@@ -12,14 +12,16 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
-REVISION = "0007"
+REVISION = "0008"
 """The newest migration; a database at this revision needs no Alembic to open."""
 
 metadata = MetaData()
 # SQLite numbers rows by itself only in a column declared INTEGER.
 _Serial = BigInteger().with_variant(Integer, "sqlite")
+CLICKED = text("click_count > 0")
 
 # Narrow, so that reports can scan it. From `click_count` to `credits`, it sums up trusted clicks.
 impressions = Table(
@@ -53,6 +55,13 @@ impressions = Table(
         *("experiment", "origin", "flag", "credits", "arm", "top_click", "click_count"),
         *("number", "visitor", "network"),
     ),
+    # Partial, so that logging a search does not touch it.
+    Index(
+        "clicked_impressions_by_visitor",
+        *("visitor", "time"),
+        sqlite_where=CLICKED,
+        postgresql_where=CLICKED,
+    ),
     sqlite_autoincrement=True,
 )
 
@@ -72,6 +81,23 @@ clicks = Table(
     Column("time", Double, nullable=False),
     Column("flag", Text),
     sqlite_with_rowid=False,
+)
+
+interactions = Table(
+    "interactions",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("visitor", Text, nullable=False),
+    Column("network", Text, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("detail", Text, nullable=False),  # JSON, with sorted keys.
+    Index("interactions_by_visitor", "visitor", "time"),
+    Index("interactions_by_network", "origin", "network"),
+    sqlite_autoincrement=True,
 )
 
 models = Table(

@@ -12,6 +12,7 @@ from striver.store.curation import Curation
 from striver.store.database import Database
 from striver.store.driver import DatabaseDamaged
 from striver.store.experiments import Experiments
+from striver.store.interactions import Interactions
 from striver.store.log import Judge, Log
 from striver.store.models import Models
 from striver.store.schema import changes
@@ -37,6 +38,7 @@ class Store:
     def __init__(self, database: Database, judge: Judge) -> None:
         self.database = database
         self.log = Log(database, judge)
+        self.interactions = Interactions(database)
         self.sessions = Sessions(database)
         self.api_keys = ApiKeys(database)
 

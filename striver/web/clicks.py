@@ -18,6 +18,7 @@ from striver.web.search_queue import in_turn
 from striver.web.visitors import automation
 
 blueprint = Blueprint("clicks", __name__)
+DAMAGED_LINK = "This link is damaged, or is not one of this site's. Please search again."
 _LONG_KEY = 100
 _LONGEST_TOKEN = 3000
 
@@ -66,7 +67,7 @@ def follow() -> Response:
     impression, key, target, signature = (request.args.get(name, "") for name in "ikus")
     key, opened = key or url_key(target) or "", request.args.getlist("v")
     if not same(signature, site.secrets.sign("click", impression, key, target, *opened)):
-        abort(400, "This link is damaged, or is not one of this site's. Please search again.")
+        abort(400, DAMAGED_LINK)
     if impression:
         # The visitor reaches their page even if the click cannot be stored.
         with suppress(NotShown, StoreUnavailable):

@@ -16,6 +16,7 @@ from striver.core.times import DAY
 from striver.serving.request import SearchRequest
 from striver.store import schema
 from striver.store.database import Database
+from striver.store.interactions import Interaction
 from striver.store.popular import destinations, shared_queries
 from tests.support import simulate
 
@@ -43,6 +44,7 @@ def fill(site, striver):
     striver("pin", "vpn", "vpn-3")
     site.after_indexing()
     site.store.api_keys.create("shop", ["write"], 1.0)
+    site.store.interactions.add(Interaction("related opened", 1.0, "ann", detail={"from": "é"}))
     with site.store.change() as state:
         state.curation.set_fix(Fix("synonym", "tunnel", "vpn", "tunnel", known=(1, 2)))
         state.curation.correct("//memos.example.org/vpn/1", ["légal"])

@@ -43,7 +43,7 @@ SECRET_WORDS = sorted(set(map(own_word, AUDIENCES)))
 PINNED = "budget"
 # Ids and signatures that are new each time.
 CHANGING = re.compile(r"\bWy[IJ][\w-]+\.[0-9a-f]{24}|(?<![0-9a-f])[0-9a-f]{20,24}\b")
-LINK = re.compile(r'(?:href=|"click_url":)"(/(?:search|click|document)\?[^"]*)"')
+LINK = re.compile(r'(?:href=|"click_url":)"(/(?:search|click|open|document)\?[^"]*)"')
 
 
 def query(rng):
@@ -121,7 +121,7 @@ COMPARED = {
     "health.healthy": (1, once),
     "login.log_in": (1, once),
 }
-FOLLOWED = {"clicks.follow", "api.click", "api.impression"}
+FOLLOWED = {"clicks.follow", "interactions.follow", "api.click", "api.impression"}
 """These take what an earlier answer gave."""
 WITHOUT_DOCUMENTS = {"static", "login.log_out", "health.ready"}
 NOT_FOR_USERS = (
