@@ -113,8 +113,12 @@ def create_app(
 
 
 def load_serving_kernels() -> None:
-    """With those of the modules that a request would import, for topics and for writes."""
-    for module in ("striver.serving.topics", "striver.indexing.whoosh_postings"):
+    """With those of the modules that a request would import, for the panels and for writes."""
+    for module in (
+        "striver.serving.topics",
+        "striver.indexing.whoosh_postings",
+        "striver.mining.classify.dual_descent",
+    ):
         import_module(module)
     load_kernels()
 

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csc_array
 
+from striver.core.arrays import starts_of
 from striver.core.records import Floats
+from striver.mining.classify.dual_descent import fit_svm
 from striver.mining.classify.linear_model import LinearModel
 from striver.mining.matrices import Flags, Matrix
 
@@ -28,21 +30,20 @@ def svm(vectors: Matrix, labels: Flags) -> LinearModel:
     Features are first scaled by a root of their Naive Bayes log ratio, a mild form of
     Wang and Manning's NBSVM (2012), so that telling words are cheaper to give weight to.
     """
-    from sklearn.svm import LinearSVC
-
     used = vectors.sign().T
     everywhere: Floats = used.sum(axis=1)
+    columns, starts = vectors.indices.astype(np.int32), vectors.indptr.astype(np.int64)
 
     def fit(members: Flags) -> tuple[Floats, float]:
         inside = used @ members + 1
         outside = everywhere - inside + 2
         factors = np.abs(np.log(inside / inside.sum() * outside.sum() / outside)) ** 0.35
-        stretched = vectors.copy()
-        stretched.data *= factors[stretched.indices]
-        length = np.sqrt((stretched.data**2).sum() / len(members)) or 1
-        stretched.data /= length
-        model = LinearSVC(C=0.7, dual=True, tol=0.1, random_state=0).fit(stretched, members)
-        return model.coef_[0] * factors / length, model.intercept_[0]
+        stretched = vectors.data * factors.take(columns)
+        length = np.sqrt((stretched**2).sum() / len(members)) or 1
+        weights, bias = fit_svm(
+            stretched / length, columns, starts, members, width=len(factors), C=0.7, tolerance=0.1
+        )
+        return weights * factors / length, bias
 
     return _one_against_rest(vectors, labels, fit, rivalry=0.1)
 
@@ -134,7 +135,7 @@ def _one_against_rest(
 ) -> LinearModel:
     """Fit each category apart, and keep its largest weights so that the model's size is bounded."""
     kept = _MAX_WEIGHTS // labels.shape[1]
-    rows, biases = [], []
+    features, values, biases = [], [], []
     for members in labels.T:
         weights: Floats
         if members.all() or not members.any():
@@ -143,9 +144,13 @@ def _one_against_rest(
             weights, bias = fit(members)
         if len(weights) > kept:
             weights[np.argpartition(-np.abs(weights), kept)[kept:]] = 0
-        rows.append(csr_array(weights[None, :]))
+        features.append(np.flatnonzero(weights).astype(np.int32))
+        values.append(weights[features[-1]])
         biases.append(bias)
-    return LinearModel(vstack(rows).T.tocsr().astype(np.float64), np.array(biases), rivalry)
+    starts = starts_of(list(map(len, values))).astype(np.int32)
+    cells = np.concatenate(values, dtype=np.float64), np.concatenate(features), starts
+    table = csc_array(cells, shape=(vectors.shape[1], len(biases)))
+    return LinearModel(table.tocsr(), np.array(biases), rivalry)
 
 
 DEFAULT_CLASSIFIER = "svm"
