@@ -10,12 +10,16 @@ import sys
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+import numpy as np
+
 from striver import Site
+from striver.core.arrays import NamedRows
 from striver.core.documents import Document
 from striver.evaluation.judged import JudgedQuery
 from striver.evaluation.users import make_user
 from striver.experiments.simulate import Simulation
 from striver.ranking.rankers import Rankings
+from striver.ranking.snapshots import take_snapshot
 from striver.retrieval.candidates import Candidates
 from striver.retrieval.feedback import add_feedback
 from striver.retrieval.mask import Mask
@@ -74,6 +78,14 @@ def matches_of(reader, text, plain=False, like=()):
 def gather(reader, text, *, plain=False, like=(), **options):
     """A text's candidates in an index that belongs to no site."""
     return Candidates(matches_of(reader, text, plain, like), Mask(reader), **options)
+
+
+def snapshot_of(keys, ranks, scores, signals):
+    def table(rows, dtype):
+        values = np.array(list(rows.values()), dtype).reshape(len(rows), len(keys))
+        return NamedRows(tuple(rows), values)
+
+    return take_snapshot(keys, table(ranks, "u1"), table(scores, "f4"), table(signals, "f4"))
 
 
 def features_of(candidates):

@@ -1,7 +1,7 @@
 """Array idioms that the index and the scorers are built from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
 from itertools import count
 from typing import Any
@@ -13,6 +13,32 @@ Array = NDArray[Any]
 Arrays = Mapping[str, Array]
 
 _HASH = blake2b(digest_size=8)  # A copy is quicker to make than a new one.
+
+
+class NamedRows(Mapping[str, Array]):
+    """A table whose rows are read by name."""
+
+    def __init__(self, names: tuple[str, ...], table: Array) -> None:
+        self.names, self.table = names, table
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self.names:
+            raise KeyError(name)
+        row: Array = self.table[self.names.index(name)]
+        return row
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def with_rows(self, rows: Arrays) -> "NamedRows":
+        """With these below its own, in its type."""
+        if not rows:
+            return self
+        table = np.vstack([self.table, *rows.values()], dtype=self.table.dtype, casting="unsafe")
+        return NamedRows((*self.names, *rows), table)
 
 
 def reuse_freed_memory() -> None:

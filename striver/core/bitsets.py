@@ -22,13 +22,19 @@ def add(bitset: Bitset, number: int, is_member: bool) -> None:
 
 
 @formula
-def members(bitset: Bitset) -> Int64s:
-    """All of them, ascending. This also readies the set for `place_of`."""
+def count_members(bitset: Bitset) -> int:
+    """This readies the set for `place_of` and `count_below`."""
     count = 0
     for row in range(len(bitset)):
         bitset[row, 1] = count
         count += count_bits(bitset[row, 0])
-    numbers = np.empty(count, np.int64)
+    return count
+
+
+@formula
+def members(bitset: Bitset) -> Int64s:
+    """All of them, ascending. They are counted too."""
+    numbers = np.empty(count_members(bitset), np.int64)
     for row in range(len(bitset)):
         bits, place = bitset[row, 0], bitset[row, 1]
         while bits:
@@ -40,9 +46,14 @@ def members(bitset: Bitset) -> Int64s:
 @formula
 def place_of(bitset: Bitset, number: int) -> int:
     """Its place among the members; -1 if it is none."""
-    row, bit = np.uint64(number >> 6), 1 << (number & 63)
-    bits = bitset[row, 0]
-    return bitset[row, 1] + count_bits(bits & (bit - 1)) if bits & bit else -1
+    is_member = bitset[np.uint64(number >> 6), 0] >> (number & 63) & 1
+    return count_below(bitset, number) if is_member else -1
+
+
+@formula
+def count_below(bitset: Bitset, number: int) -> int:
+    row = np.uint64(number >> 6)
+    return int64(bitset[row, 1]) + count_bits(bitset[row, 0] & (1 << (number & 63)) - 1)
 
 
 @formula

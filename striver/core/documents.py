@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from striver.core.errors import StriverError
 from striver.core.fields import FieldKind, is_internal, plain_number
+from striver.core.immutable import immutable
 
 NUMBERED_ANCHOR = re.compile(r"[a-zA-Z]{0,8}[-_:]?[\d.-]+")
 """A generator's running number, such as `id-1.5.8`, which says nothing of its place."""
@@ -69,7 +70,7 @@ class Passage:
         return Passage, attrgetter(*self.__match_args__)(self)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Document:
     """One searchable thing. Its id is unique within its collection."""
 
@@ -228,7 +229,7 @@ class Answer:
     """Whether other hits mean that its documents have changed. A web search varies by itself."""
 
 
-@dataclass(slots=True)  # A page has twenty, and frozen ones take three times as long to make.
+@immutable
 class Marked:
     """Plain text, and the ordered, disjoint character spans that match the query."""
 
@@ -236,7 +237,7 @@ class Marked:
     marks: tuple[tuple[int, int], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Place:
     """A place in a document. `fragment` is what follows # in a link to it; empty for the top."""
 
@@ -268,7 +269,7 @@ class Version:
         return self.place.link_in(self.url)
 
 
-@dataclass(slots=True)
+@immutable
 class Preview:
     """A document as a result list shows it."""
 

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from striver.core.immutable import immutable
+
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
 
@@ -23,7 +25,7 @@ MEASURE_SCALE = 64
 """Measures are whole multiples of 1/64, so that the log keeps exactly what was served."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Snapshot:
     """The inputs of Φ(q,d) for some candidates; both arrays have one column a key."""
 
@@ -42,7 +44,7 @@ class Snapshot:
 SHARED, PINNED, EXPLORED = -1, -2, -3
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Listing:
     """The ordered results that a visitor pages through, and how they came to be."""
 
@@ -63,7 +65,7 @@ class Listing:
     failures: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Click:
     """A visitor's choice of one result. A flag says why it is not trusted."""
 
@@ -83,7 +85,7 @@ HALF_TYPED, HIDDEN, FILTERED = "half-typed", "hidden", "filtered"
 hidden from the visitor, or within the `site:` or `category:` that was typed."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Impression:
     """One search by one visitor, however many of its pages they saw.
 
@@ -115,7 +117,7 @@ class Impression:
     """Why it is no failed search, even if it has no click."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Outcome:
     """What an impression's clicks amount to: the trusted ones, and each ranker's credit."""
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from striver.core.errors import StriverError
 from striver.core.fields import FieldKind, field_name, plain_number
+from striver.core.immutable import immutable
 
 RANGE = ".."
 MAX_FACET_VALUES = 100
@@ -88,7 +89,7 @@ class Sort:
 NEWEST_FIRST = Sort("date", descending=True)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Selection:
     """All that a search asks of fields, from its parameters and its query alike."""
 

@@ -1,9 +1,11 @@
-"""Searching and merging ascending lists, for kernels."""
+"""Searching and making ascending lists, for kernels."""
 
 import numpy as np
 
 from striver.core.arrays import Array
 from striver.core.kernels import Float32s, Int32s, Int64s, formula
+
+_FEW_KEYS = 16
 
 
 @formula
@@ -29,31 +31,42 @@ def seek(ascending: Array, start: int, wanted: int) -> int:
 
 
 @formula
-def merged(keys: Int64s) -> Int64s:
-    """Keys that stand in a few ascending runs, all in order. The given array is overwritten."""
-    spare, runs = np.empty(len(keys), np.int64), 2
-    while runs > 1 and _run_end(keys, 0) < len(keys):
-        start = runs = 0
-        while start < len(keys):
-            middle = _run_end(keys, start)
-            end = _run_end(keys, middle)
-            left, right = start, middle
-            for at in range(start, end):
-                takes_left = right == end or (left < middle and keys[left] <= keys[right])
-                spare[at] = keys[left if takes_left else right]
-                left += takes_left
-                right += not takes_left
-            start, runs = end, runs + 1
-        keys, spare = spare, keys
+def in_order(keys: Int64s) -> Int64s:
+    """Keys that are spread out, as positions are, sorted. The given array is overwritten.
+
+    Dealt into about a bucket each, they are so nearly in order that an insertion sort finishes.
+    """
+    descents = 0
+    for at in range(1, len(keys)):
+        descents += keys[at] < keys[at - 1]
+    if descents and len(keys) > _FEW_KEYS:
+        keys = _dealt(keys)
+    for at in range(1, len(keys) * (descents > 0)):
+        key, place = keys[at], at
+        while place and keys[place - 1] > key:
+            keys[place], place = keys[place - 1], place - 1
+        keys[place] = key
     return keys
 
 
 @formula
-def _run_end(keys: Int64s, start: int) -> int:
-    end = min(start + 1, len(keys))
-    while end < len(keys) and keys[end - 1] <= keys[end]:
-        end += 1
-    return end
+def _dealt(keys: Int64s) -> Int64s:
+    lowest = highest = keys[0]
+    for at in range(len(keys)):
+        lowest, highest = min(lowest, keys[at]), max(highest, keys[at])
+    shift = 0
+    while (highest - lowest) >> shift >= 2 * len(keys):
+        shift += 1
+    starts, dealt = np.zeros(((highest - lowest) >> shift) + 2, np.uint32), np.empty_like(keys)
+    for key in keys:
+        starts[np.uint64(((key - lowest) >> shift) + 1)] += 1
+    for bucket in range(1, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+    for key in keys:
+        own = np.uint64((key - lowest) >> shift)
+        dealt[starts[own]] = key
+        starts[own] += 1
+    return dealt
 
 
 @formula

@@ -22,9 +22,9 @@ _TYPES: dict[type[np.generic], tuple[str, ...]] = {
         "vector_counts",
         *(f"length_{it}" for it in ("TITLE", "URL", "DOMAIN", "PAGE", "SUBJECT")),
     ),
-    np.uint32: ("offsets", "fences", "positions", "extents", "words", "span_starts"),
+    np.uint32: ("offsets", "fences", "positions", "extents", "words"),
     np.int32: (
-        *("docs", "code_terms", "code_frequencies", "vector_codes", "span_codes"),
+        *("docs", "code_terms", "code_frequencies", "vector_codes"),
         *("spelling_terms", "spelling_counts", "link_name_sources", "place_passages"),
         *("passage_docs", "graph_docs", "graph_renumbered"),
     ),

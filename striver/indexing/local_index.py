@@ -308,7 +308,7 @@ class LocalIndex:
 
     def _present_names(self) -> list[str]:
         """Those last listed, while the folder's state shows that it has not changed."""
-        state, (listed_in, names) = file_state(self.folder), self._listing
+        state, (listed_in, names) = file_state(str(self.folder)), self._listing
         if state is None or state != listed_in:
             # Soon after a change, another could come within the same tick of the file's clock.
             is_settled = state is not None and time.time_ns() - state[-1] > _SETTLED_NANOSECONDS
@@ -320,7 +320,7 @@ class LocalIndex:
         # Mapped files are watched too: reading one that was cut short would kill the process.
         if self._current is not None and time.monotonic() < self._retry_at:
             reader, names, files = self._current
-            if names == self._present_names() and all(file_state(it) == files[it] for it in files):
+            if names == self._present_names() and [*map(file_state, files)] == [*files.values()]:
                 return reader
         return None
 

@@ -3,13 +3,15 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 
 from striver.core.arrays import Array, starts_of
-from striver.core.kernels import Int32s, Table, formula
-from striver.indexing.passage_arrays import Locator
+from striver.core.bitsets import Bitset, add, count_members, empty_set
+from striver.core.kernels import Int32s, Int64s, Table, formula, kernel
+from striver.indexing.passage_arrays import Locator, Role
 from striver.indexing.segment import Segment
 from striver.text.weighting import damping
 
@@ -25,6 +27,27 @@ _FACTS = 8
 def damping_of(facts: Facts, passage: int) -> np.float32:
     """As BM25 has it."""
     return np.int32(facts[passage, _DAMPING]).view(np.float32)
+
+
+class Spans(NamedTuple):
+    """Those that have any position. Positions count on from one segment to the next."""
+
+    starts: Bitset
+    codes: Int32s
+    """By span: its passage times the number of roles, plus its role."""
+    bases: Int64s
+    """By segment: its first position."""
+
+
+@kernel
+def _filled_spans(starts: Int64s, codes: Int32s, positions: int) -> tuple[Bitset, Int32s]:
+    found, kept, size = empty_set(positions), np.empty_like(codes), 0
+    for span in range(len(starts)):
+        add(found, starts[span], True)
+        size += span == 0 or starts[span] != starts[span - 1]
+        kept[size - 1] = codes[span]
+    count_members(found)
+    return found, kept[:size]
 
 
 class PassageTable:
@@ -104,6 +127,17 @@ class PassageTable:
         dampings = damping(lengths, before[-1] / max(len(self), 1) or 1.0)
         facts[:, _DAMPING] = dampings.view(np.int32)
         return facts
+
+    @cached_property
+    def spans(self) -> Spans:
+        bases = starts_of([len(segment.arrays["words"]) + 1 for segment in self._segments])
+        starts, codes = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
+        for segment, base, first in zip(self._segments, bases, self.bases, strict=False):
+            starts.append(segment.arrays["span_starts"] + base)
+            codes.append(segment.arrays["span_codes"] + first * len(Role))
+        return Spans(
+            *_filled_spans(np.concatenate(starts), np.concatenate(codes), bases[-1]), bases
+        )
 
     def _find(self, doc: int, text: bytes) -> int | None:
         """Searching the locators' JSON is many times quicker than parsing it."""

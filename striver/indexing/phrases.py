@@ -6,7 +6,7 @@ import numpy as np
 
 from striver.core.kernels import Bytes, Int64s, Table, UInt32s, formula, int64
 from striver.core.mapped_arrays import mapped
-from striver.core.sorted_lists import seek
+from striver.core.sorted_lists import bisect, seek
 from striver.indexing.addresses import Segments
 from striver.indexing.dictionary import Names, encoded, find_names, length
 from striver.indexing.schema import Field
@@ -25,7 +25,7 @@ EXTENTS = len(Field) + 3
 SPAN_BITS = 8
 LONGEST_SPAN = (1 << SPAN_BITS) - 1
 
-_MERGE_RATIO = 6
+_MANY, _LIKE_LENGTH, _WINDOW = 100, 12, 8192
 _DASH, _POINT, _ZERO, _NINE = b"-.09"
 _IN_WORD = np.array(
     [chr(byte).isalnum() or byte == ord("_") for byte in range(128)] + [False] * 128
@@ -123,12 +123,18 @@ def _match_phrase(
     """
     count, is_loose = len(rows), kind == LOOSE_PHRASE
     rarest, size = _rarest(segments, segment, rows)[0], 0
-    for position in positions_of(segments, segment, rows[rarest]):
-        last = int64(position) - rarest * (not is_loose)
-        after = (found[size - 1] >> SPAN_BITS) + 1 if size else 0
-        for start in range(max(int64(position) - rarest, after), last + 1):
-            found[size] = start << SPAN_BITS
-            size += 1
+    rare = positions_of(segments, segment, rows[rarest])
+    if is_loose:
+        for position in rare:
+            after = (found[size - 1] >> SPAN_BITS) + 1 if size else 0
+            for start in range(max(int64(position) - rarest, after), int64(position) + 1):
+                found[size] = start << SPAN_BITS
+                size += 1
+    else:
+        rare = rare[bisect(rare, 0, min(rarest, len(rare)), rarest) :]
+        size = len(rare)
+        for at in range(size):
+            found[at] = int64(rare[at]) - rarest << SPAN_BITS
     spellings, is_marked = np.empty((count, 2), np.int64), False
     for step in range(count * (size > 0)):
         spellings[step, 0], spellings[step, 1] = 0, 1 << 32
@@ -139,8 +145,8 @@ def _match_phrase(
         positions = positions_of(segments, segment, rows[step])
         if not is_loose and step == rarest:
             continue
-        if not is_loose and len(positions) < _MERGE_RATIO * size:
-            size = _keep_merged(positions, step, found[:size])
+        if not is_loose and size >= _MANY and len(positions) < _LIKE_LENGTH * size:
+            size = _keep_among(positions, step, found[:size])
         elif not names[step, 0]:
             size = _keep_followed(positions, step, is_loose, found[:size])
     if not is_loose:
@@ -171,14 +177,22 @@ def _keep_spelled(words: UInt32s, spellings: Table[Int64s], found: Int64s) -> in
 
 
 @formula
-def _keep_merged(positions: UInt32s, step: int, found: Int64s) -> int:
-    """As `_keep_followed`, for lists of like length, in which no branch could be predicted."""
-    kept = at = place = 0
-    while place < len(found) and at < len(positions):
-        key = found[np.uint64(place)]
-        lead = int64(positions[np.uint64(at)]) - (key >> SPAN_BITS) - step
-        found[np.uint64(kept)] = key
-        kept, at, place = kept + (lead == 0), at + (lead <= 0), place + (lead >= 0)
+def _keep_among(positions: UInt32s, step: int, found: Int64s) -> int:
+    """As `_keep_followed`, for lists of like length, in which no branch could be predicted.
+
+    A window of positions at a time is entered in a table, in which the matches are looked up.
+    """
+    table, kept, at, place = np.zeros(_WINDOW, np.uint32), 0, 0, 0
+    table[0] = 1  # So that no slot holds a position of its own yet.
+    while place < len(found):
+        last = (found[place] >> SPAN_BITS) + step + _WINDOW - 1
+        while at < len(positions) and positions[np.uint64(at)] <= last:
+            table[positions[np.uint64(at)] % np.uint32(_WINDOW)] = positions[np.uint64(at)]
+            at += 1
+        while place < len(found) and (found[np.uint64(place)] >> SPAN_BITS) + step <= last:
+            key = found[np.uint64(kept)] = found[np.uint64(place)]
+            wanted = (key >> SPAN_BITS) + step
+            kept, place = kept + (table[np.uint64(wanted & _WINDOW - 1)] == wanted), place + 1
     return kept
 
 

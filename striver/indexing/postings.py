@@ -8,7 +8,7 @@ import numpy as np
 from striver.core.arrays import Array
 from striver.core.kernels import Bools, Float32s, Int64s, UInt32s, formula, int64, kernel
 from striver.core.mapped_arrays import mapped
-from striver.core.sorted_lists import bisect, merged
+from striver.core.sorted_lists import bisect, in_order
 from striver.indexing.addresses import BASE as SEGMENT_BASE
 from striver.indexing.addresses import Segments, segment_of
 from striver.indexing.phrases import LONGEST_SPAN, SPAN_BITS, encode_forms
@@ -101,7 +101,7 @@ def occurrences(lists: TermLists, segment: int, low: int, high: int, terms: int)
             start = int64(starts_of_matches(row)[place])
             found[count] = (start << _TERM_BITS | row[TERM]) << SPAN_BITS | span_of(row, place)
             count += 1
-    return merged(found)
+    return in_order(found)
 
 
 @formula

@@ -35,7 +35,6 @@ from striver.text.tokens import term_array
 
 _Value = TypeVar("_Value")
 _REMEMBERED_FORMS = 50_000
-_NEVER_IN_UTF8 = b"\xff"
 _GRAPH_COLUMNS = ("pagerank", "in_links", "anchor_length")
 
 
@@ -88,6 +87,11 @@ class IndexReader:
 
     def __len__(self) -> int:
         return self._count
+
+    @property
+    def population(self) -> tuple[Array, bool, int]:
+        """What kernels need for an IDF: `live`, `has_removed`, and how many documents there are."""
+        return self.live, self.has_removed, self._count
 
     @property
     def hides_documents(self) -> bool:
@@ -199,8 +203,12 @@ class IndexReader:
 
     def strings(self, name: str, docs: Array) -> list[str]:
         """Each document's `key` or `id`."""
-        joined = joined_strings(self.addresses, name, docs, _NEVER_IN_UTF8[0])
-        return list(map(bytes.decode, joined.split(_NEVER_IN_UTF8)[:-1]))
+        found = joined_strings(self.addresses, name, docs, 0).decode().split("\0")[:-1]
+        if len(found) == len(docs):
+            return found
+        return self._gathered(
+            docs, lambda segment, own: segment.strings(name, own)
+        )  # One has a NUL.
 
     def values(self, name: str, numbers: Array) -> list[Any]:
         """Each document's `card`, `shown` or `headings`, or each passage's `locator`, parsed."""

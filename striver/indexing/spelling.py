@@ -16,7 +16,16 @@ from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect, seek
 from striver.core.top import best
 from striver.indexing.addresses import BASE, Segments
-from striver.indexing.dictionary import compare, encoded, find_names, length, letter_set, padded
+from striver.indexing.dictionary import (
+    code_of,
+    compare,
+    encoded,
+    find_names,
+    find_term,
+    length,
+    letter_set,
+    padded,
+)
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import FIELDS
@@ -31,7 +40,7 @@ Spellings = Table[Int64s]
 SEGMENT, NUMBER, USES, BYTES, HAS_TERM, STARTS_ALIKE = range(6)
 """`USES` counts no hidden document. The last two compare it with what was asked for: whether it has
 that term, and that first byte."""
-_ROWS = 6
+_ROWS, _BLOCK = 6, 64
 
 
 def words_starting(reader: IndexReader, start: str, term: str = "") -> Spellings:
@@ -112,7 +121,7 @@ def uses_beside(
     """By spelling: how often it stands beside the context's terms, in visible documents.
 
     Each term comes with how many words later that must be, and with a mark that must follow the
-    term, if any. Only so many of a term's positions in each segment are read.
+    term, if any. Only so many of a term's positions are read, and each segment has its share.
     """
     if not (context and words.size):
         return np.zeros(words.shape[1], np.int64)
@@ -138,8 +147,9 @@ def _starting(segments: Segments, text: Bytes) -> Spellings:
         spans[segment, 0], spans[segment, 1], size = first, end, size + end - first
     words, size = np.empty((_ROWS, size), np.int64), 0
     for segment in range(len(segments)):
+        term = find_term(segments, segment, code_of(names[1])) if names[1, 0] else -1
         for number in range(spans[segment, 0], spans[segment, 1]):
-            _describe(segments, segment, number, names, words[:, size])
+            _describe(segments, segment, number, names[0], term, words[:, size])
             size += 1
     return words
 
@@ -156,33 +166,37 @@ def _close(segments: Segments, text: Bytes, slips: int, is_ascii: bool) -> Spell
             mapped(segments, segment, "spelling_letters"),
             mapped(segments, segment, "spellings"),
         )
-        for number in range(len(sets)):
-            if count_bits(int64(sets[number] ^ letters)) > changed:
-                continue
-            is_as_long = abs(length(entries[number * TERM_BYTES :]) - own) <= grown
-            if count_bits(int64(letters & ~sets[number])) <= lost and is_as_long:
-                found.append(segment << 32 | number)
+        for start in range(0, len(sets), _BLOCK):
+            block, near = sets[start : start + _BLOCK], 0
+            for at in range(len(block)):  # Without a branch, many are compared at once.
+                near += _is_near(block[at], letters, changed, lost)
+            for number in range(start, start + len(block) * (near > 0)):
+                is_near = _is_near(sets[number], letters, changed, lost)
+                if is_near and abs(length(entries[number * TERM_BYTES :]) - own) <= grown:
+                    found.append(segment << 32 | number)
     words = np.empty((_ROWS, len(found) - 1), np.int64)
     for at in range(1, len(found)):
-        _describe(segments, found[at] >> 32, found[at] & 0xFFFFFFFF, names, words[:, at - 1])
+        _describe(segments, found[at] >> 32, found[at] & 0xFFFFFFFF, names[0], -1, words[:, at - 1])
     return words
 
 
 @formula
+def _is_near(one: np.uint64, letters: np.uint64, changed: int, lost: int) -> bool:
+    return (count_bits(int64(one ^ letters)) <= changed) & (
+        count_bits(int64(letters & ~one)) <= lost
+    )
+
+
+@formula
 def _describe(
-    segments: Segments, segment: int, number: int, names: Table[Bytes], column: Int64s
+    segments: Segments, segment: int, number: int, name: Bytes, term: int, column: Int64s
 ) -> None:
-    spelling, same = _entry(segments, segment, number, False), 0
+    """`term` is a row of the segment's dictionary, or -1."""
+    spelling = _entry(segments, segment, number, False)
     column[SEGMENT], column[NUMBER], column[BYTES] = segment, number, length(spelling)
     column[USES] = mapped(segments, segment, "spelling_counts")[number]
-    column[STARTS_ALIKE] = spelling[0] == names[0, 0]
-    while (
-        names[1, 0]
-        and same < TERM_BYTES
-        and _entry(segments, segment, number, True)[same] == names[1, same]
-    ):
-        same += 1
-    column[HAS_TERM] = same == TERM_BYTES
+    column[STARTS_ALIKE] = spelling[0] == name[0]
+    column[HAS_TERM] = mapped(segments, segment, "spelling_terms")[number] == term
 
 
 @formula
@@ -239,12 +253,17 @@ def _beside(
 ) -> Int64s:
     """An empty `live` lets every document count."""
     uses, numbers = np.zeros(words.shape[1], np.int64), words[NUMBER]
+    totals = np.zeros(len(rules), np.int64)
+    for row in lists:
+        totals[row[TERM]] += len(starts_of_matches(row))
     for row in lists:
         segment, shift, mark = row[LIST_SEGMENT], rules[row[TERM], 0], rules[row[TERM], 1]
         first = bisect(words[SEGMENT], 0, len(numbers), segment)
         end, text = bisect(words[SEGMENT], first, len(numbers), segment + 1), 0
         written, utf8 = mapped(segments, segment, "words"), mapped(segments, segment, "utf8")
-        for position in starts_of_matches(row)[: limit * (end > first)]:
+        positions = starts_of_matches(row)
+        share = len(positions) * limit // max(totals[row[TERM]], 1) + 1
+        for position in positions[: share * (end > first)]:
             number = int64(written[min(max(int64(position) + shift, 0), len(written) - 1)])
             if not numbers[first] <= number <= numbers[end - 1]:
                 continue

@@ -19,7 +19,7 @@ from striver.core.kernels import (
     kernel,
 )
 from striver.core.mapped_arrays import array_at, mapped
-from striver.core.sorted_lists import merged, seek
+from striver.core.sorted_lists import in_order, seek
 from striver.indexing import phrases
 from striver.indexing.addresses import BASE as SEGMENT_BASE
 from striver.indexing.addresses import Segments
@@ -46,6 +46,7 @@ spans, `_SPAN` says how many more positions each match covers."""
 _COLUMNS = _EXTENTS + EXTENTS
 _FORM_TERM = phrases.TERM
 _MAX_COUNT = 0xFFFF
+_FIELD_BITS = FIELDS.bit_length()
 
 Made = tuple[Int32s, UInt16s, UInt32s, Bytes]
 """Documents, counts, positions and spans."""
@@ -143,7 +144,7 @@ def look_up(
                 word_row(segments, segment, -1, term, lists[size])
                 _invert(
                     mapped(segments, segment, "fences"),
-                    merged(keys[:count]),
+                    in_order(keys[:count]),
                     made,
                     used,
                     lists[size],
@@ -159,28 +160,30 @@ def _invert(fences: UInt32s, keys: Int64s, made: Made, used: int, row: Int64s) -
     docs, counts, positions, spans = made
     row[_DOCS], row[_COUNTS] = docs.ctypes.data, counts.ctypes.data
     row[_POSITIONS], row[_SPANS] = positions.ctypes.data, spans.ctypes.data
-    size = text = 0
-    for key in keys:  # The keys make way for the numbers of their texts.
-        if not size or key >> SPAN_BITS != positions[used + size - 1]:
-            positions[used + size] = key >> SPAN_BITS
-            spans[used + size] = LONGEST_SPAN - (key & LONGEST_SPAN)
-            text = seek(fences, text, key >> SPAN_BITS)
-            keys[size] = text - 1
+    size = doc = held = 0
+    ends = fences[FIELDS::FIELDS]
+    for key in keys:  # The keys make way for their documents and fields.
+        position = key >> SPAN_BITS
+        if not size or position != positions[used + size - 1]:
+            positions[used + size], spans[used + size] = (
+                position,
+                LONGEST_SPAN - (key & LONGEST_SPAN),
+            )
+            doc, field = seek(ends, doc, position), 0
+            for later in range(1, FIELDS):
+                field += fences[np.uint64(doc * FIELDS + later)] < position
+            keys[size] = doc << _FIELD_BITS | field
+            held |= 1 << field | (field <= METADATA) << TEXT
             size += 1
     row[_COLUMNS - 2], row[_COLUMNS - 1] = used, used + size
-    held = 0
-    for text in keys[:size]:
-        field = text % FIELDS
-        held |= 1 << field | (field <= METADATA) << TEXT
     end = row[_EXTENTS] = 2 * used
     for field in range(FIELDS):
-        start = end
+        last = count = -1
         for text in keys[: size * (held >> field & 1)]:
-            if text % FIELDS == field or (field == TEXT and text % FIELDS <= METADATA):
-                if end == start or docs[end - 1] != text // FIELDS:
-                    docs[end], counts[end] = text // FIELDS, 0
-                    end += 1
-                counts[end - 1] += counts[end - 1] < _MAX_COUNT
+            doc, own = text >> _FIELD_BITS, text & (1 << _FIELD_BITS) - 1
+            if own == field or (field == TEXT and own <= METADATA):
+                end, count, last = end + (doc != last), count * (doc == last) + 1, doc
+                docs[np.uint64(end - 1)], counts[np.uint64(end - 1)] = doc, min(count, _MAX_COUNT)
         row[_EXTENTS + field + 1] = end
 
 
@@ -199,15 +202,22 @@ def field_statistics(
     found = np.zeros((2, terms))
     for row in lists:
         docs, counts, own = docs_of(row, field), counts_of(row, field), live[row[BASE] :]
-        holders, uses = len(docs), 0
+        uses = 0
         if has_removed:
-            holders = 0
             for at in range(len(docs)):
-                holders += own[np.uint32(docs[at])]
                 uses += own[np.uint32(docs[at])] * int64(counts[at])
         else:
             for at in range(len(counts)):
                 uses += int64(counts[at])
-        found[0, row[TERM]] += holders
+        found[0, row[TERM]] += holders_of(row, field, live, has_removed)
         found[1, row[TERM]] += uses
     return found
+
+
+@formula
+def holders_of(row: Int64s, field: int, live: Bools, has_removed: bool) -> int:
+    """How many live documents of a list have its term in a field."""
+    docs, own, holders = docs_of(row, field), live[row[BASE] :], 0
+    for at in range(len(docs) * has_removed):
+        holders += own[np.uint32(docs[at])]
+    return holders if has_removed else len(docs)

@@ -42,8 +42,11 @@ class TermVectors(NamedTuple):
 
 def term_vectors(reader: IndexReader, docs: Array, limit: int) -> TermVectors:
     """Up to `limit` terms of each document, without stop words."""
-    sizes = (len(segment.arrays["codes"]) for segment in reader.segments)
-    summed = reader.computed("frequencies", lambda: np.zeros(sum(sizes), np.int32))
+
+    def unknown() -> Array:
+        return np.zeros(sum(len(each.arrays["codes"]) for each in reader.segments), np.int32)
+
+    summed = reader.computed("frequencies", unknown)
     docs = np.ascontiguousarray(docs, np.int64)
     return TermVectors(*_term_vectors(reader.addresses, docs, limit, summed))
 
@@ -76,24 +79,35 @@ def _term_vectors(
         np.empty(room, np.uint64),
         np.empty(room),
     )
-    bits = int(np.log2(room + 1)) + 2
-    slots, size, terms = np.zeros(1 << bits, np.int32), 0, 0  # A hash table of columns, from 1.
+    # Each loop that reads far apart does nothing else, so that its reads wait for memory together.
+    owners, spans = np.empty(len(docs), np.int64), np.empty((len(docs), 2), np.int64)
     for place in range(len(docs)):
-        own = segment_of(segments, BASE, docs[place])
+        own = owners[place] = segment_of(segments, BASE, docs[place])
         starts = mapped(segments, own, "vector_starts")[docs[place] - segments[own, BASE] :]
-        for entry in range(starts[0], min(starts[1], starts[0] + limit)):
-            row = mapped(segments, own, "vector_codes")[entry]
-            code = mapped(segments, own, "codes")[row]
-            slot = int64(code >> np.uint64(64 - bits))
-            while slots[slot] and codes[slots[slot] - 1] != code:
-                slot = (slot + 1) & (len(slots) - 1)
-            if not slots[slot]:
-                codes[terms], frequencies[terms] = code, _frequency(segments, own, row, summed)
-                terms += 1
-                slots[slot] = terms
-            places[size], columns[size] = place, slots[slot] - 1
-            counts[size] = mapped(segments, own, "vector_counts")[entry]
+        spans[place, 0], spans[place, 1] = starts[0], min(starts[1], starts[0] + limit)
+    size = terms = 0
+    for place in range(len(docs)):
+        for entry in range(spans[place, 0], spans[place, 1]):
+            places[size], columns[size] = (
+                place,
+                mapped(segments, owners[place], "vector_codes")[entry],
+            )
+            counts[size] = mapped(segments, owners[place], "vector_counts")[entry]
             size += 1
+    for at in range(size):
+        codes[at] = mapped(segments, owners[places[at]], "codes")[columns[at]]
+        frequencies[at] = _frequency(segments, owners[places[at]], columns[at], summed)
+    bits = int(np.log2(size + 1)) + 3
+    slots = np.zeros(1 << bits, np.int32)  # A hash table of columns, from 1.
+    for at in range(size):
+        slot = int64(codes[at] >> np.uint64(64 - bits))
+        while slots[slot] and codes[slots[slot] - 1] != codes[at]:
+            slot = (slot + 1) & (len(slots) - 1)
+        if not slots[slot]:
+            codes[terms], frequencies[terms] = codes[at], frequencies[at]
+            terms += 1
+            slots[slot] = terms
+        columns[at] = slots[slot] - 1
     return places[:size], columns[:size], counts[:size], codes[:terms], frequencies[:terms]
 
 

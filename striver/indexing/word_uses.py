@@ -8,7 +8,7 @@ import numpy as np
 
 from striver.core.arrays import Array, distinct, locate, ranges
 from striver.core.bitsets import add, empty_set, place_of
-from striver.core.kernels import Bools, Int32s, Int64s, UInt32s, int64, kernel
+from striver.core.kernels import Bools, Int32s, Int64s, UInt32s, formula, int64, kernel
 from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect
 from striver.indexing.addresses import Segments
@@ -54,9 +54,8 @@ def _live_uses(
     ends: UInt32s,
     enough: int,
 ) -> Int64s:
-    """In the one segment. Each term is read once, and in lower case, as in `_term_rows`."""
-    uses, term = np.zeros(len(spellings), np.int64), np.empty(TERM_BYTES, np.uint8)
-    words = mapped(segments, 0, "words")
+    """In the one segment. Each term is read once."""
+    uses, words = np.zeros(len(spellings), np.int64), mapped(segments, 0, "words")
     terms, rows = mapped(segments, 0, "terms"), mapped(segments, 0, "spelling_terms")
     read = empty_set(len(terms) // TERM_BYTES)
     for spelling in spellings:
@@ -64,10 +63,8 @@ def _live_uses(
         if place_of(read, row) >= 0:
             continue
         add(read, row, True)
-        for place in range(TERM_BYTES):
-            term[place] = LOWER_CASE[terms[row * TERM_BYTES + place]]
         last, counted = -1, 0
-        for position in positions_of(segments, 0, find_term(segments, 0, code_of(term))):
+        for position in positions_around(segments, 0, spelling):
             # The parts of a name share its position.
             if position != last and live[document_at(at_blocks, ends, position)]:
                 at = bisect(spellings, 0, len(spellings), words[position])
@@ -78,6 +75,18 @@ def _live_uses(
                 break
             last = int64(position)
     return uses
+
+
+@formula
+def positions_around(segments: Segments, segment: int, spelling: int) -> UInt32s:
+    """Those of its term, which include its own. In lower case, as in `_term_rows`."""
+    row, term = (
+        mapped(segments, segment, "spelling_terms")[spelling],
+        np.empty(TERM_BYTES, np.uint8),
+    )
+    for at in range(TERM_BYTES):
+        term[at] = LOWER_CASE[mapped(segments, segment, "terms")[row * TERM_BYTES + at]]
+    return positions_of(segments, segment, find_term(segments, segment, code_of(term)))
 
 
 def _has_live_term(segment: Segment, row: int, spelling: int | None = None) -> bool:

@@ -7,7 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from striver.core.records import DEPTH, Floats, Integers, Snapshot
+from striver.core.kernels import Bytes, Float64s, Table, int64, kernel
+from striver.core.records import DEPTH, Floats, Integers
+from striver.core.top import best
 from striver.ranking.click_memory import Beliefs
 from striver.ranking.features import Features, phi
 from striver.ranking.model import Model
@@ -39,8 +41,9 @@ def rank(ranker: Ranker, query_key: str, features: Features) -> Ranking:
     model = ranker if isinstance(ranker, Model) else None
     beliefs = model.beliefs(query_key, features) if model else None
     scores = beliefs.scores if beliefs else ranker.scores(query_key, features)
-    rows = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > -np.inf)]
-    return Ranking(rows, scores, beliefs, trained=bool(model and model.propensities))
+    return Ranking(
+        best(scores, len(scores)), scores, beliefs, trained=bool(model and model.propensities)
+    )
 
 
 class Rankings:
@@ -87,22 +90,28 @@ class ReciprocalRankFusion:
     weights: Mapping[str, float]
 
     def scores(self, query_key: str, features: Features) -> Floats:
-        fused = _fused(features.snapshot, self.weights)
-        return np.where(features.snapshot.ranks.any(axis=0), fused, -np.inf)
+        snapshot = features.snapshot
+        weights = np.array([self.weights.get(name, 1.0) for name in snapshot.backends], float)
+        return _fused(np.ascontiguousarray(snapshot.ranks), weights, False)
 
 
 class Toprank:
     """The best rank in any backend (Joachims 2002); agreement among them breaks ties."""
 
     def scores(self, query_key: str, features: Features) -> Floats:
-        snapshot = features.snapshot
-        absent = DEPTH + 1
-        best = np.where(snapshot.ranks > 0, snapshot.ranks, absent).min(axis=0, initial=absent)
-        agreement = _fused(snapshot, {}) / max(len(snapshot.backends), 1)
-        return np.where(best < absent, agreement - best, -np.inf)
+        ranks = np.ascontiguousarray(features.snapshot.ranks)
+        return _fused(ranks, np.full(len(ranks), 1 / max(len(ranks), 1)), True)
 
 
-def _fused(snapshot: Snapshot, weights: Mapping[str, float]) -> Floats:
-    by_backend = np.array([weights.get(name, 1.0) for name in snapshot.backends])
-    fused: Floats = by_backend @ _RECIPROCALS.take(snapshot.ranks)
-    return fused
+@kernel
+def _fused(ranks: Table[Bytes], weights: Float64s, less_best_rank: bool) -> Float64s:
+    """The weighted sum of each candidate's reciprocal ranks; minus infinity if it has none."""
+    scores = np.empty(ranks.shape[1])
+    for at in range(len(scores)):
+        fused, top = 0.0, DEPTH + 1
+        for backend in range(len(ranks)):
+            own = int64(ranks[backend, at])
+            fused += weights[backend] * _RECIPROCALS[own]
+            top = min(top, own if own else top)
+        scores[at] = fused - top * less_best_rank if top <= DEPTH else -np.inf
+    return scores

@@ -1,48 +1,38 @@
 """Candidates to the snapshot that is both ranked and logged."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from striver.core.arrays import Array
+from striver.core.arrays import NamedRows
 from striver.core.kernels import (
     Bytes,
     Float32s,
     Float64s,
     Int16s,
     Int64s,
-    Out,
     Table,
     UInt32s,
     formula,
     int64,
     kernel,
 )
-from striver.core.records import MEASURE_SCALE, Floats, Integers, Snapshot
+from striver.core.records import MEASURE_SCALE, Integers, Snapshot
 
 UNLISTED_SAMPLE = 20
 _LIMIT = int(np.iinfo(np.int16).max)
 
 
 def take_snapshot(
-    keys: list[str],
-    ranks: Mapping[str, Integers],
-    scores: Mapping[str, Floats],
-    signals: Mapping[str, Floats],
+    keys: list[str], ranks: NamedRows, scores: NamedRows, signals: NamedRows
 ) -> Snapshot:
     """Standardise each backend's scores within the query, and round all measures."""
-    backends, count = tuple(ranks), len(keys)
-    rank_rows = _table(ranks, count, np.uint8)
-    measures = np.empty((len(backends) + len(signals), count), np.int16)
-    score_rows = _table({name: scores[name] for name in backends}, count, np.float32)
-    _round_measures(rank_rows, score_rows, _table(signals, count, np.float32), measures)
-    return Snapshot(keys, backends, rank_rows, (*_score_names(backends), *signals), measures)
-
-
-def _table(rows: Mapping[str, Array], width: int, dtype: type[np.generic]) -> Array:
-    return np.array(list(rows.values()), dtype).reshape(len(rows), width)
+    measures = _round_measures(ranks.table, scores.table, signals.table)
+    return Snapshot(
+        keys, ranks.names, ranks.table, _score_names(ranks.names) + signals.names, measures
+    )
 
 
 @lru_cache(maxsize=64)
@@ -52,12 +42,10 @@ def _score_names(backends: tuple[str, ...]) -> tuple[str, ...]:
 
 @kernel
 def _round_measures(
-    ranks: Table[Bytes],
-    scores: Table[Float32s],
-    signals: Table[Float32s],
-    measures: Out[Table[Int16s]],
-) -> None:
-    count = measures.shape[1]
+    ranks: Table[Bytes], scores: Table[Float32s], signals: Table[Float32s]
+) -> Table[Int16s]:
+    count = ranks.shape[1]
+    measures = np.empty((len(scores) + len(signals), count), np.int16)
     for row in range(len(scores) * (count > 0)):
         known = _completed(scores[row], ranks[row])
         mean = squares = 0.0
@@ -72,6 +60,7 @@ def _round_measures(
     for row in range(len(signals)):
         for at in range(count):
             measures[len(scores) + row, at] = _rounded(signals[row, at])
+    return measures
 
 
 @formula

@@ -21,10 +21,10 @@ _NEWEST_SHARE = 0.05
 def field_signals(parts: Sequence[tuple[Matches, Array]]) -> dict[str, Array]:
     """For the documents of several indexes, in order: each field's quantile among them, from -0.5
     to 0.5 and 0 without a value; and their freshness."""
-    held: Counter[str] = Counter()
-    for matches, _ in parts:
-        held.update(_measurable_fields(matches.reader))
-    signals = {}
+    by_part = [_measurable_fields(matches.reader) for matches, _ in parts]
+    if not any(by_part):
+        return {}
+    held, signals = sum(by_part, Counter[str]()), {}
     for field, _ in held.most_common(MAX_FIELD_SIGNALS):
         values = np.concatenate([_highest(each.reader, docs, field) for each, docs in parts])
         known = np.sort(values[~np.isnan(values)])

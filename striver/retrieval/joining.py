@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
+from striver.indexing.cuts import likely_cuts
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
 from striver.indexing.spelling import terms_starting
@@ -67,6 +68,8 @@ def joined(
     words: Sequence[Word], names: Sequence[range], reader: IndexReader, neighbours: bool
 ) -> dict[range, Forms]:
     """The collection's words that equal a run of typed ones: a name's parts, or neighbours."""
+    if len(words) < 2:
+        return {}
     pairs = [
         range(place, place + 2)
         for place, (one, other) in enumerate(pairwise(words) if neighbours else ())
@@ -76,7 +79,7 @@ def joined(
     # Joined, 1.2 would be twelve.
     runs = [
         run
-        for run in (*names, *(_numbers(words) if len(words) > 1 else ()))
+        for run in (*names, *_numbers(words))
         if len(run) > 1 and not _is_short_number(words[run.start : run.stop])
     ]
     spellings = {run: "".join(words[at].folded for at in run) for run in (*pairs, *runs)}
@@ -96,7 +99,9 @@ def halves(word: Word, reader: IndexReader) -> Forms:
     text = word.folded
     if not (SHORTEST_SPLIT <= len(text) <= TERM_BYTES and text.isalpha()):
         return ()
-    pairs = [(text[:at], text[at:]) for at in range(1, len(text) - 1)]
+    pairs = [(text[:at], text[at:]) for at in likely_cuts(reader, text) if at < len(text) - 1]
+    if not pairs:
+        return ()
     known = reader.known_words([each for pair in pairs for each in (*pair, "_".join(pair))])
     forms: list[str | Phrase] = []
     for pair in pairs:
@@ -177,7 +182,8 @@ def _is_member(name: Phrase, reader: IndexReader) -> bool:
 
 def _numbers(words: Sequence[Word]) -> Iterator[range]:
     """The runs of words that are all digits, as in an ISBN that is typed with spaces."""
-    for is_number, run in groupby(range(len(words)), lambda at: words[at].folded.isdigit()):
+    are_numbers = [word.folded.isdigit() for word in words]
+    for is_number, run in groupby(range(len(words) * any(are_numbers)), are_numbers.__getitem__):
         if is_number:
             places = list(run)
             yield range(places[0], places[-1] + 1)

@@ -13,7 +13,7 @@ from striver.core.top import best
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
 from striver.indexing.recategorising import corrected_holders
-from striver.indexing.schema import TEXT, Field
+from striver.indexing.schema import Field
 from striver.retrieval.terms import QueryTerms
 from striver.retrieval.text_scores import (
     BM25,
@@ -23,13 +23,14 @@ from striver.retrieval.text_scores import (
     matching,
     norms,
     score_texts,
+    weigh_terms,
 )
 from striver.retrieval.versions import other_versions
 from striver.text.synonyms import Forms
-from striver.text.weighting import idf
 
 LEADERS = 150
 
+_NO_CREDITS = np.zeros((0, 0))
 _Value = TypeVar("_Value")
 
 
@@ -44,7 +45,7 @@ class Scores(NamedTuple):
     """The places of the best, best first, if the backend has found them already."""
 
 
-NO_SCORES = Scores(np.zeros(0, np.int64), np.zeros(0, np.float32))
+NO_SCORES = Scores(np.zeros(0, np.int64), np.zeros(0, np.float32), order=np.zeros(0, np.int64))
 
 
 class Matches:
@@ -69,14 +70,10 @@ class Matches:
         self.lookup = Lookup(reader, [*terms.words, *terms.hints])
         self.weights = np.array([*terms.words.values(), *terms.hints.values()], float)
         """Each term's weight in the query."""
-        self._statistics = self.lookup.statistics()
-        self.frequencies = self._statistics[0]
-        """By term: how many visible documents have it, whatever the filters."""
-        self.idf = idf(self.frequencies, len(reader))
-        if terms.variants:  # A rare spelling must not outweigh the one that was typed.
-            of_words = terms.credits(1.0) @ self.idf[: len(terms.words)]
-            self.idf = np.where(of_words > 0, of_words, self.idf)
-        self.importance = self.weights * self.idf
+        credits = terms.credits(1.0) if terms.variants else _NO_CREDITS
+        self._statistics, self.idf, self.importance = weigh_terms(
+            self.lookup.lists, self.weights, credits, *reader.population
+        )
         self.admitted = reader.live
         """By document: whether it may be a result."""
         self._meets_conditions = reader.live
@@ -90,6 +87,12 @@ class Matches:
             self._collapse_versions(pinned)
 
     @property
+    def frequencies(self) -> Array:
+        """By term: how many visible documents have it, whatever the filters."""
+        frequencies: Array = self._statistics[0]
+        return frequencies
+
+    @cached_property
     def docs(self) -> Array:
         """The documents that match, ascending."""
         return self._matching[1]
@@ -133,7 +136,8 @@ class Matches:
     @cached_property
     def bm25(self) -> Array:
         """Each matching document's BM25 score, over title and text as one field."""
-        return np.asarray(self.text_scores[BM25])
+        scores: Array = self.text_scores[BM25]
+        return scores
 
     @cached_property
     def leaders(self) -> Array:
@@ -142,9 +146,12 @@ class Matches:
 
     def scored(self, backend: Callable[["Matches"], Scores]) -> Scores:
         """A backend's scores, computed once however many ask for them."""
-        if backend not in self._scored:
-            self._scored[backend] = self._restrict(backend(self))
-        return self._scored[backend]
+        if (scores := self._scored.get(backend)) is None:
+            scores = backend(self)
+            if scores.docs is not self.docs and len(scores.docs):
+                scores = self._restrict(scores)
+            self._scored[backend] = scores
+        return scores
 
     def computed(self, compute: Callable[["Matches"], _Value]) -> _Value:
         """What a function makes of these matches, computed once however many ask for it."""
@@ -166,12 +173,11 @@ class Matches:
 
     def _among(self, admitted: Array) -> tuple[Bitset, Array]:
         needs_word = self.terms.needs_word
-        return matching(self.lookup.lists, TEXT, admitted) if needs_word else all_admitted(admitted)
+        return matching(self.lookup.lists, admitted) if needs_word else all_admitted(admitted)
 
     def _restrict(self, scores: Scores) -> Scores:
         """The scores of the documents that may be results."""
-        admits_all = self.admitted is self.reader.live and not self.reader.has_removed
-        if admits_all or scores.docs is self.docs:
+        if self.admitted is self.reader.live and not self.reader.has_removed:
             return scores
         admitted = self.admitted.take(scores.docs)
         return Scores(scores.docs[admitted], scores.values[admitted], scores.floor)
@@ -198,9 +204,7 @@ class Matches:
             holds = np.zeros(reader.size, bool)
             holds[shared] = True
             merits, lengths = np.zeros(len(shared), np.float32), dampings(reader)
-            add_bm25(
-                self.lookup.lists, TEXT, self.importance, lengths, all_admitted(holds)[0], merits
-            )
+            add_bm25(self.lookup.lists, self.importance, lengths, all_admitted(holds)[0], merits)
             order = np.lexsort((-merits, ~self.admitted[shared], groups))
             self._hidden = shared[order[1:][groups[order[1:]] == groups[order[:-1]]]]
             self.admitted[self._hidden] = False

@@ -6,8 +6,8 @@
 
 import numpy as np
 
-from striver.core.bitsets import add, empty_set, members, place_of
-from striver.core.kernels import Bools, Float64s, Int64s, Table, formula, kernel
+from striver.core.bitsets import add, count_below, count_members, empty_set, members, place_of
+from striver.core.kernels import Bools, Float64s, Int32s, Int64s, Table, formula, kernel
 from striver.core.sorted_lists import bisect
 from striver.indexing.passage_table import (
     DESCENDANTS,
@@ -89,18 +89,23 @@ def rough_scores(
             worths[term] += credits[term, word] * shares[word]
             covered += credits[term, word] * letters[word]
     scores, link_shares = np.zeros(len(passages)), np.zeros(len(passages))
-    for at in range(len(hits)):
-        passage, gain = hits[at, PASSAGE], 0.5
-        if hits[at, ROLE] == IN_TEXT:
-            gain = saturation(hits[at, COUNT], damping_of(facts, passage))
-        elif hits[at, ROLE] == IN_HEADING:
-            own = facts[passage, LETTERS]
-            gain += min(covered / own, 1) + (own == typed_letters) / 2
-        scores[place_of(found, passage)] += gain * worths[hits[at, HIT_TERM]]
-    for passage in linked:
-        link_shares[place_of(found, passage)] += 1 / (len(linked) + 1)
+    # Facts are far apart, and are read soonest in a loop that does little else.
+    dampings, sizes = np.empty(len(passages), np.float32), np.empty(len(passages), np.int32)
+    is_admitted = np.empty(len(passages), np.bool_)
     for at in range(len(passages)):
-        scores[at] = (scores[at] + link_shares[at]) * admitted[facts[passages[at], DOC]]
+        dampings[at], sizes[at] = damping_of(facts, passages[at]), facts[passages[at], LETTERS]
+        is_admitted[at] = admitted[facts[passages[at], DOC]]
+    for hit in hits:
+        at, gain = count_below(found, hit[PASSAGE]), 0.5
+        if hit[ROLE] == IN_TEXT:
+            gain = saturation(hit[COUNT], dampings[at])
+        elif hit[ROLE] == IN_HEADING:
+            gain += min(covered / sizes[at], 1) + (sizes[at] == typed_letters) / 2
+        scores[at] += gain * worths[hit[HIT_TERM]]
+    for passage in linked:
+        link_shares[count_below(found, passage)] += 1 / (len(linked) + 1)
+    for at in range(len(passages)):
+        scores[at] = (scores[at] + link_shares[at]) * is_admitted[at]
     return passages, scores, link_shares
 
 
@@ -180,7 +185,7 @@ def _by_passage(
     chosen = empty_set(len(facts))
     for passage in passages:
         add(chosen, passage, True)
-    members(chosen)
+    count_members(chosen)
     lasts, earlier = np.zeros(len(passages), np.int64), np.empty(len(hits), np.int64)
     is_below = np.zeros((len(passages), words), np.bool_)
     for hit in range(len(hits)):
@@ -252,7 +257,7 @@ def _word_pairs(
 
 
 @formula
-def _is_followed(lists: TermLists, one: Int64s, other: Int64s) -> bool:
+def _is_followed(lists: TermLists, one: Int32s, other: Int32s) -> bool:
     following, at = starts_of_matches(lists[other[LIST]])[other[FIRST] :][: other[COUNT]], 0
     for position in starts_of_matches(lists[one[LIST]])[one[FIRST] :][: one[COUNT]]:
         while at < len(following) and following[at] <= position:

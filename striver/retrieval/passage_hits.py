@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from striver.core.kernels import Bools, Float64s, Int64s, Table, UInt64s, formula, int64, kernel
+from striver.core.bitsets import Bitset, count_below
+from striver.core.kernels import (
+    Bools,
+    Float64s,
+    Int32s,
+    Int64s,
+    Table,
+    UInt64s,
+    formula,
+    kernel,
+)
 from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect, seek
 from striver.indexing.addresses import BASE as SEGMENT_BASE
@@ -12,7 +22,7 @@ from striver.indexing.passage_arrays import Role
 from striver.indexing.schema import FIELDS, METADATA
 from striver.indexing.term_lists import BASE, SEGMENT, TERM, TermLists, starts_of_matches
 
-Hits = Table[Int64s]
+Hits = Table[Int32s]
 """A row for each term and each span in which it stands."""
 HIT_TERM, PASSAGE, ROLE, COUNT, LIST, FIRST = range(6)
 """Its matches are `COUNT` of those in a row of the term lists, from the `FIRST` on."""
@@ -24,38 +34,46 @@ _MOST_POSITIONS = 8000
 
 @kernel
 def find_hits(
-    segments: Segments, lists: TermLists, terms: int, best_docs: Int64s
+    segments: Segments,
+    starts: Bitset,
+    codes: Int32s,
+    bases: Int64s,
+    lists: TermLists,
+    terms: int,
+    best_docs: Int64s,
 ) -> tuple[Hits, Float64s]:
-    """The hits, and by term about how many passages have it.
+    """The hits in these `Spans`, and by term about how many passages have it.
 
     A very common word is read in all titles and headings, but only in the best documents' texts.
     """
-    hits, size, frequencies = np.empty((1024, 6), np.int64), 0, np.zeros(terms)
+    room, size, frequencies = 0, 0, np.zeros(terms)
+    for row in lists:
+        room += min(len(starts_of_matches(row)), len(codes))
+    hits = np.empty((room, 6), np.int32)
     for number in range(len(lists)):
         row = lists[number]
-        segment, positions = row[SEGMENT], starts_of_matches(row)
-        starts, codes = (
-            mapped(segments, segment, "span_starts"),
-            mapped(segments, segment, "span_codes"),
-        )
-        at = span = in_text = read = 0
+        segment, term, positions = row[SEGMENT], row[TERM], starts_of_matches(row)
+        after, last = bases[segment] + 1, -1
+        at = count = in_text = read = 0
         while at < len(positions):
-            span = seek(starts, span, int64(positions[at]) + 1)
-            passage, role = codes[span - 1] // _ROLES, codes[span - 1] % _ROLES
-            if role == IN_TEXT and len(positions) > _MOST_POSITIONS:
-                doc = mapped(segments, segment, "passage_docs")[passage]
-                after = mapped(segments, segment, "fences")[doc * FIELDS + METADATA]
-                if positions[at] < after and not _is_among(best_docs, row[BASE] + doc):
-                    at = seek(positions, at, after)
+            span = count_below(starts, after + positions[np.uint64(at)]) - 1
+            passage, role = divmod(np.uint32(codes[np.uint64(span)]), np.uint32(_ROLES))
+            if len(positions) > _MOST_POSITIONS and role == IN_TEXT and span != last:
+                doc = mapped(segments, segment, "passage_docs")[
+                    passage - segments[segment, PASSAGE_BASE]
+                ]
+                end = mapped(segments, segment, "fences")[doc * FIELDS + METADATA]
+                if positions[at] < end and not _is_among(best_docs, row[BASE] + doc):
+                    at = seek(positions, at, end)
                     continue
-            end = seek(positions, at + 1, starts[span]) if span < len(starts) else len(positions)
-            if size == len(hits):
-                hits = _doubled(hits)
-            hit = hits[size]
-            hit[HIT_TERM], hit[PASSAGE] = row[TERM], segments[segment, PASSAGE_BASE] + passage
-            hit[ROLE], hit[COUNT], hit[LIST], hit[FIRST] = role, end - at, number, at
-            size, in_text, read, at = size + 1, in_text + (role == IN_TEXT), read + end - at, end
-        frequencies[row[TERM]] += in_text * len(positions) / max(read, 1)
+            # A further match in the same span writes its hit again, which needs no branch.
+            is_new, last = span != last, span
+            size, count = size + is_new, count * (not is_new) + 1
+            in_text, read, at = in_text + (is_new & (role == IN_TEXT)), read + 1, at + 1
+            hit = hits[np.uint64(size - 1)]
+            hit[HIT_TERM], hit[PASSAGE], hit[ROLE] = term, passage, role
+            hit[COUNT], hit[LIST], hit[FIRST] = count, number, at - count
+        frequencies[term] += in_text * len(positions) / max(read, 1)
     return hits[:size], frequencies
 
 
@@ -65,15 +83,6 @@ def _is_among(docs: Int64s, doc: int) -> bool:
     for at in range(len(docs)):
         found |= docs[at] == doc
     return found
-
-
-@formula
-def _doubled(hits: Hits) -> Hits:
-    larger = np.empty((2 * len(hits), hits.shape[1]), np.int64)
-    source, target = hits.reshape(-1), larger.reshape(-1)
-    for at in range(len(source)):
-        target[at] = source[at]
-    return larger
 
 
 @kernel

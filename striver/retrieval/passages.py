@@ -57,7 +57,9 @@ class PassageScores:
         reader, terms, lists = matches.reader, matches.terms, matches.lookup.lists
         segments, table, topic = reader.addresses, reader.passages, terms.query.topic
         best_docs = matches.docs.take(matches.leaders[:_BEST_TEXTS])
-        hits, frequencies = find_hits(segments, lists, len(matches.weights), best_docs)
+        hits, frequencies = find_hits(
+            segments, *table.spans, lists, len(matches.weights), best_docs
+        )
         letters = squeezed(topic)
         linked = places_called(segments, hashes([letters]), reader.live) if letters else _NOTHING
         credits = terms.credits(_VARIANT_CREDIT)

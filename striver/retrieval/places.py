@@ -1,11 +1,10 @@
 """Documents as results: each with a snippet from its best passage, and links to its places."""
 
-from urllib.parse import quote
-
 import numpy as np
 
 from striver.core.arrays import Array
 from striver.core.documents import Place, Preview
+from striver.core.escaping import escaper
 from striver.indexing.passage_arrays import Locator
 from striver.indexing.passage_table import PassageTable
 from striver.indexing.snippets import Focus, excerpts
@@ -21,6 +20,7 @@ NEAR_BYTES = 600
 _FURTHER_SHARE = 0.5  # Of the best passage's score.
 _NOWHERE, _TOP = Locator(), (Place(),)
 """Of a document that is not cut into passages."""
+_in_fragment, _in_directive = escaper("!$&'()*+,;=:@/?"), escaper("", dash="%2D")
 _QUOTED_WORDS, _CONTEXT_WORDS, _READ_BYTES = 8, 4, 400
 
 
@@ -101,7 +101,7 @@ def anchor_fragment(locator: Locator) -> str:
     """A page of a PDF, else the anchor."""
     if locator.page:
         return f"page={locator.page}"
-    return locator.anchor and quote(locator.anchor, "!$&'()*+,;=:@/?")
+    return locator.anchor and _in_fragment(locator.anchor)
 
 
 def fragment_of(
@@ -121,4 +121,4 @@ def _quotation(text: str) -> str:
     parts = [" ".join(line[:_QUOTED_WORDS])]
     if len(line) < _QUOTED_WORDS and following:
         parts.append(" ".join(following[:_CONTEXT_WORDS]))
-    return ",-".join(quote(part, "").replace("-", "%2D") for part in parts)
+    return ",-".join(map(_in_directive, parts))

@@ -3,9 +3,11 @@
 import numpy as np
 
 from striver.core.kernels import Float32s, Float64s, Int64s, kernel
+from striver.core.sorted_lists import in_order, tally
 from striver.indexing.addresses import Segments
 from striver.indexing.postings import occurrences, position_in, term_in, title_and_text
-from striver.indexing.term_lists import TermLists
+from striver.indexing.schema import TEXT
+from striver.indexing.term_lists import BASE, TERM, TermLists, docs_of
 from striver.retrieval.matches import Matches, Scores
 from striver.retrieval.text_scores import dampings
 from striver.text.weighting import saturation
@@ -35,7 +37,17 @@ def _raised(
     leaders: Int64s,
 ) -> Float32s:
     raised, gains = scores.copy(), np.zeros(len(rarity))
-    for place in leaders:
+    places, words = in_order(leaders.copy()), np.zeros(len(leaders), np.float32)
+    leading = np.empty_like(places)
+    for at in range(len(places)):
+        leading[at] = docs[places[at]]
+    for row in lists:
+        if row[TERM] < len(rarity):
+            tally(docs_of(row, TEXT), row[BASE], leading, 1.0, words)
+    for leader in range(len(places)):
+        if words[leader] < 2:
+            continue
+        place = places[leader]
         segment, before, _, after = title_and_text(segments, docs[place])
         found = occurrences(lists, segment, before, after, len(rarity))
         for at in range(1, len(found)):

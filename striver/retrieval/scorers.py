@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from striver.indexing.schema import TEXT, Field
-from striver.indexing.term_lists import statistics
+from striver.indexing.schema import Field
 from striver.indexing.term_vectors import lists_with
 from striver.retrieval.feedback import telling_terms
 from striver.retrieval.matches import Matches, Scores
@@ -11,15 +10,16 @@ from striver.retrieval.text_scores import (
     DIRICHLET,
     DIVERGENCE,
     TFIDF,
-    add_bm25,
     dampings,
-    matching,
+    score_field,
+    with_further_terms,
 )
-from striver.text.weighting import idf
 
 FEEDBACK_DOCUMENTS = 5
 FEEDBACK_TERMS = 12
 FEEDBACK_WEIGHT = 0.7
+
+_LENGTHS = [f"length_{field.name}" for field in Field]
 
 
 def bm25(matches: Matches) -> Scores:
@@ -35,14 +35,9 @@ def title(matches: Matches) -> Scores:
 
 
 def field_bm25(matches: Matches, field: Field) -> Scores:
-    reader, lookup = matches.reader, matches.lookup
-    found, docs = matching(lookup.lists, int(field), matches.admitted)
-    scores = np.zeros(len(docs), np.float32)
-    if len(docs):
-        importance = matches.weights * idf(lookup.statistics(field)[0], len(reader))
-        lengths = dampings(reader, f"length_{field.name}")
-        add_bm25(lookup.lists, int(field), importance, lengths, found, scores)
-    return Scores(docs, scores)
+    reader, query = matches.reader, (matches.lookup.lists, int(field), matches.weights)
+    lengths = dampings(reader, _LENGTHS[field])
+    return Scores(*score_field(*query, *reader.population, lengths, matches.admitted))
 
 
 def divergence(matches: Matches) -> Scores:
@@ -70,9 +65,6 @@ def expansion(matches: Matches) -> Scores:
         return Scores(matches.docs, matches.bm25)
     shares = np.square(matches.bm25.take(first), dtype=float)
     codes, weights = telling_terms(reader, matches.docs.take(first), shares, FEEDBACK_TERMS)
-    lists = lists_with(reader.addresses, codes)
-    frequencies = statistics(lists, len(codes), TEXT, reader.live, reader.has_removed)[0]
-    weights *= idf(frequencies, len(reader)) * (FEEDBACK_WEIGHT * sum(matches.weights.tolist()))
-    scores = matches.bm25.copy()
-    add_bm25(lists, TEXT, weights, dampings(reader), matches.doc_set, scores)
-    return Scores(matches.docs, scores)
+    weights *= FEEDBACK_WEIGHT * sum(matches.weights.tolist())
+    further = lists_with(reader.addresses, codes), weights, *reader.population, dampings(reader)
+    return Scores(matches.docs, with_further_terms(*further, matches.doc_set, matches.bm25))

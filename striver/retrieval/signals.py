@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from striver.core.arrays import Array, locate
-from striver.indexing.schema import TEXT, squeezed
+from striver.indexing.schema import squeezed
 from striver.retrieval import word_signals
 from striver.retrieval.matches import Matches
 from striver.retrieval.passages import GROUPS, PassageScores
@@ -125,6 +125,6 @@ def pooled_bm25(parts: Sequence[tuple[Matches, Array]]) -> Array:
         chosen[docs] = True
         scores.append(np.zeros(len(docs), np.float32))
         importance, found = matches.weights * rarity, all_admitted(chosen)[0]
-        add_bm25(matches.lookup.lists, TEXT, importance, dampings, found, scores[-1])
+        add_bm25(matches.lookup.lists, importance, dampings, found, scores[-1])
     pooled = np.concatenate(scores)
     return (pooled - pooled.mean()) / (pooled.std() or 1) if len(pooled) else pooled

@@ -73,13 +73,21 @@ def smoothed(merits: Float64s, cosines: Table[Float32s], unit: float) -> Float64
 def term_cosines(reader: IndexReader, docs: Array) -> Array:
     """The TF-IDF cosine of each two different documents, over their most repeated terms."""
     places, columns, counts, _, frequencies = term_vectors(reader, docs, TERMS_READ)
-    return _cosines(places, columns, counts, idf(frequencies, reader.size), len(docs))
+    return _cosines(places, columns, counts, frequencies, reader.size, len(docs))
 
 
 @kernel
 def _cosines(
-    places: Int64s, columns: Int64s, counts: UInt16s, rarity: Float64s, size: int
+    places: Int64s,
+    columns: Int64s,
+    counts: UInt16s,
+    frequencies: Float64s,
+    documents: int,
+    size: int,
 ) -> Table[Float32s]:
+    rarity = np.empty(len(frequencies))
+    for term in range(len(rarity)):
+        rarity[term] = idf(frequencies[term], documents)
     weights, squares = np.empty(len(places)), np.zeros(size)
     for at in range(len(places)):
         weights[at] = log_count(counts[at]) * rarity[columns[at]]

@@ -7,8 +7,16 @@ from striver.core.bitsets import Bitset, add, empty_set, members, place_of
 from striver.core.kernels import Bools, Float32s, Float64s, Int64s, Out, Table, formula, kernel
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import TEXT
-from striver.indexing.term_lists import BASE, TERM, TermLists, counts_of, docs_of
-from striver.text.weighting import damping, log_count, saturation
+from striver.indexing.term_lists import (
+    BASE,
+    TERM,
+    TermLists,
+    counts_of,
+    docs_of,
+    field_statistics,
+    holders_of,
+)
+from striver.text.weighting import damping, idf, log_count, saturation
 
 BM25, DIVERGENCE, DIRICHLET, TFIDF = range(4)
 """The rows of the scores, and the columns of the norms."""
@@ -68,8 +76,38 @@ def query_weight(repeats: float, rarity: float) -> float:
 
 
 @kernel
-def matching(lists: TermLists, field: int, admitted: Bools) -> tuple[Bitset, Int64s]:
-    """The admitted documents that have a term in a field: as a set, and ascending."""
+def weigh_terms(
+    lists: TermLists,
+    weights: Float64s,
+    credits: Table[Float64s],
+    live: Bools,
+    has_removed: bool,
+    documents: int,
+) -> tuple[Table[Float64s], Float64s, Float64s]:
+    """The terms' statistics, their IDF, and that times their weights.
+
+    A rare spelling must not outweigh the one that was typed, so it has the IDF of the words that it
+    has `credits` for.
+    """
+    statistics = field_statistics(lists, len(weights), TEXT, live, has_removed)
+    rarity, importance = np.empty(len(weights)), np.empty(len(weights))
+    for term in range(len(weights)):
+        of_words = 0.0
+        for word in range(credits.shape[1]):
+            of_words += credits[term, word] * idf(statistics[0, word], documents)
+        rarity[term] = of_words if of_words > 0 else idf(statistics[0, term], documents)
+        importance[term] = weights[term] * rarity[term]
+    return statistics, rarity, importance
+
+
+@kernel
+def matching(lists: TermLists, admitted: Bools) -> tuple[Bitset, Int64s]:
+    """The admitted documents that have a term: as a set, and ascending."""
+    return _holders(lists, TEXT, admitted)
+
+
+@formula
+def _holders(lists: TermLists, field: int, admitted: Bools) -> tuple[Bitset, Int64s]:
     found = empty_set(len(admitted))
     for row in lists:
         base = row[BASE]
@@ -88,15 +126,73 @@ def all_admitted(admitted: Bools) -> tuple[Bitset, Int64s]:
 
 
 @kernel
+def score_field(
+    lists: TermLists,
+    field: int,
+    weights: Float64s,
+    live: Bools,
+    has_removed: bool,
+    documents: int,
+    dampings: Float32s,
+    admitted: Bools,
+) -> tuple[Int64s, Float32s]:
+    """The admitted documents that have a term in a field, and their BM25 by that field alone."""
+    found, docs = _holders(lists, field, admitted)
+    scores = np.zeros(len(docs), np.float32)
+    importance = _times_idf(weights, lists, field, live, has_removed, documents)
+    _add_bm25(lists, field, importance, dampings, found, scores)
+    return docs, scores
+
+
+@kernel
+def with_further_terms(
+    lists: TermLists,
+    weights: Float64s,
+    live: Bools,
+    has_removed: bool,
+    documents: int,
+    dampings: Float32s,
+    found: Bitset,
+    scores: Float32s,
+) -> Float32s:
+    """The BM25 of a set's documents, with that of these terms added."""
+    raised, importance = (
+        scores.copy(),
+        _times_idf(weights, lists, TEXT, live, has_removed, documents),
+    )
+    _add_bm25(lists, TEXT, importance, dampings, found, raised)
+    return raised
+
+
+@formula
+def _times_idf(
+    weights: Float64s, lists: TermLists, field: int, live: Bools, has_removed: bool, documents: int
+) -> Float64s:
+    importance = np.zeros(len(weights))
+    for row in lists:
+        importance[row[TERM]] += holders_of(row, field, live, has_removed)
+    for term in range(len(weights)):
+        importance[term] = weights[term] * idf(importance[term], documents)
+    return importance
+
+
+@kernel
 def add_bm25(
+    lists: TermLists, importance: Float64s, dampings: Float32s, found: Bitset, scores: Out[Float32s]
+) -> None:
+    """To the scores of a set's documents. `importance` is by term, IDF included."""
+    _add_bm25(lists, TEXT, importance, dampings, found, scores)
+
+
+@formula
+def _add_bm25(
     lists: TermLists,
     field: int,
     importance: Float64s,
     dampings: Float32s,
     found: Bitset,
-    scores: Out[Float32s],
+    scores: Float32s,
 ) -> None:
-    """To the scores of a set's documents. `importance` is by term, IDF included."""
     for row in lists:
         docs, counts = docs_of(row, field), counts_of(row, field)
         base, weight = row[BASE], np.float32(importance[row[TERM]])

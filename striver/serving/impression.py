@@ -24,18 +24,19 @@ def pending_id(search: Interleaved, keys: list[str]) -> str:
 def new_impression(search: Interleaved, keys: list[str], ids: list[str]) -> Impression:
     """`keys` and `ids` name the results in the search's slots."""
     request, candidates, experiment = search.request, search.candidates, search.experiment
-    rows, flag = np.array([row for row, _ in search.slots], np.intp), search.flag
+    listed, teams = zip(*search.slots, strict=True) if keys else ((), ())
+    rows, flag = np.array(listed, np.intp), search.flag
     listing = Listing(
         keys=keys,
         ids=ids,
-        teams=[team for _, team in search.slots],
+        teams=list(teams),
         method=experiment.method if experiment else "single",
         rankers=experiment.rankers if experiment else (search.deployment.live,),
         ranker_ranks=[ranks_in(order, rows, len(candidates.keys)) for order in search.orders],
         arm=search.arm,
         seed=search.seed,
         draws=search.draws,
-        milliseconds={name: round(s * 1000, 2) for name, s in candidates.seconds.items()},
+        milliseconds={name: round(s * 100_000) / 100 for name, s in candidates.seconds.items()},
         failures=candidates.failures,
     )
     return Impression(

@@ -162,7 +162,8 @@ class Searcher:
             depth=max(DEPTH, min(request.window.end, SORTED_DEPTH)),
         )
         rankings = Rankings(candidates, search.query_key)
-        return Retrieved(**vars(search), candidates=candidates, rankings=rankings)
+        key = search.dedup_key_with(candidates)
+        return Retrieved(**vars(search), candidates=candidates, rankings=rankings, dedup_key=key)
 
     def resume(self, search: Retrieved) -> Listed | None:
         """The stored list that this request continues, unless it is known to be another's."""
@@ -336,6 +337,7 @@ class Searcher:
         """The visitor's list without the topic: as it was logged, else as it would be made."""
         request = replace(search.request, topic=None, window=Window())
         whole = replace(Retrieved(**search.retrieved_fields()), request=request)
+        whole.dedup_key = whole.dedup_key_with(whole.candidates)
         with suppress(StoreUnavailable), self.breaker:
             since = request.time - REPEAT_SECONDS
             if request.visitor and (stored := self._store.log.find_repeat(whole.dedup_key, since)):
@@ -357,6 +359,8 @@ class Searcher:
         reader: IndexReader,
         query_keys: list[str],
     ) -> tuple[Mask, dict[str, int]]:
+        if not any(map(deployment.rules.concern, query_keys)):
+            return self._mask_for(request, reader, deployment.rules.always), {}
         blocked = reduce(frozenset.union, map(deployment.rules.blocked, query_keys))
         mask = self._mask_for(request, reader, blocked)
         pins = (deployment.rules.pinned(key, mask.reader) for key in reversed(query_keys))
@@ -400,7 +404,7 @@ class Searcher:
 
 def _pins_that_hold(search: Masked) -> Mapping[str, int]:
     """None in a sorted list, and none for a document that the filters leave out."""
-    if search.sort or (within := search.selected.within) is None:
+    if not search.pins or search.sort or (within := search.selected.within) is None:
         return {} if search.sort else search.pins
     docs = search.mask.reader.find(list(search.pins))
     return {key: rank for key, rank in search.pins.items() if key not in docs or within[docs[key]]}

@@ -1,9 +1,10 @@
 """What a search asks for."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from striver.core.errors import StriverError
+from striver.core.immutable import immutable
 from striver.core.records import DEPTH, PAGE_SIZE, Origin
 from striver.ranking.rankers import Ranker
 from striver.serving.deployment import Deployment
@@ -15,7 +16,7 @@ SORTED_DEPTH = 10_000
 """How far a list goes that is sorted or browsed, since it needs no ranking."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Window:
     """Which page of a list to show."""
 
@@ -43,7 +44,7 @@ class Window:
         return self.start + self.size
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class SearchRequest:
     """A request for one page of results."""
 

@@ -1,10 +1,11 @@
 """One page of results, as the pages, the API, the command and Python callers get it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from striver.core.documents import Place, Preview, Version
+from striver.core.immutable import immutable
 from striver.core.keys import safe_url
 from striver.core.records import DEPTH
 from striver.serving.request import SORTED_DEPTH
@@ -13,7 +14,7 @@ from striver.serving.stages import Listed
 from striver.text.reading import describe
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Result:
     """One result. Its title and snippet are plain text; `preview` has the matches in them."""
 
@@ -62,7 +63,7 @@ class Result:
         return place.link if isinstance(place, Version) else place.link_in(self.url)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Results:
     """A page of results; it can be iterated and indexed like a list of them."""
 

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from striver.core.documents import Answer
@@ -87,33 +88,7 @@ class Matched(Masked):
     """Waits for the remote engines."""
     suggestion: str | None
 
-
-@dataclass
-class Retrieved(Matched):
-    candidates: Candidates
-    rankings: Rankings
-
-    @property
-    def flag(self) -> str | None:
-        """Why its clicks must neither train a model nor count in a verdict."""
-        request = self.request
-        reasons = {
-            "filtered": request.topic or request.like or self._is_filtered_to_nothing,
-            "robot": request.robot,
-            REDIRECTED: self.is_redirected,
-            "sorted": self.sort,
-            "degraded": self.candidates.failures,
-            "entered at a later page": request.window.start and not request.pending,
-        }
-        return next((reason for reason, holds in reasons.items() if holds), None)
-
-    @property
-    def _is_filtered_to_nothing(self) -> bool:
-        """Its words may well have results, so it is no failed search."""
-        return bool(self.selected.selection.filters and not self.candidates.keys)
-
-    @property
-    def dedup_key(self) -> int:
+    def dedup_key_with(self, candidates: Candidates) -> int:
         """What a visitor's repeated searches share, as long as they would get the same list."""
         request = self.request
         asked = (
@@ -127,12 +102,44 @@ class Retrieved(Matched):
             self.is_redirected,
             *request.filters,  # The logged text does not tell them from the box's wider ones.
         )
-        documents = self.mask.reader.version, self.candidates.remote_state
-        state = documents, sorted(self.candidates.failures), self.deployment.revision
+        documents = self.mask.reader.version, candidates.remote_state
+        state = documents, sorted(candidates.failures), self.deployment.revision
         return stable_number(request.visitor, request.principals, request.robot, asked, state)
 
+
+@dataclass
+class Retrieved(Matched):
+    candidates: Candidates
+    rankings: Rankings
+    dedup_key: int
+
+    @property
+    def flag(self) -> str | None:
+        """Why its clicks must neither train a model nor count in a verdict."""
+        request = self.request
+        if request.topic or request.like or self._is_filtered_to_nothing:
+            return "filtered"
+        if request.robot:
+            return "robot"
+        if self.is_redirected:
+            return REDIRECTED
+        if self.sort:
+            return "sorted"
+        if self.candidates.failures:
+            return "degraded"
+        return "entered at a later page" if request.window.start and not request.pending else None
+
+    @property
+    def _is_filtered_to_nothing(self) -> bool:
+        """Its words may well have results, so it is no failed search."""
+        return bool(self.selected.selection.filters and not self.candidates.keys)
+
     def retrieved_fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Retrieved.__dataclass_fields__}
+        return dict(zip(_RETRIEVED, _retrieved(self), strict=True))
+
+
+_RETRIEVED = tuple(Retrieved.__dataclass_fields__)
+_retrieved = attrgetter(*_RETRIEVED)
 
 
 @dataclass

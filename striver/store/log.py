@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sql
@@ -16,7 +17,8 @@ from striver.store.driver import Executor, Rows
 from striver.store.schema import clicks, details, impressions
 
 _BATCH = 500
-_PLAIN = [name for name in Impression.__slots__ if name in impressions.c]
+_PLAIN = [name for name in Impression.__match_args__ if name in impressions.c]
+_plain = attrgetter(*_PLAIN)
 _WHOLE = sql.select(impressions, details.c.listing).join(
     details, details.c.impression == impressions.c.number
 )
@@ -29,8 +31,10 @@ _BY_DEDUP_KEY = _WHOLE.where(
 ).order_by(impressions.c.number.desc())
 _LOCK_DEDUP_KEY = sql.text("SELECT pg_advisory_xact_lock(:dedup_key)")
 _CLICKS = sql.select(clicks).where(clicks.c.impression == sql.bindparam("number"))
-_ADD_IMPRESSION = impressions.insert().returning(impressions.c.number)
-_ADD_DETAILS, _ADD_CLICK = details.insert(), clicks.insert()
+_NUMBER = sql.select(impressions.c.number).where(impressions.c.id == sql.bindparam("id"))
+_ADD_IMPRESSION, _ADD_CLICK = impressions.insert(), clicks.insert()
+# For RETURNING, SQLite would make a temporary table.
+_ADD_DETAILS = details.insert().values(impression=_NUMBER.scalar_subquery())
 _UPDATE = impressions.update().where(impressions.c.number == sql.bindparam("which"))
 _EXTEND_SEEN = (
     impressions.update()
@@ -211,11 +215,12 @@ class Log:
         packed: dict[str, bytes | None],
         dedup_key: int | None,
     ) -> None:
-        values = {name: getattr(impression, name) for name in _PLAIN}
+        values = dict(zip(_PLAIN, _plain(impression), strict=True))
         values.update(dedup_key=dedup_key, arm=impression.listing.arm, click_count=0)
-        ((number,),) = connection.execute(_ADD_IMPRESSION, values).fetchall()
-        connection.execute(_ADD_DETAILS, {"impression": number, **packed})
+        connection.execute(_ADD_IMPRESSION, values)
+        connection.execute(_ADD_DETAILS, {"id": impression.id, **packed})
         if impression.clicks:
+            ((number,),) = connection.execute(_NUMBER, {"id": impression.id}).fetchall()
             self._add_clicks(connection, number, impression, impression.clicks)
 
     def _add_clicks(

@@ -1,5 +1,6 @@
 """A database in one SQLite file, with a write-ahead log."""
 
+import os
 import sqlite3
 import stat
 import threading
@@ -27,7 +28,7 @@ _LONGEST_LOG_PAGES = 8000
 
 class SqliteDriver:
     def __init__(self, file: Path, patience: float) -> None:
-        self._file = file
+        self._file, self._path = file, str(file)
         self._log_file = Path(f"{file.resolve()}-wal")  # SQLite follows links to name it.
         self._patience = patience
         self._writer = _WriterQueue(2 * patience)
@@ -167,7 +168,7 @@ class SqliteDriver:
     def _check_file(self) -> None:
         """An open connection would go on writing to a deleted file, and report success."""
         try:
-            status = self._file.stat()
+            status = os.stat(self._path)  # noqa: PTH116
         except FileNotFoundError:
             raise DatabaseDamaged(f"{self._file} is missing") from None
         except OSError as error:

@@ -14,6 +14,7 @@ _WHERE = {
     "categories": " as a category",
 }
 _VERBS = {"+": "with", "-": "without", "": "preferring"}
+_MAY_NEED_WORDS = re.compile(r"[^\w .]|AND|OR|NOT")
 _LIKE_A_FIELD = re.compile(r"(?<!\S)-?([^\W\d]\w+):(?=[\w\"“])")
 _LIKE_AN_OPERATOR = re.compile(r"(?<!\S)(-[\w\"“]\S*|(?:AND|OR|NOT)(?!\S))")
 _QUOTED = re.compile(r"[\"“][^\"”]*[\"”]")
@@ -25,7 +26,7 @@ def describe(
     query: Query, unexpanded: Container[Clause] = (), filters: Sequence[Filter] = ()
 ) -> tuple[str, ...]:
     """Such as ("“vpn”", "without “windows”"). An `unexpanded` prefix was searched as a word."""
-    if query.plain:
+    if query.plain or not (filters or _MAY_NEED_WORDS.search(query.text)):
         return ()
     free = " ".join(clause.value for clause in query.free)
     conditions = [

@@ -5,10 +5,11 @@ Local search, remote engines, spelling, embeddings and the query's key all read 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from striver.core.errors import StriverError
+from striver.core.immutable import immutable
 
 MAX_QUERY_CHARACTERS = 16_000
 MAX_SEARCHED_CHARACTERS = 4_096
@@ -38,7 +39,7 @@ _WORD_CHARACTER = re.compile(r"\w")
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f\ud800-\udfff]+")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Clause:
     """Words, a quoted phrase or a prefix. `written` is how it stands in the text, at `start`."""
 
@@ -74,7 +75,7 @@ class Condition(NamedTuple):
     clauses: tuple[Clause, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Query:
     """A parsed query. `clauses` are all of them, in order; the free ones only rank."""
 

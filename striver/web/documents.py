@@ -3,11 +3,12 @@
 import posixpath
 from collections.abc import Callable
 from functools import cache, partial
-from urllib.parse import quote_plus, unquote, urlencode, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 from flask import Blueprint, render_template, request, url_for
 
 from striver.core.documents import Document, EngineCopy, Place
+from striver.core.escaping import escaper
 from striver.core.keys import safe_url
 from striver.core.signing import same
 from striver.indexing.reader import IndexReader
@@ -23,17 +24,20 @@ from striver.web.visitors import give_cookie
 blueprint = Blueprint("documents", __name__)
 blueprint.after_request(give_cookie)
 
+_in_query = escaper("", space="+")
 _LONGEST_QUERY = 200  # It is in each link of a page of results.
 _PLACE_ARGUMENTS = ("q", "passage", "words")
 
 
 def place_arguments(query: str) -> Callable[[Place], str]:
     """Gives what a click link adds, so that `document_url` leads to a place."""
-    start = f"&q={quote_plus(query[:_LONGEST_QUERY])}" if query else ""
+    start = f"&q={_in_query(query[:_LONGEST_QUERY])}" if query else ""
 
     def arguments(place: Place) -> str:
+        if not (place.fragment or place.passage):
+            return start
         words = place.fragment.partition(":~:text=")[2].partition(",")[0]
-        words = words and f"&words={quote_plus(unquote(words)[:_LONGEST_QUERY])}"
+        words = words and f"&words={_in_query(unquote(words)[:_LONGEST_QUERY])}"
         return start + (f"&passage={place.passage}" if place.passage else "") + words
 
     return arguments

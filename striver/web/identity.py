@@ -1,14 +1,13 @@
 """Who makes the current request, and what they may do. `authentication` finds that out."""
 
-from dataclasses import dataclass
-
 from flask import abort, g
 
 from striver.core.errors import BadCredentials
+from striver.core.immutable import immutable
 from striver.core.principals import Role
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Caller:
     user: str | None = None
     principals: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from datetime import UTC, datetime
+from functools import cache
 
 import orjson
 import prometheus_client as prometheus
@@ -28,14 +29,14 @@ class Monitor:
         self._next_check = 0.0
         self._fault = False
         self._registry = registry = prometheus.CollectorRegistry()
-        self._requests = prometheus.Histogram(
+        requests = prometheus.Histogram(
             "striver_request_seconds",
             "Time until a response starts.",
             ["route", "status"],
             buckets=_SECONDS,
             registry=registry,
         )
-        self._searches = prometheus.Counter(
+        searches = prometheus.Counter(
             "striver_searches",
             "Searches, by whether they were logged.",
             ["logged"],
@@ -44,6 +45,7 @@ class Monitor:
         self._failures = prometheus.Counter(
             "striver_source_failures", "Missing or partial answers.", ["source"], registry=registry
         )
+        self._requests, self._searches = cache(requests.labels), cache(searches.labels)
         app.extensions["monitor"] = self
         app.before_request(self._start)
         app.after_request(self._finish)
@@ -75,9 +77,9 @@ class Monitor:
                         self._files.mend()
                 elif self._fault:
                     return
-                self._requests.labels(route, status).observe(seconds)
+                self._requests(route, status).observe(seconds)
                 if (results := g.get("results")) is not None:
-                    self._searches.labels("yes" if results.impression else "no").inc()
+                    self._searches("yes" if results.impression else "no").inc()
                     for source in results.failures:
                         self._failures.labels(source).inc()
                 self._fault = False

@@ -99,6 +99,8 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         for name, value in self._options.items():
             self.cfg.set(name, value)
+        # Each request reads dozens, which gunicorn would look for in three steps.
+        self.cfg.__dict__.update({name: each.get() for name, each in self.cfg.settings.items()})
 
     def load(self) -> object:
         return self._app

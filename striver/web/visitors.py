@@ -5,6 +5,7 @@ import re
 import secrets
 from dataclasses import replace
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any
 
 from flask import Response, g, request
@@ -18,6 +19,7 @@ from striver.web.parameters import MAX_VISITOR
 
 COOKIE = "striver_visitor"
 COOKIE_LIFE = timedelta(days=180)
+_KEPT_ADDRESSES = 256
 _PREFIX_BITS = {4: 24, 6: 48}
 # HTTP libraries and headless browsers are absent on purpose: front ends relay people with them.
 _CRAWLER = re.compile(
@@ -73,18 +75,24 @@ def cookie_options() -> dict[str, Any]:
 
 def _network() -> str | None:
     """The prefix of the client's address; None where the settings vouch for its visitors."""
-    written = request.remote_addr or ""
+    address, trusted = _address(request.remote_addr or ""), current_site().settings.trusted_networks
+    if address is None:
+        return "unknown"
+    if trusted and any(address in network for network in trusted):
+        return None
+    return address.packed[: _PREFIX_BITS[address.version] // 8].hex()
+
+
+@lru_cache(_KEPT_ADDRESSES)
+def _address(written: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     # Some proxies add the port, which a client can vary at will.
     if with_port := re.fullmatch(r"\[(.+)\](?::\d+)?|([\d.]+):\d+", written):
         written = with_port[1] or with_port[2]
     try:
         address = ipaddress.ip_address(written)
     except ValueError:
-        return "unknown"
-    address = getattr(address, "ipv4_mapped", None) or address
-    if any(address in network for network in current_site().settings.trusted_networks):
         return None
-    return address.packed[: _PREFIX_BITS[address.version] // 8].hex()
+    return getattr(address, "ipv4_mapped", None) or address
 
 
 def _new_name() -> str:

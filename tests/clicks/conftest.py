@@ -14,11 +14,12 @@ from striver.ranking.features import phi
 from striver.ranking.interleaving import team_draft
 from striver.ranking.model import Model
 from striver.ranking.rankers import Toprank, rank
-from striver.ranking.snapshots import select, take_snapshot
+from striver.ranking.snapshots import select
 from striver.ranking.trust import judge
 from striver.settings import Settings
 from striver.store.database import Database
 from striver.store.store import Store
+from tests.support import snapshot_of
 
 CANDIDATES = 30
 
@@ -45,7 +46,7 @@ class World:
         ranks = {name: (-each).argsort().argsort() + 1 for name, each in scores.items()}
         keys = [f"docs:{query}-{row}" for row in range(CANDIDATES)]
         signals = {"noise": rng.random(CANDIDATES)}
-        return phi(take_snapshot(keys, ranks, scores, signals)), relevant
+        return phi(snapshot_of(keys, ranks, scores, signals)), relevant
 
     def page(self, query, clicks, *, slots=None, visitor=None, **changes):
         """An impression of the default's list, unless `slots` are given."""

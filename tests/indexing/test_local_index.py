@@ -238,3 +238,8 @@ def test_a_new_collection_is_seen_at_once_though_the_folder_had_long_been_still(
     time.sleep(0.02)  # A tick of the file system's clock.
     index(b="owl", collection="other")
     assert len(serving.reader()) == 2
+
+
+def test_an_id_may_have_a_nul(index):
+    reader = index(Document("a\0b", "One"), Document("c", "Two")).reader()
+    assert reader.strings("id", np.array([1, 0])) == ["c", "a\0b"]

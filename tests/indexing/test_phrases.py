@@ -20,6 +20,7 @@ def indexed(tmp_path_factory):
     """Two segments. Blue is rare, so that the other words' positions are skipped through."""
     rng, index = random.Random(0), LocalIndex(tmp_path_factory.mktemp("index"), IndexOptions())
     texts = [rng.choices(WORDS, (0.5, 0.47, 0.03), k=rng.randint(1, 200)) for _ in range(40)]
+    texts[30] = rng.choices(WORDS, k=9000)  # Longer than a window of positions.
     for name, own in (("a", texts[:25]), ("b", texts[25:])):
         with index.writer(name) as writer:
             for number, words in enumerate(own):

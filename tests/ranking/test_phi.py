@@ -7,14 +7,15 @@ from scipy.stats import chisquare, zscore
 
 from striver.ranking.features import Features, indicators, phi
 from striver.ranking.rankers import BackendOrder, ReciprocalRankFusion, Toprank, rank
-from striver.ranking.snapshots import UNLISTED_SAMPLE, for_log, take_snapshot
+from striver.ranking.snapshots import UNLISTED_SAMPLE, for_log
+from tests.support import snapshot_of
 
 
 def features(ranks, scores=None):
     ranks = {name: np.array(each) for name, each in ranks.items()}
     count = len(next(iter(ranks.values())))
     scores = {name: np.array((scores or {}).get(name, [np.nan] * count)) for name in ranks}
-    return phi(take_snapshot([f"d{row}" for row in range(count)], ranks, scores, {}))
+    return phi(snapshot_of([f"d{row}" for row in range(count)], ranks, scores, {}))
 
 
 def test_rank_features_follow_the_paper():
@@ -89,7 +90,7 @@ def test_a_linear_score_is_the_product_of_the_features_and_the_weights(seed):
     ranks = {name: rng.integers(0, 101, count) * (rng.random(count) < 0.7) for name in backends}
     scores = {name: rng.normal(size=count) for name in backends}
     signals = {"huge": rng.normal(size=count) * 1000, "small": rng.random(count)}
-    snapshot = take_snapshot(list(map(str, range(count))), ranks, scores, signals)
+    snapshot = snapshot_of(list(map(str, range(count))), ranks, scores, signals)
     rounded = np.rint(np.float32(list(signals.values())) * 64).clip(-32767, 32767)
     assert snapshot.measures[-2:].tolist() == rounded.tolist()
     for found in phi(snapshot), Features(snapshot, ("x", "y"), rng.random((count, 2))):
