@@ -6,11 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from striver.core.errors import StriverError
     from striver.ltr.svm import RankingSVM
+    from striver.mining.recommend.estimators import ItemRecommender, RatingPredictor
     from striver.site import Site
 
-__all__ = ["RankingSVM", "Site", "StriverError"]
+__all__ = ["ItemRecommender", "RankingSVM", "RatingPredictor", "Site", "StriverError"]
 
-_MODULES = {"RankingSVM": "ltr.svm", "Site": "site", "StriverError": "core.errors"}
+_MODULES = {
+    "ItemRecommender": "mining.recommend.estimators",
+    "RatingPredictor": "mining.recommend.estimators",
+    "RankingSVM": "ltr.svm",
+    "Site": "site",
+    "StriverError": "core.errors",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -49,6 +49,7 @@ COMMANDS = {
     "move": ("backups", "Copy the site's data from SQLite to PostgreSQL."),
     "ltr": ("ltr", "Learn to rank from SVMlight files; needs no site."),
     "classify": ("panels", "Train and test a text classifier; needs no site."),
+    "recommend": ("recommending", "Predict ratings, or list each user's top items; needs no site."),
     "cluster": ("panels", "Group documents by topic."),
 }
 

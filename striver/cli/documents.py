@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import click
 
+from striver.cli.options import column_mapping
 from striver.cli.output import json_option, print_json, print_table, printable, progress
 from striver.cli.sites import open_site
 from striver.cli.sources import (
@@ -33,12 +34,6 @@ from striver.ingest.options import (
 from striver.ingest.sync import rebuilt
 
 Command = Callable[..., None]
-
-
-def _mapping(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, str]:
-    if wrong := [pair for pair in pairs if "=" not in pair]:
-        raise click.BadParameter(f"write {wrong[0]!r} as FIELD=COLUMN, such as text=body.")
-    return {pair.partition("=")[0].strip().lower(): pair.partition("=")[2] for pair in pairs}
 
 
 def _formats(_context: object, _option: object, lists: tuple[str, ...]) -> list[str] | None:
@@ -87,7 +82,7 @@ def _target(collection: str | None, engine: str | None) -> tuple[str, str] | Non
     "fields",
     metavar="FIELD=COLUMN",
     multiple=True,
-    callback=_mapping,
+    callback=column_mapping("text=body"),
     help="Records: fill id, title, text, url, categories, headings, date or access from this"
     " column. Other columns then stay out until they are declared.",
 )

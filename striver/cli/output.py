@@ -2,12 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from time import monotonic
 
 import click
 import orjson
 
+from striver.core.errors import StriverError
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+
+
+def check_output(output: Path, *inputs: Path) -> None:
+    if not output.parent.is_dir():
+        raise StriverError(f"There is no folder {output.parent} to write {output.name} in.")
+    if output.is_file() and any(map(output.samefile, inputs)):
+        raise StriverError(f"{output} is also an input, and would be lost. Name another file.")
 
 
 def print_json(value: object) -> None:

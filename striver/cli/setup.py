@@ -88,4 +88,5 @@ def compile() -> None:
     from striver.web.app import load_serving_kernels
 
     import_module("striver.ltr.plain_rows")
+    import_module("striver.mining.recommend.estimators")
     load_serving_kernels()

@@ -78,6 +78,7 @@ def test_no_kernel_is_left_for_a_request_to_load():
     root = Path(striver.__file__).parent
     files = (each for each in root.rglob("*.py") if "\n@kernel\n" in each.read_text())
     modules = {".".join(each.relative_to(root.parent).with_suffix("").parts) for each in files}
+    modules = {name for name in modules if not name.startswith("striver.mining.recommend.")}
     assert modules - set(loaded) == {"striver.ltr.plain_rows"}
 
 

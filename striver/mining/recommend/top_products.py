@@ -1,40 +1,17 @@
-"""Item-to-item scores from who chose what, and from the items' texts.
+"""Products of matrices that would be too large to hold, such as items by items.
 
-Each row keeps only its highest scores, so memory follows the number of items and not its square.
+Each row keeps only its highest values, so memory follows the number of items and not its square.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from striver.core.arrays import Array
+from striver.core.arrays import Array, starts_of
 from striver.core.kernels import Float32s, Int32s, Int64s, Out, Table, kernel
-from striver.core.top import best_places
+from striver.core.top import best, best_places
 from striver.mining.matrices import Matrix
 
-
-def similar_items(
-    choices: Matrix,
-    terms: "Matrix | None" = None,
-    *,
-    count: int = 20,
-    min_users: int = 1,
-    text_weight: float = 0.5,
-) -> Matrix:
-    """Items by items: each row's `count` most similar others, best first.
-
-    A score is the cosine of two columns of `choices` (users by items), if at least `min_users`
-    chose both, plus `text_weight` times the cosine of two rows of `terms` (items by terms).
-    """
-    scores = nearest_rows(csr_array(choices.T), count, min_users)
-    if terms is not None:
-        scores = scores + text_weight * nearest_rows(terms, count)
-    return highest(scores, count)
-
-
-def nearest_rows(vectors: Matrix, count: int, min_shared: int = 1) -> Matrix:
-    """For each row, its highest cosines with other rows that share enough columns with it."""
-    unit = unit_rows(vectors)
-    return top_products(unit, csr_array(unit.T), count, identity(unit.shape[0]), min_shared)
+_BLOCK_CELLS = 1 << 22
 
 
 def unit_rows(vectors: Matrix) -> Matrix:
@@ -44,7 +21,12 @@ def unit_rows(vectors: Matrix) -> Matrix:
 
 def scaled_rows(vectors: Matrix, factors: Array) -> Matrix:
     values = vectors.data * factors.repeat(np.diff(vectors.indptr))
-    return csr_array((values, vectors.indices.copy(), vectors.indptr), shape=vectors.shape)
+    return with_values(vectors, values)
+
+
+def with_values(cells: Matrix, values: Array) -> Matrix:
+    """The indices are copied, as SciPy sorts them in place."""
+    return csr_array((values, cells.indices.copy(), cells.indptr), shape=cells.shape)
 
 
 def identity(size: int) -> Matrix:
@@ -57,21 +39,44 @@ def highest(scores: Matrix, count: int) -> Matrix:
 
 
 def top_products(
-    left: Matrix, right: Matrix, count: int, without: "Matrix | None" = None, min_shared: int = 1
+    left: Matrix, right: Matrix, count: int, without: "Matrix | None" = None
 ) -> Matrix:
     """Each row's highest positive values of `left @ right`, best first, made a row at a time.
 
-    The cells that `without` fills are left out, as are sums of fewer than `min_shared` products.
+    The cells that `without` fills are left out.
     """
     shape = left.shape[0], right.shape[1]
     skipped = parts(csr_array(shape) if without is None else without)[:2]
     columns = np.zeros((shape[0], min(count, shape[1])), np.int32)
     values = np.zeros(columns.shape, np.float32)
-    _top_products(*parts(left), *parts(right), *skipped, shape[1], min_shared, columns, values)
+    _top_products(*parts(left), *parts(right), *skipped, shape[1], columns, values)
+    return _filled(columns, values, shape[1])
+
+
+def top_dot_products(left: Array, right: Array, count: int, without: Matrix) -> Matrix:
+    """As `top_products`, for the dense `left @ right.T`."""
+    columns = np.zeros((len(left), min(count, len(right))), np.int32)
+    values = np.zeros(columns.shape, np.float32)
+    step = max(1, _BLOCK_CELLS // len(right))
+    for start in range(0, len(left), step):
+        products = left[start : start + step] @ right.T
+        products[without[start : start + step].nonzero()] = 0
+        for row, scores in enumerate(products, start):
+            found = best(scores, count, 0)
+            columns[row, : len(found)], values[row, : len(found)] = found, scores[found]
+    return _filled(columns, values, len(right))
+
+
+def rows_of(cells: Matrix) -> Array:
+    """The row of each filled cell."""
+    return np.arange(cells.shape[0]).repeat(np.diff(cells.indptr))
+
+
+def _filled(columns: Array, values: Array, width: int) -> Matrix:
     filled = values > 0
-    starts = np.append(0, filled.sum(axis=1).cumsum())
-    starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
-    return csr_array((values[filled], columns[filled], starts), shape=shape)
+    starts = starts_of(filled.sum(axis=1))
+    narrow = starts.astype(np.int32) if starts[-1] < 2**31 else starts
+    return csr_array((values[filled], columns[filled], narrow), shape=(len(columns), width))
 
 
 def parts(rows: Matrix) -> tuple[Int64s, Int32s, Float32s]:
@@ -94,11 +99,10 @@ def _top_products(
     skipped_starts: Int64s,
     skipped: Int32s,
     width: int,
-    min_shared: int,
     columns: Out[Table[Int32s]],
     values: Out[Table[Float32s]],
 ) -> None:
-    sums, shared = np.zeros(width, np.float32), np.zeros(width, np.int32)
+    sums, is_new = np.zeros(width, np.float32), np.ones(width, np.uint8)
     touched, found = np.empty(width + 1, np.uint32), np.empty(width, np.float32)
     for row in range(len(starts) - 1):
         size = 0
@@ -109,14 +113,14 @@ def _top_products(
             for other in range(len(others)):
                 column = np.uint32(others[other])
                 touched[size] = column
-                size += shared[column] == 0
-                shared[column] += 1
+                size += is_new[column]
+                is_new[column] = 0
                 sums[column] += weight * factors[other]
         for at in range(skipped_starts[row], skipped_starts[row + 1]):
             sums[skipped[at]] = 0
         for at in range(size):
             column = touched[at]
-            found[at] = sums[column] if shared[column] >= min_shared else 0
-            sums[column] = shared[column] = 0
+            found[at] = sums[column]
+            sums[column], is_new[column] = 0, 1
         for rank, place in enumerate(best_places(found[:size], columns.shape[1], np.float32(0))):
             columns[row, rank], values[row, rank] = touched[place], found[place]
