@@ -51,6 +51,7 @@ COMMANDS = {
     "classify": ("panels", "Train and test a text classifier; needs no site."),
     "recommend": ("recommending", "Predict ratings, or list each user's top items; needs no site."),
     "cluster": ("panels", "Group documents by topic."),
+    "topics": ("streams", "Detect and track topics in a stream; needs no site."),
 }
 
 

@@ -38,8 +38,6 @@ class ReadOptions(NamedTuple):
     """Whether `{#id}` after a heading gives its anchor."""
     is_mdx: bool = False
     keeps_markup: bool = False
-    keeps_leads: bool = True
-    """Only a crawl has use for them."""
     language: str = "english"
     """The site's, in which scans are read."""
 

@@ -1,5 +1,6 @@
 """Calling a reader: a module here with `read(content) -> Page`, imported when it is needed."""
 
+import io
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
@@ -29,8 +30,7 @@ def read_page(
     """The page at the path or URL `name`. `charset` is the server's or the operator's."""
     read = import_module(f"striver.ingest.formats.{kind}").read
     source = _source(name, kind, content, charset) if kind in _TEXT else content
-    nuls = source.count("\0") if isinstance(source, str) and b"\0" in content else 0
-    if nuls > max(_STRAY_NULS, len(source) / 100):
+    if isinstance(source, str) and source.count("\0") > max(_STRAY_NULS, len(source) / 100):
         raise StriverError(f"{name}: holds binary data, not text.")
     try:
         page: Page = (
@@ -43,8 +43,7 @@ def read_page(
     if page.markup and not options.keeps_markup:
         page = replace(page, markup="")
     try:
-        if kind != "html":  # Elsewhere, an escape in the source can name half a character.
-            orjson.dumps(page)
+        orjson.dumps(page)  # An escape in the source can name half a character.
     except orjson.JSONEncodeError as error:  # Another name for TypeError.
         raise StriverError(f"{name}: holds an invalid Unicode character. Remove it.") from error
     if len(page.text) > MAX_TEXT:
@@ -61,5 +60,5 @@ def _source(name: str, kind: str, content: bytes, charset: str) -> str:
     for encoding in filter(None, (read_bom(content)[0], charset, declared)):
         with suppress(LookupError, ValueError):
             text = to_unicode(content, encoding).removeprefix("\ufeff")
-            return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+            return io.StringIO(text, newline=None).read()
     return decode(content, name, advice=ENCODING_ADVICE)

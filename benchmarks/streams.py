@@ -1,0 +1,172 @@
+"""Topic detection and tracking: quality on several streams, sensitivity, time and memory.
+
+python -m benchmarks.streams [quality] [sensitivity] [scale]
+"""
+
+import gzip
+import json
+import random
+import sys
+import time
+import tracemalloc
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+from benchmarks.common import public_data
+from striver.mining.streams.detection import Tuning, detect
+from striver.mining.streams.keywords import TermCounts
+from striver.mining.streams.tracking import track
+from striver.text.analysis import Analyzer
+
+ANALYZER = Analyzer("english")
+EXAMPLES = 4
+Labelled = list[tuple[str, str, str]]
+"""Each document's title, text and true topic."""
+
+
+def records(part: str) -> list[dict[str, Any]]:
+    with gzip.open(public_data(part)) as file:
+        return list(map(json.loads, file))
+
+
+def news() -> Labelled:
+    return [("", it["text"], it["topic"]) for it in records("streams/mstream-news.jsonl.gz")]
+
+
+def like_tweets(headlines: Labelled) -> Labelled:
+    """Topic sizes by Zipf's law; each text loses 15% of its words and gains four of no topic."""
+    rng, by_topic = random.Random(0), defaultdict(list)
+    for _, text, topic in headlines:
+        by_topic[topic].append(text)
+    noise = [f"noise{number}x" for number in range(20_000)]
+    shares = np.cumsum(1 / (np.arange(len(noise)) + 30)).tolist()
+    stream = []
+    for rank, topic in enumerate(sorted(by_topic, key=lambda it: -len(by_topic[it])), 1):
+        for text in by_topic[topic][: max(1, int(300 / rank**0.9))]:
+            words = [word for word in text.split() if rng.random() < 0.85]
+            words += rng.choices(noise, cum_weights=shares, k=rng.randint(1, 7))
+            stream.append(("", " ".join(words), topic))
+    return rng.sample(stream, len(stream))
+
+
+def streams() -> dict[str, Labelled]:
+    whole = news()
+    odd, even = ([it for it in whole if int(it[2]) % 2 == side] for side in (1, 0))
+    queries = records("clusters/ambient.jsonl.gz")
+    results = [(it, each["query"]) for each in queries for it in each["results"]]
+    random.Random(0).shuffle(results)
+    stories = [
+        it
+        for it in records("categories/reuters/test.jsonl.gz")
+        if len(it["categories"]) == 1 and it["categories"][0] not in ("earn", "acq")
+    ]
+    return {
+        "News": whole,
+        "News, odd topics": odd,
+        "News, even topics": even,
+        "Even topics, uneven and noisy": like_tweets(even),
+        "AMBIENT titles, by query": [(it["title"], "", query) for it, query in results],
+        "AMBIENT snippets, by subtopic": [
+            (it["title"], it["text"], it["subtopics"][0]) for it, _ in results if it["subtopics"]
+        ],
+        "Reuters titles, by category": [(it["title"], "", it["categories"][0]) for it in stories],
+        "Reuters stories, by category": [
+            (it["title"], it["text"], it["categories"][0]) for it in stories
+        ],
+    }
+
+
+def analysed(stream: Labelled) -> list[TermCounts]:
+    return [TermCounts.of(title, text, ANALYZER) for title, text, _ in stream]
+
+
+def agreement(stream: Labelled, found: list[int]) -> str:
+    truth = [topic for *_, topic in stream]
+    nmi = normalized_mutual_info_score(truth, found, average_method="geometric")
+    return f"{nmi:.3f} {adjusted_rand_score(truth, found):.3f} {len(set(found)):5}"
+
+
+def single_pass(documents: list[TermCounts], threshold: float = 0.15) -> list[int]:
+    """The usual baseline: the nearest centroid by TF-IDF, with IDF from the whole stream."""
+    terms, uses = np.unique(np.concatenate([it.terms for it in documents]), return_counts=True)
+    centroids = np.zeros((len(terms), min(len(documents), 2000)), np.float32)
+    squares: list[float] = []
+    found = []
+    for each in documents:
+        rows = terms.searchsorted(each.terms)
+        vector = each.counts * np.log(len(documents) / uses[rows])
+        vector /= np.linalg.norm(vector) or 1
+        products = np.append(vector @ centroids[rows, : len(squares)], 0)
+        best = int(np.append(products[:-1] / np.sqrt(squares), threshold).argmax())
+        if best == len(squares):
+            squares.append(0)
+        squares[best] += 2 * products[best] + 1
+        centroids[rows, best] += vector
+        found.append(best)
+    return found
+
+
+def macro_f1(stream: Labelled, documents: list[TermCounts]) -> float:
+    """Each topic's first four documents are its examples, and all later ones are judged."""
+    truth = np.array([topic for *_, topic in stream])
+    members = [np.flatnonzero(truth == topic) for topic in np.unique(truth)]
+    members = [each for each in members if len(each) > EXAMPLES]
+    examples = [[documents[at] for at in each[:EXAMPLES]] for each in members]
+    said = np.zeros((len(documents), len(members)), bool)
+    for at, topics in enumerate(track(documents, examples)):
+        said[at, topics] = True
+    scores = []
+    for yes, each in zip(said.T, members, strict=True):
+        right, later = yes[each[EXAMPLES:]], yes[each[EXAMPLES - 1] + 1 :]
+        scores.append(2 * right.sum() / (later.sum() + len(right)))
+    return float(np.mean(scores))
+
+
+def quality() -> None:
+    print("Documents, topics | NMI, ARI, clusters | the same for single pass | tracking macro F1")
+    for name, stream in streams().items():
+        documents = analysed(stream)
+        ours = agreement(stream, [story.topic for story in detect(documents)])
+        size = f"{len(stream):6} {len({topic for *_, topic in stream}):4}"
+        baseline = agreement(stream, single_pass(documents))
+        print(f"{name:31} {size} | {ours} | {baseline} | {macro_f1(stream, documents):.3f}")
+
+
+def sensitivity() -> None:
+    stream = news()
+    documents = analysed(stream)
+    for name, usual in asdict(Tuning()).items():
+        for value in (type(usual)(usual * factor) for factor in (2 / 3, 3 / 2)):
+            found = [it.topic for it in detect(documents, replace(Tuning(), **{name: value}))]
+            print(f"{name:18} {value:<8.5g} {agreement(stream, found)}")
+
+
+def scale() -> None:
+    """Each repeat of the stream has words of its own, so topics and terms keep coming."""
+    documents = analysed(news())
+
+    def repeated(times: int) -> Iterator[TermCounts]:
+        for repeat in range(times):
+            yield from (replace(it, terms=it.terms + (repeat << 32)) for it in documents)
+
+    list(detect(documents[:100]))
+    for times in (1, 2, 10):
+        start = time.process_time()
+        count = sum(1 for _ in detect(repeated(times)))
+        seconds = time.process_time() - start
+        tracemalloc.start()
+        sum(1 for _ in detect(repeated(times)))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        print(f"{count:7,} documents: {seconds:.2f} s, {peak / 1e6:.1f} MB at the peak")
+
+
+if __name__ == "__main__":
+    parts = {each.__name__: each for each in (quality, sensitivity, scale)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
