@@ -29,18 +29,28 @@ from benchmarks.gcide import (
 from striver.core.documents import Document
 from striver.core.records import DEPTH
 from striver.core.top import best
+from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import Field
+from striver.retrieval.max_score import top_bm25
 from striver.retrieval.scorers import field_bm25
-from striver.retrieval.terms import QueryTerms
 from striver.text.analysis import Analyzer
-from striver.text.syntax import parse
+from striver.text.synonyms import form_of
 from tests.support import matches_of
 
 Engine = Callable[[str], Any]
 
 
+def scorer_top(reader: IndexReader, text: str) -> tuple[Any, Any]:
+    """The peer's job: the words' stems, or one phrase."""
+    words = reader.analyzer.query_words(text)
+    terms = [(form_of(words),)] if text[0] == '"' else [it.terms for it in words if not it.is_stop]
+    lookup = Lookup(reader, terms)
+    return top_bm25(reader, lookup.lists, np.ones(len(terms)), DEPTH)
+
+
 def striver_top(reader: IndexReader, text: str) -> tuple[Any, Any]:
+    """With the query language, and the words' other spellings and likely completions."""
     docs, scores, *_ = field_bm25(matches_of(reader, text), Field.TEXT)
     top = best(scores, DEPTH, 0.0)
     return docs.take(top), scores.take(top)
@@ -108,10 +118,9 @@ def exhaustive_agreement(
     oracle.index(terms, show_progress=False)
     parts = {part for words in analysed for word in words for part in word.parts}
     comparable = [text for text in queries if parts.isdisjoint(reader.analyzer.terms(text))]
-    comparable = [text for text in comparable if not QueryTerms(parse(text), reader).hints]
     equal = 0
     for text in comparable:
-        docs, values = striver_top(reader, text)
+        docs, values = scorer_top(reader, text)
         every = oracle.get_scores(reader.analyzer.terms(text))
         highest = np.sort(every[every > 0])[::-1][:DEPTH]
         equal += len(values) == len(highest) and np.allclose([highest, every[docs]], values, 1e-4)
@@ -133,12 +142,13 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as scratch:
         reader = striver_index(Path(scratch), documents).reader()
-        ours, peer = partial(striver_top, reader), tantivy_engine(documents, reader)
+        ours, peer = partial(scorer_top, reader), tantivy_engine(documents, reader)
         print(f"{len(documents):,} documents; milliseconds a query, Striver against tantivy")
         for name, queries in workloads.items():
             top = compare(ours, peer, queries, rounds=21)
             whole = milliseconds(partial(whole_search, reader), queries)
-            print(f"{name:18} {top}; a whole search {whole:.1f}")
+            read = compare(partial(striver_top, reader), peer, queries, rounds=7)
+            print(f"{name:18} {top}; with other spellings {read}; a whole search {whole:.1f}")
         print(f"{'Against Whoosh':18} {compare(ours, whoosh_engine(documents), usual[:200], 3)}")
         exhaustive_agreement(reader, documents, usual)
 

@@ -46,8 +46,12 @@ def members(bitset: Bitset) -> Int64s:
 @formula
 def place_of(bitset: Bitset, number: int) -> int:
     """Its place among the members; -1 if it is none."""
-    is_member = bitset[np.uint64(number >> 6), 0] >> (number & 63) & 1
-    return count_below(bitset, number) if is_member else -1
+    return count_below(bitset, number) if has(bitset, number) else -1
+
+
+@formula
+def has(bitset: Bitset, number: int) -> bool:
+    return bool(bitset[np.uint64(number >> 6), 0] >> (number & 63) & 1)
 
 
 @formula

@@ -57,16 +57,29 @@ def _dealt(keys: Int64s) -> Int64s:
     shift = 0
     while (highest - lowest) >> shift >= 2 * len(keys):
         shift += 1
-    starts, dealt = np.zeros(((highest - lowest) >> shift) + 2, np.uint32), np.empty_like(keys)
-    for key in keys:
-        starts[np.uint64(((key - lowest) >> shift) + 1)] += 1
-    for bucket in range(1, len(starts)):
-        starts[bucket] += starts[bucket - 1]
-    for key in keys:
-        own = np.uint64((key - lowest) >> shift)
-        dealt[starts[own]] = key
-        starts[own] += 1
+    buckets = np.empty_like(keys)
+    for at in range(len(keys)):
+        buckets[at] = (keys[at] - lowest) >> shift
+    dealt = by_bucket(buckets, ((highest - lowest) >> shift) + 1)
+    for at in range(len(keys)):
+        dealt[at] = keys[np.uint64(dealt[at])]
     return dealt
+
+
+@formula
+def by_bucket(buckets: Int64s, count: int) -> Int64s:
+    """A counting sort: the places of numbers below `count`, in the order of those."""
+    starts, order = np.zeros(count + 1, np.uint32), np.empty_like(buckets)
+    for bucket in buckets:
+        starts[np.uint64(bucket + 1)] += 1
+    total = np.uint32(0)
+    for bucket in range(count):
+        total = starts[bucket] = np.uint32(total + starts[bucket])
+    for at in range(len(buckets)):
+        own = np.uint64(buckets[at])
+        order[starts[own]] = at
+        starts[own] += 1
+    return order
 
 
 @formula

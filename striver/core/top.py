@@ -4,6 +4,7 @@ import numpy as np
 
 from striver.core.arrays import Array
 from striver.core.kernels import Float32s, Float64s, Int64s, formula, kernel
+from striver.core.sorted_lists import by_bucket
 
 _LEAST_LANES = 64
 
@@ -28,22 +29,45 @@ def _best_float64(values: Float64s, count: int, floor: float) -> Int64s:
 @formula
 def best_places(values: Array, count: int, floor: float | np.float32) -> Int64s:
     """As `best`, for kernels."""
-    places, kept = _contenders(values, count, floor)
-    while len(kept) > 4 * max(count, _LEAST_LANES):
-        among, kept = _contenders(kept, count, floor)
+    places, kept = contenders(values, count, floor)
+    while len(kept) > few_enough(count):
+        among, kept = contenders(kept, count, floor)
         for at in range(len(among)):
             among[at] = places[among[at]]
         places = among
-    ordered = np.empty(min(count, len(kept)), np.int64)
-    for at in range(len(kept)):
-        rank = _count_above(kept[at:], kept[at]) + _count_reaching(kept[:at], kept[at])
-        if rank < count:
-            ordered[rank] = places[at]
+    ordered = _descending(kept)[:count]
+    for rank in range(len(ordered)):
+        ordered[rank] = places[ordered[rank]]
     return ordered
 
 
 @formula
-def _contenders(values: Array, count: int, floor: float | np.float32) -> tuple[Int64s, Array]:
+def _descending(values: Array) -> Int64s:
+    """Their places, from the highest value's on. Dealt into buckets by size, they are so nearly
+    in order that an insertion sort finishes."""
+    lowest, highest, buckets = np.inf, -np.inf, np.empty(len(values), np.int64)
+    for value in values:
+        lowest, highest = min(lowest, value), max(highest, value)
+    scale = 2 * len(values) / (highest - lowest)
+    for at in range(len(values)):
+        buckets[at] = (highest - values[at]) * scale if 0 < scale < np.inf else 0
+    order = by_bucket(buckets, 2 * len(values) + 1)
+    for at in range(1, len(order)):
+        own, place = order[at], at
+        while place and values[np.uint64(order[place - 1])] < values[np.uint64(own)]:
+            order[place], place = order[place - 1], place - 1
+        order[place] = own
+    return order
+
+
+@formula
+def few_enough(count: int) -> int:
+    """How many values are sooner ranked than narrowed further."""
+    return 3 * max(count, _LEAST_LANES)
+
+
+@formula
+def contenders(values: Array, count: int, floor: float | np.float32) -> tuple[Int64s, Array]:
     """The places and values of some that include the highest: at most about half, in order.
 
     The values are dealt into lanes. The count-th highest of the lanes' maxima is reached by at

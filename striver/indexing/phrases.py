@@ -135,22 +135,24 @@ def _match_phrase(
         size = len(rare)
         for at in range(size):
             found[at] = int64(rare[at]) - rarest << SPAN_BITS
-    spellings, is_marked = np.empty((count, 2), np.int64), False
+    spellings, is_marked = np.full(count, -1), False
     for step in range(count * (size > 0)):
-        spellings[step, 0], spellings[step, 1] = 0, 1 << 32
         is_marked |= names[count + step, 0] > 0 or names[count + step + 1, 0] > 0
-        if names[step, 0]:
-            found_range = find_names(mapped(segments, segment, "spellings"), names[step], False)
-            spellings[step, 0], spellings[step, 1] = found_range
-        positions = positions_of(segments, segment, rows[step])
-        if not is_loose and step == rarest:
-            continue
-        if not is_loose and size >= _MANY and len(positions) < _LIKE_LENGTH * size:
-            size = _keep_among(positions, step, found[:size])
-        elif not names[step, 0]:
+        positions, is_found = positions_of(segments, segment, rows[step]), step == rarest
+        if not (is_loose or is_found) and size >= _MANY and len(positions) < _LIKE_LENGTH * size:
+            size, is_found = _keep_among(positions, step, found[:size]), True
+        elif is_loose or not (is_found or names[step, 0]):
             size = _keep_followed(positions, step, is_loose, found[:size])
-    if not is_loose:
-        size = _keep_spelled(mapped(segments, segment, "words"), spellings, found[:size])
+        if names[step, 0] and size and not is_loose:
+            spelling, end = find_names(mapped(segments, segment, "spellings"), names[step], False)
+            uses = mapped(segments, segment, "spelling_counts")[spelling] if end > spelling else 0
+            size *= uses > 0
+            if not (is_found and uses == len(positions)):  # Else the term has no other spelling.
+                spellings[step] = spelling
+    for step in range(count):  # Last, as each match costs a read from afar.
+        if spellings[step] >= 0:
+            words = mapped(segments, segment, "words")
+            size = _keep_spelled(words, step, spellings[step], found[:size])
     kept = 0
     for key in found[:size]:
         start, span = key >> SPAN_BITS, key & LONGEST_SPAN if is_loose else count - 1
@@ -162,17 +164,12 @@ def _match_phrase(
 
 
 @formula
-def _keep_spelled(words: UInt32s, spellings: Table[Int64s], found: Int64s) -> int:
-    """`spellings` has the range that each step's word must lie in."""
+def _keep_spelled(words: UInt32s, step: int, spelling: int, found: Int64s) -> int:
+    """The last position is a boundary, which has no spelling."""
     kept = 0
     for key in found:
-        start = key >> SPAN_BITS
-        fits = start + len(spellings) <= len(words)
-        for step in range(len(spellings) * fits):
-            word = words[np.uint64(start + step)]
-            fits &= (spellings[step, 0] <= word) & (word < spellings[step, 1])
         found[np.uint64(kept)] = key
-        kept += fits
+        kept += words[np.uint64(min((key >> SPAN_BITS) + step, len(words) - 1))] == spelling
     return kept
 
 

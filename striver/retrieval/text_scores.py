@@ -3,7 +3,7 @@
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.core.bitsets import Bitset, add, empty_set, members, place_of
+from striver.core.bitsets import Bitset, add, count_below, empty_set, has, members, place_of
 from striver.core.kernels import Bools, Float32s, Float64s, Int64s, Out, Table, formula, kernel
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import TEXT
@@ -137,11 +137,32 @@ def score_field(
     admitted: Bools,
 ) -> tuple[Int64s, Float32s]:
     """The admitted documents that have a term in a field, and their BM25 by that field alone."""
+    importance = times_idf(weights, lists, field, live, has_removed, documents)
+    if len(lists) and lists[0, TERM] == lists[-1, TERM]:
+        return _score_term(lists, field, np.float32(importance[lists[0, TERM]]), dampings, admitted)
     found, docs = _holders(lists, field, admitted)
     scores = np.zeros(len(docs), np.float32)
-    importance = _times_idf(weights, lists, field, live, has_removed, documents)
     _add_bm25(lists, field, importance, dampings, found, scores)
     return docs, scores
+
+
+@formula
+def _score_term(
+    lists: TermLists, field: int, importance: np.float32, dampings: Float32s, admitted: Bools
+) -> tuple[Int64s, Float32s]:
+    """One term's postings are in order already, and need no set."""
+    room = size = 0
+    for row in lists:
+        room += len(docs_of(row, field))
+    docs, scores = np.empty(room, np.int64), np.empty(room, np.float32)
+    for row in lists:
+        held, counts, base = docs_of(row, field), counts_of(row, field), row[BASE]
+        for at in range(len(held)):
+            doc, place = np.uint64(base + held[at]), np.uint64(size)
+            docs[place] = doc
+            scores[place] = importance * saturation(np.float32(counts[at]), dampings[doc])
+            size += admitted[doc]
+    return docs[:size], scores[:size]
 
 
 @kernel
@@ -158,14 +179,14 @@ def with_further_terms(
     """The BM25 of a set's documents, with that of these terms added."""
     raised, importance = (
         scores.copy(),
-        _times_idf(weights, lists, TEXT, live, has_removed, documents),
+        times_idf(weights, lists, TEXT, live, has_removed, documents),
     )
     _add_bm25(lists, TEXT, importance, dampings, found, raised)
     return raised
 
 
 @formula
-def _times_idf(
+def times_idf(
     weights: Float64s, lists: TermLists, field: int, live: Bools, has_removed: bool, documents: int
 ) -> Float64s:
     importance = np.zeros(len(weights))
@@ -221,6 +242,7 @@ def score_texts(
         query_length += weights[term] * (uses[term] > 0)
         squares += query_weight(weights[term], rarity[term]) ** 2 * (uses[term] > 0)
     scores, gains = np.zeros((4, len(docs)), np.float32), np.empty(_TABLED_COUNTS, np.float32)
+    kept = np.empty(len(docs) + 1, np.uint32)
     bm25, divergence, dirichlet, tfidf = scores[0], scores[1], scores[2], scores[3]
     for row in lists:
         term, base, held, counts = row[TERM], row[BASE], docs_of(row, TEXT), counts_of(row, TEXT)
@@ -229,11 +251,13 @@ def score_texts(
         in_query = np.float32(query_weight(weights[term], rarity[term]) / np.sqrt(squares))
         for count in range(1, _TABLED_COUNTS):
             gains[count] = likelihood_gain(count, uses[term], documents)
-        for at in range(len(held)):
-            signed = place_of(found, base + held[at])
-            if signed < 0:
-                continue
-            place, doc, count = np.uint64(signed), np.uint64(base + held[at]), counts[at]
+        size = 0
+        for at in range(len(held)):  # A filter's choice cannot be predicted, so it gets no branch.
+            kept[np.uint64(size)] = at
+            size += has(found, base + held[at])
+        for at in kept[:size]:
+            doc, count = np.uint64(base + held[at]), counts[at]
+            place = np.uint64(count_below(found, base + held[at]))
             bm25[place] += importance * saturation(np.float32(count), norms[doc, BM25])
             divergence[place] += bursty * saturation(np.float32(count), norms[doc, DIVERGENCE])
             tfidf[place] += in_query * log_count(count) * norms[doc, TFIDF]

@@ -26,3 +26,11 @@ def test_distinct_values_agree_with_unique(size):
     np.testing.assert_equal(numbered(values), (unique, places))
     np.testing.assert_equal(runs(np.sort(values)), (unique, counts))
     np.testing.assert_equal(distinct(values), unique)
+
+
+@pytest.mark.parametrize("odd", [np.inf, 1e300, -1e308, 5e-324, np.nan, -np.inf])
+@pytest.mark.parametrize("scale", [0, 1e-310, 1, 1e307])
+def test_the_best_are_in_order_beside_extreme_values(odd, scale):
+    values = np.append(np.random.default_rng(0).normal(size=200) * scale, odd)
+    order = np.argsort(-values, kind="stable")
+    assert best(values, len(values)).tolist() == order[values[order] > -np.inf].tolist()
