@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import click
 
 from striver.cli.output import json_option, print_json, print_table, printable, progress
 from striver.cli.sites import open_site
+from striver.core.alongside import in_background, tuned_for_indexing
 from striver.core.errors import StoreUnavailable, StriverError
 from striver.ingest.fields.report import FieldReport
 from striver.ingest.sources.gaps import unread_line
@@ -111,16 +113,23 @@ def open_indexer(
         shared = catalogue.settings.database_url and open_site(patience=_RECORD_PATIENCE).store
         JobRuns(catalogue.folder, shared or None).add(runs)
 
-    catalogue = Catalogue(click.get_current_context().obj, engine)
-    return Indexer(catalogue, advance, on_wait, on_move, on_run)
+    def on_parsing() -> None:
+        in_background(lambda: import_module("striver.site"))  # For `after_indexing`.
+
+    context = click.get_current_context()
+    context.with_resource(tuned_for_indexing())
+    catalogue = Catalogue(context.obj, engine)
+    return Indexer(catalogue, advance, on_wait, on_move, on_run, on_parsing)
 
 
 def bind_rules(indexer: "Indexer") -> None:
     """Before a run that may change URLs, tie to its document any rule that knows only its URL."""
     from striver.serving.block_file import read_blocks
 
-    blocks = read_blocks(indexer.catalogue.folder)
-    if blocks is None or not (indexer.catalogue.recorded and all(it.document for it in blocks)):
+    catalogue = indexer.catalogue
+    blocks = read_blocks(catalogue.folder)
+    is_bound = blocks is not None and catalogue.recorded and all(it.document for it in blocks)
+    if blocks is None or (not is_bound and catalogue.index.collections()):
         open_site().overrides.bind_before_change()
 
 

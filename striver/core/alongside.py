@@ -1,10 +1,45 @@
 """Work on a second core. It gains where it is mostly kernels, NumPy or writing to disk."""
 
+import gc
+import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
+
+_background = threading.Lock()
+
+
+@contextmanager
+def tuned_for_indexing() -> Iterator[None]:
+    """Settings of the whole interpreter, for a command that makes many lasting objects.
+
+    A thread that feeds a parser or a kernel needs the interpreter's lock for a moment at a time,
+    and would wait 5 ms for each turn while its core idles.
+    """
+    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    sys.setswitchinterval(0.001)
+    gc.set_threshold(thresholds[0], 100)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+        gc.set_threshold(*thresholds)
+
+
+def in_background(work: Callable[[], object]) -> None:
+    """Start work that only saves time later: nobody gets its result, or hears of its failure.
+
+    One piece runs at a time, since two threads that import libraries can meet half-made modules.
+    """
+
+    def run() -> None:
+        with _background, suppress(Exception):
+            work()
+
+    threading.Thread(target=run).start()
 
 
 @contextmanager

@@ -102,13 +102,15 @@ def _edges(ascending: Array) -> Array:
     return edges
 
 
+def hash_bytes(name: str) -> bytes:
+    """The eight bytes of a name's stable number."""
+    (hashed := _HASH.copy()).update(name.encode("utf-8", "replace"))
+    return hashed.digest()
+
+
 def hashes(names: Iterable[str]) -> Array:
     """A stable 64-bit number for each name."""
-    digests = bytearray()
-    for name in names:
-        (hashed := _HASH.copy()).update(name.encode("utf-8", "replace"))
-        digests += hashed.digest()
-    return np.frombuffer(digests, np.uint64)
+    return np.frombuffer(bytearray().join(map(hash_bytes, names)), np.uint64)
 
 
 def by_distinct(values: Iterable[str]) -> tuple[list[str], Array]:

@@ -4,12 +4,15 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from striver.core.alongside import alongside
 from striver.core.arrays import Arrays
+from striver.core.documents import Document
 from striver.core.errors import StriverError
 from striver.core.keys import document_key
 from striver.indexing import array_files
@@ -30,8 +33,16 @@ from striver.indexing.embedding_arrays import (
     signature_of,
 )
 from striver.indexing.field_file import FIELDS_FILE
-from striver.indexing.inversion import ARRAYS_VERSION, invert, link_arrays
+from striver.indexing.inversion import ARRAYS_VERSION, invert, take_long
+from striver.indexing.link_arrays import (
+    NO_LINKS,
+    HashedLinks,
+    hashed_links,
+    link_arrays,
+    place_arrays,
+)
 from striver.indexing.links import carry_over, link_graph
+from striver.indexing.passage_arrays import Division, division_of
 from striver.indexing.schema import Entry
 from striver.indexing.segment import Segment
 from striver.indexing.signatures import signature_arrays
@@ -45,6 +56,16 @@ _Cache = tuple[Path, str]
 """A file of arrays, and the label that says from what and how they must have been made."""
 Mapped = dict[Path, tuple[FileState, str, Arrays]]
 """The files of arrays that are open, each with its state and label."""
+
+
+class Prepared(NamedTuple):
+    """A writer works this out as each document comes, while the parsers read the next ones."""
+
+    division: Division | None
+    links: HashedLinks
+
+
+_PLAIN = Prepared(None, NO_LINKS)
 
 
 @dataclass(frozen=True)
@@ -162,13 +183,22 @@ class Collection:
             return None
         return self._cached(self._graph_file(), lambda: _graph(commit, segments), thorough)
 
-    def invert(self, entries: Sequence[Entry]) -> Arrays:
-        """The arrays of a segment that holds these documents."""
-        documents = [entry.document for entry in entries]
-        keys = [document_key(self.folder.name, document) for document in documents]
-        links = link_arrays(documents, keys, self.folder.name, self.analyzer)
-        arrays = invert(entries, keys, self.analyzer)
-        return arrays | links | signature_arrays(documents, keys, arrays)
+    def prepare(self, document: Document) -> Prepared:
+        """The part of `invert` that needs no other document."""
+        if not (document.passages or document.links):
+            return _PLAIN
+        return Prepared(division_of(document), hashed_links(document, self.folder.name))
+
+    def invert(self, entries: Sequence[Entry], prepared: Sequence[Prepared] = ()) -> Arrays:
+        """The arrays of a segment that holds these documents, which may have been prepared."""
+        documents, name = [entry.document for entry in entries], self.folder.name
+        prepared = prepared or list(map(self.prepare, documents))
+        keys = [document_key(name, document) for document in documents]
+        links = partial(link_arrays, [each.links for each in prepared], self.analyzer)
+        with alongside(links, take_long(entries)) as linked:
+            arrays = invert(entries, keys, self.analyzer, [each.division for each in prepared])
+            arrays |= signature_arrays(documents, keys, arrays)
+            return arrays | place_arrays(documents, keys) | linked()
 
     def embed(self, entries: Sequence[Entry], known: Mapping[str, Embedded]) -> Arrays:
         """The embeddings of a segment that holds these documents, given some of them by id."""

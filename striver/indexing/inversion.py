@@ -3,24 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
-from operator import attrgetter, itemgetter
 
 import numpy as np
 import orjson
 
 from striver.core.alongside import alongside
-from striver.core.arrays import Array, by_distinct, hashes, string_arrays
+from striver.core.arrays import Array, hashes, string_arrays
 from striver.core.documents import Document, encode_document, shown_fields
-from striver.core.keys import address_key
 from striver.indexing.dictionary import letter_sets
 from striver.indexing.field_arrays import field_arrays
-from striver.indexing.link_names import link_name_arrays, page_hashes, place_arrays
-from striver.indexing.passage_arrays import passage_arrays
+from striver.indexing.passage_arrays import Division, division_of, passage_arrays
 from striver.indexing.posting_arrays import MAX_COUNT, by_term, posting_arrays, vector_arrays
 from striver.indexing.schema import TEXT, Entry, Field, address, field_texts
 from striver.text.analysis import TERM_BYTES, Analyzer
 from striver.text.tokens import Tokens, tokenise
-from striver.text.words import clean
 
 ARRAYS_VERSION = 11
 """Raise it with any change to these arrays or to analysis: older arrays are then made again."""
@@ -33,11 +29,25 @@ def take_long(entries: Sequence[Entry]) -> bool:
     return sum(len(entry.document.text) for entry in entries) >= _LONG_CHARACTERS
 
 
-def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) -> dict[str, Array]:
-    """Everything that searching, previews and features read about these documents."""
+def warm_up(analyzer: Analyzer) -> None:
+    """Load what inverting needs, as can be done while the documents are still being read."""
+    invert([Entry(Document("id", "A title", "Some text"))], ["key"], analyzer)
+
+
+def invert(
+    entries: Sequence[Entry],
+    keys: Sequence[str],
+    analyzer: Analyzer,
+    divisions: Sequence[Division | None] | None = None,
+) -> dict[str, Array]:
+    """Everything that searching, previews and features read about these documents.
+
+    `divisions` has each one's `division_of`, if those are at hand.
+    """
     documents = [entry.document for entry in entries]
+    divisions = divisions or list(map(division_of, documents))
     addresses = [address(document) for document in documents]
-    texts = list(map(field_texts, documents, addresses))
+    texts = list(map(field_texts, documents, addresses, (it and it.texts for it in divisions)))
     is_long = take_long(entries)
     with alongside(lambda: _indexed(chain.from_iterable(texts), analyzer), is_long) as indexed:
         arrays = _stored(entries, keys, texts) | _address_columns(documents, addresses)
@@ -45,7 +55,7 @@ def invert(entries: Sequence[Entry], keys: Sequence[str], analyzer: Analyzer) ->
         tokens, words = indexed()
     texts.clear()
     with alongside(lambda: vector_arrays(words, len(documents), analyzer), is_long) as vectors:
-        arrays |= field_arrays(documents, tokens) | passage_arrays(documents, tokens)
+        arrays |= field_arrays(documents, tokens) | passage_arrays(documents, divisions, tokens)
         return arrays | words | vectors()
 
 
@@ -56,37 +66,6 @@ def _indexed(texts: Iterable[str], analyzer: Analyzer) -> tuple[Tokens, dict[str
     names = "utf8", "offsets", "widths", "fences", "terms", "words"
     arrays = {name: getattr(tokens, name) for name in names}
     return tokens, arrays | _lengths(tokens) | _spellings(tokens) | posting_arrays(*occurrences)
-
-
-def link_arrays(
-    documents: Sequence[Document], keys: Sequence[str], collection: str, analyzer: Analyzer
-) -> dict[str, Array]:
-    """The links out of these documents: their targets' keys as hashes, and their anchor terms."""
-    links = [
-        (number, target, text)
-        for number, document in enumerate(documents)
-        if document.links
-        for target, text in dict.fromkeys(map(attrgetter("target", "text"), document.links))
-    ]
-    targets, target_numbers = by_distinct(map(itemgetter(1), links))
-    target_keys = [address_key(target) or f"{collection}:{target}" for target in targets]
-    sources = np.fromiter(map(itemgetter(0), links), np.int32)
-    texts = list(map(itemgetter(2), links))
-    tokens = tokenise(map(clean, texts), analyzer)
-    names = link_name_arrays(sources, texts, target_keys, target_numbers)
-    return (
-        place_arrays(documents, keys)
-        | names
-        | {
-            "link_sources": sources,
-            "link_sections": hashes(target_keys)[target_numbers],
-            "link_pages": page_hashes(target_keys)[target_numbers],
-            "link_lengths": tokens.lengths,
-            "anchor_terms": tokens.terms,
-            "anchor_term_ids": tokens.term_ids,
-            "anchor_links": tokens.text_numbers(),
-        }
-    )
 
 
 def _stored(

@@ -63,14 +63,41 @@ class _Row(NamedTuple):
     has_anchor: bool = False
 
 
-def passage_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, Array]:
+class Division(NamedTuple):
+    """What can be said of a document's passages before its words are numbered."""
+
+    texts: list[str]
+    """Its `passage_texts`, each field's joined."""
+    rows: Array
+    names: list[bytes]
+    locators: bytes
+    """A line for each."""
+
+
+def division_of(document: Document) -> Division | None:
+    """None for a document without passages."""
+    if not document.passages:
+        return None
+    parts = passage_texts(document)
+    text, *others = map("".join, parts)
+    return Division(
+        [document.text if text == document.text else text, *others],  # One copy is kept.
+        np.array(list(_rows(document, parts)), np.int64),
+        _names(document),
+        b"\n".join(map(orjson.dumps, map(tuple, locators_of(document.passages)))),
+    )
+
+
+def passage_arrays(
+    documents: Sequence[Document], divisions: Sequence[Division | None], tokens: Tokens
+) -> dict[str, Array]:
     firsts = starts_of([len(each.passages) or 1 for each in documents])
     cut = [doc for doc, each in enumerate(documents) if each.passages]
     whole = [doc for doc, each in enumerate(documents) if not each.passages]
     rows = np.zeros((firsts[-1], len(_Row._fields)), np.int64)
     if cut:
         places = ranges(firsts[cut], np.diff(firsts)[cut])
-        rows[places] = [row for doc in cut for row in _rows(documents[doc])]
+        rows[places] = np.concatenate([each.rows for each in divisions if each])
     table = _Row(*rows.T)._asdict()
     table["letters"][firsts[whole]] = [len(squeezed(documents[doc].title)) for doc in whole]
     docs = np.arange(len(documents), dtype=np.int32).repeat(np.diff(firsts))
@@ -88,8 +115,11 @@ def passage_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, A
     order = span_starts.argsort(kind="stable")
     positions, text_bytes = starts[len(_WHOLE)], field_bytes[Field.TEXT]
     ends = np.minimum(np.append(positions[1:], len(tokens.offsets)), fences[docs, Field.TEXT + 1])
-    locators = chain.from_iterable(_locators(each.passages) for each in documents)
-    names = chain.from_iterable(map(_names, documents))
+    locators = b"\n".join(each.locators if each else b"[]" for each in divisions).split(b"\n")
+    names = chain.from_iterable(
+        division.names if division else _names(document)
+        for document, division in zip(documents, divisions, strict=True)
+    )
     return (
         string_arrays("locator", locators)
         | string_arrays("name", names)
@@ -109,16 +139,16 @@ def passage_arrays(documents: Sequence[Document], tokens: Tokens) -> dict[str, A
     )
 
 
-def _rows(document: Document) -> Iterator[_Row]:
+def _rows(document: Document, parts: Iterable[list[str]]) -> Iterator[tuple[int, ...]]:
+    """As `_Row` has them."""
     passages, title = document.passages, document.title
-    sizes = ([len(text.encode()) for text in texts] for texts in passage_texts(document))
+    sizes = (map(len, map(str.encode, texts)) for texts in parts)
     starts = zip(*(accumulate(each, initial=0) for each in sizes), strict=True)
     anchored_at = 0
     for each, start, descendants in zip(passages, starts, descendants_of(passages), strict=False):
         anchored_at = start[0] if each.anchor else anchored_at
         letters = len(squeezed(unnumbered(each.heading or title)))
-        flags = each.is_definition, bool(each.anchor)
-        yield _Row._make((*start, anchored_at, descendants, letters, *flags))
+        yield *start, anchored_at, descendants, letters, each.is_definition, bool(each.anchor)
         title = ""
 
 
@@ -167,7 +197,3 @@ def locators_of(passages: Sequence[Passage]) -> Iterator[Locator]:
     for each in passages:
         anchor = each.anchor or anchor
         yield Locator(each.heading, each.breadcrumb, anchor, each.page)
-
-
-def _locators(passages: Sequence[Passage]) -> Iterable[bytes]:
-    return map(orjson.dumps, map(tuple, locators_of(passages))) if passages else (b"[]",)

@@ -1,7 +1,7 @@
 """The searchable fields of a document, and the text that goes into each."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -67,11 +67,11 @@ def address(document: Document) -> str:
     return url_key(document.url) or ""
 
 
-def field_texts(document: Document, address: str) -> list[str]:
-    """The clean text of each field."""
+def field_texts(document: Document, address: str, joined: Sequence[str] | None = None) -> list[str]:
+    """The clean text of each field. `joined` has its `passage_texts` so, if they are at hand."""
     title = clean(document.title)
     if document.passages:
-        text, headings, anchors = map("".join, passage_texts(document))
+        text, headings, anchors = joined or map("".join, passage_texts(document))
     else:
         text, anchors = clean(document.text), ""
         headings = clean("\n".join(document.headings)) if document.headings else ""

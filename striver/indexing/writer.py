@@ -7,20 +7,21 @@ from dataclasses import replace
 import numpy as np
 import orjson
 
-from striver.core.alongside import alongside
+from striver.core.alongside import alongside, in_background
 from striver.core.arrays import hashes
 from striver.core.documents import Document, encode_document
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
 from striver.indexing import merge_policy, whoosh_files
-from striver.indexing.collection import Collection
+from striver.indexing.collection import Collection, Prepared
 from striver.indexing.commits import RECOVERED, Commit, SegmentInfo, write_commit
 from striver.indexing.embedding_arrays import Embedded, embedded_in
-from striver.indexing.inversion import take_long
+from striver.indexing.inversion import take_long, warm_up
 from striver.indexing.schema import Entry, Revision
 from striver.indexing.segment import Segment, stamps_by_source
 
 MAX_DOCUMENT_CHARACTERS = 20_000_000
+_WARM_UP_COST = 200_000
 
 
 class IndexWriter:
@@ -38,9 +39,11 @@ class IndexWriter:
         self._committed: list[Segment] = []
         """The segments as they were opened, without this writer's deletions."""
         self._waiting: dict[str, Entry] = {}
+        self._prepared: dict[str, Prepared] = {}
         self._embeddings: dict[str, Embedded] = {}
         """By id: a waiting document that is only being moved keeps its embedding."""
         self._cost = 0
+        self._is_warm = False
         self._changed = commit.token == RECOVERED
 
     def open(self) -> None:
@@ -63,7 +66,11 @@ class IndexWriter:
         cost = _cost(entry)
         if self._cost + cost > merge_policy.SEGMENT_COST:
             self._flush()
+        if self._cost > _WARM_UP_COST and not self._is_warm:
+            self._is_warm = True
+            in_background(lambda: warm_up(self._collection.analyzer))
         self._waiting[document.id] = entry
+        self._prepared[document.id] = self._collection.prepare(document)
         self._embeddings.pop(document.id, None)
         self._cost += cost
 
@@ -89,7 +96,8 @@ class IndexWriter:
 
     def sources_of(self, ids: Iterable[str]) -> dict[str, str]:
         """The source of each of these ids that was there when the writer was opened."""
-        hashed, sources = hashes(wanted := list(ids)), {}
+        wanted = list(ids) if self._committed else []
+        hashed, sources = hashes(wanted), {}
         for segment in self._committed:
             found = segment.find("id", wanted, hashed)
             notes = segment.strings("stamp", np.array(list(found.values()), np.intp))
@@ -158,6 +166,8 @@ class IndexWriter:
         write_commit(folder, replace(commit, contents_checksum=checksum))
 
     def _delete(self, ids: list[str]) -> None:
+        if not self._segments:
+            return
         hashed = hashes(ids)
         for _, segment in self._segments:
             if found := segment.find("id", ids, hashed):
@@ -185,9 +195,12 @@ class IndexWriter:
         if not self._waiting:
             return
         self._delete(list(self._waiting))
-        info = _write_segment(self._collection, list(self._waiting.values()), self._embeddings)
+        entries = list(self._waiting.values())
+        prepared = [self._prepared[it] for it in self._waiting]
+        info = _write_segment(self._collection, entries, self._embeddings, prepared)
         self._segments.append((info, self._collection.segment(info)))
         self._waiting, self._embeddings, self._cost, self._changed = {}, {}, 0, True
+        self._prepared = {}
 
 
 def write_merged(
@@ -214,12 +227,15 @@ def _live_entries(
 
 
 def _write_segment(
-    collection: Collection, entries: Sequence[Entry], embeddings: dict[str, Embedded]
+    collection: Collection,
+    entries: Sequence[Entry],
+    embeddings: dict[str, Embedded],
+    prepared: Sequence[Prepared] = (),
 ) -> SegmentInfo:
     name, is_long = f"MAIN_{os.urandom(8).hex()}", take_long(entries)
     segment = collection.folder, name, entries
     with alongside(lambda: whoosh_files.write_documents(*segment), is_long) as written:
-        arrays = collection.invert(entries)
+        arrays = collection.invert(entries, prepared)
         written()
     with alongside(lambda: whoosh_files.finish_segment(*segment, arrays), is_long) as finished:
         return collection.save(name, finished, arrays, collection.embed(entries, embeddings))

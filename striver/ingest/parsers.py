@@ -18,7 +18,7 @@ from striver.ingest.formats.page import DEFAULT_READING, Page, ReadOptions
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_AHEAD = 8
+_AHEAD = 16
 
 
 def in_order(
@@ -39,10 +39,15 @@ def in_order(
 
 
 class Parsers:
-    """Worker processes that any thread may use. Each starts when it is first needed."""
+    """Worker processes that any thread may use. Each starts when it is first needed.
 
-    def __init__(self, language: str = DEFAULT_READING.language) -> None:
-        self.language = language
+    `on_start` is called as the first one does: the caller will now have time to spare.
+    """
+
+    def __init__(
+        self, language: str = DEFAULT_READING.language, on_start: Callable[[], None] = lambda: None
+    ) -> None:
+        self.language, self._on_start = language, on_start
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: LifoQueue[Connection | None] = LifoQueue(min(os.cpu_count() or 1, 4))
         while not self._idle.full():
@@ -101,4 +106,6 @@ class Parsers:
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             )
         self._processes.append(process)
+        if process is self._processes[0]:
+            self._on_start()
         return ours

@@ -54,7 +54,8 @@ class Pipeline:
 
     `cache` is a folder where crawls remember pages, and `advance` is called for each document.
     `known_as` gives the user's name for a source's name in the index. With `confirmed`, a source
-    that has all but vanished is believed. Scans are read in the `language`.
+    that has all but vanished is believed. Scans are read in the `language`. `on_parsing` is called
+    when other processes start to read pages.
     """
 
     def __init__(
@@ -65,10 +66,12 @@ class Pipeline:
         known_as: Callable[[str], str] = described,
         confirmed: bool = False,
         language: str = "english",
+        on_parsing: Callable[[], None] = lambda: None,
     ):
         self.summary = SyncSummary()
         self._sink, self._cache, self._advance = sink, cache, advance
         self._known_as, self._confirmed, self._language = known_as, confirmed, language
+        self._on_parsing = on_parsing
         self._done: list[Sync] = []
         self._removed: set[str] = set()
 
@@ -79,7 +82,7 @@ class Pipeline:
         for run in runs:
             if run.former:
                 self.remove(run.former, but=name_in_index(run.source))
-        with closing(Parsers(self._language)) as parsers:
+        with closing(Parsers(self._language, self._on_parsing)) as parsers:
             for source, its in self._sources(runs, parsers):
                 replace = any(run.source.replace for run in its)
                 above = {name_in_index(it) for run in its for it in run.related if it.replace}

@@ -16,6 +16,7 @@ from striver.text.word_stream import word_stream
 TERM = np.dtype(f"S{TERM_BYTES}")
 
 _SPACE, _ZERO, _NINE, _A, _Z, _SMALL_A, _SMALL_Z = b" 09AZaz"
+_STEMMED_IN_BULK = 15_000
 _LONGEST_PLAIN = TERM_BYTES - 8  # Some stemmers add a letter or an accent.
 
 
@@ -108,7 +109,7 @@ def _analysed(joined: bytes, analyzer: Analyzer) -> _Vocabulary:
     folded = list(compress(lowered, is_plain.tobytes()))
     # A few texts gain from the analyzer's caches; many would only churn them.
     are_few = len(lowered) < CACHED_WORDS
-    flat = analyzer.plain_terms(folded, are_few)
+    flat = analyzer.plain_terms(folded, len(lowered) < _STEMMED_IN_BULK)
     bounds = zip(edges[others].tolist(), (edges[others + 1] - 1).tolist(), strict=True)
     written = (joined[start:end].decode() for start, end in bounds)
     sizes, is_counted = is_plain.astype(np.int64), is_plain.copy()

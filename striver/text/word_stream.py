@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ _KNOWN, _LETTER, _MARK, _UNSPACED, _DIGIT, _ALPHANUMERIC, _TAKES_SIGN = (1 << n 
 _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)
 """By code point, filled in a block at a time as characters are met."""
 _BLOCK = 128
+_BOUNDARY = words.BOUNDARY.encode()
+_TEXTS_AT_ONCE = 500
 _PADDING = 4  # The rules look this far ahead.
 _SPACE, _PLUS, _HASH, _OPEN, _CLOSE, _A, _Z = b" +#()az"
 _LOWER = 32
@@ -51,8 +54,7 @@ class WordStream(NamedTuple):
 
 def word_stream(texts: Iterable[str], pairs: bool = True) -> WordStream:
     """Split texts that `words.clean` has passed. Without `pairs`, a character is numbered alone."""
-    joined = words.BOUNDARY.join(["", *texts, " " * _PADDING]).encode()
-    padded = np.frombuffer(joined, np.uint8)
+    padded = np.frombuffer(_joined(iter(texts)), np.uint8)
     for block in np.flatnonzero(_unknown_blocks(padded, _KINDS)).tolist():
         codes = range(block * _BLOCK, (block + 1) * _BLOCK)
         _KINDS[codes.start : codes.stop] = [_kind(chr(code)) for code in codes]
@@ -64,6 +66,15 @@ def word_stream(texts: Iterable[str], pairs: bool = True) -> WordStream:
         column.resize(count, refcheck=False)
     written = _number(padded, offsets, sizes, _MIXER)
     return WordStream(padded[:-_PADDING], offsets, widths, spans, sizes, written)
+
+
+def _joined(texts: Iterator[str]) -> bytearray:
+    """As bytes: in a string, one wide character would widen all the others."""
+    joined = bytearray(_BOUNDARY)
+    while batch := list(islice(texts, _TEXTS_AT_ONCE)):
+        joined += _BOUNDARY.join([*map(str.encode, batch), b""])
+    joined += b" " * _PADDING
+    return joined
 
 
 def _number(text: Array, offsets: Array, sizes: Array, mixer: int) -> bytes:

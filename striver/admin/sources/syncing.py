@@ -42,7 +42,7 @@ class Indexer:
     """`advance` is called for each document, and `on_wait` with a collection that is busy.
 
     `on_move` is called with a crawled site's old and new address, before its pages are published.
-    `on_run` is told how runs of whole sources ended.
+    `on_run` is told how runs of whole sources ended. `on_parsing` is as in `Pipeline`.
     """
 
     catalogue: Catalogue
@@ -50,6 +50,7 @@ class Indexer:
     on_wait: Callable[[str], object] = lambda _: None
     on_move: Callable[[str, str], None] = lambda _old, _new: None
     on_run: Callable[[list[JobRun]], None] = lambda _: None
+    on_parsing: Callable[[], None] = lambda: None
 
     def index(self, locations: Sequence[str], request: IndexRequest) -> dict[str, SyncSummary]:
         """Index these as one change, and record them; returns a summary for each collection."""
@@ -258,7 +259,7 @@ class Indexer:
     def _pipeline(self, sink: DocumentSink, target: Target, confirmed: bool = False) -> Pipeline:
         cache = self.catalogue.folder / "crawls"
         known_as, language = partial(self._known_as, target), self.catalogue.settings.language
-        return Pipeline(sink, cache, self.advance, known_as, confirmed, language)
+        return Pipeline(sink, cache, self.advance, known_as, confirmed, language, self.on_parsing)
 
     def _known_as(self, target: Target, name_there: str) -> str:
         if name_there in (FILES, PUSHED, ""):

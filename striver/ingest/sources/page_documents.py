@@ -1,10 +1,9 @@
 """A parsed page to a document, and its section; the same for folders and crawls."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
-from functools import cache
-from itertools import takewhile
+from itertools import starmap, takewhile
 from urllib.parse import unquote, urlsplit
 
 from striver.core.documents import Document, Link, TypedField
@@ -26,9 +25,6 @@ def page_document(
     page: Page, identifier: str, url: str | None, resolve: Callable[[str], str | None]
 ) -> Document:
     """`resolve` gives a link's target, or None. A page without a title is called by its name."""
-    resolve = cache(resolve)
-    addresses = ((address.strip().partition("#"), text) for address, text in page.links)
-    links = ((resolve(address), "".join(anchor), text) for (address, *anchor), text in addresses)
     return Document(
         id=identifier,
         title=page.title[:_LONGEST_TITLE] or unquote(identifier.rstrip("/").rpartition("/")[2]),
@@ -36,17 +32,28 @@ def page_document(
         url=url,
         headings=page.headings,
         categories=page.categories,
-        links=tuple(
-            Link(target + anchor, text)
-            for target, anchor, text in dict.fromkeys(links)
-            if target and target not in (url, identifier)
-        ),
+        links=_links(page, (url, identifier), resolve),
         date=page.date,
         fields=(*page.fields, *_name_field(identifier)),
         passages=page.passages,
         access=page.access,
         markup=page.markup,
     )
+
+
+def _links(
+    page: Page, own: Container[str | None], resolve: Callable[[str], str | None]
+) -> tuple[Link, ...]:
+    """Each once, less those to the page itself."""
+    targets: dict[str, str | None] = {}
+    links: dict[tuple[str, str], None] = {}
+    for written, text in page.links:
+        address, mark, anchor = written.strip().partition("#")
+        if address not in targets:
+            targets[address] = resolve(address)
+        if (target := targets[address]) and target not in own:
+            links[f"{target}{mark}{anchor}", text] = None
+    return tuple(starmap(Link, links))
 
 
 def published(page: Page, name: str, filetype: str, publisher: FieldPublisher) -> Page:
