@@ -14,7 +14,7 @@ _MULTIPLIER, _MODULUS = 48271, 2**31 - 1  # Park and Miller's generator.
 
 
 def fit_svm(
-    values: Floats,
+    values: Float64s,
     columns: Int32s,
     starts: Int64s,
     members: Bools,
