@@ -45,6 +45,7 @@ class Settings(IndexOptions):
     database: str | None = None
     keep_days: Annotated[float, Field(strict=True, gt=0)] | None = None
     panels: bool = True
+    answers: bool = True
     origins: tuple[str, ...] = ()
     login: LoginSettings = LoginSettings()
     proxies: Annotated[int, Field(strict=True, ge=0, le=10)] = 0

@@ -32,7 +32,9 @@ from striver.store.store import Store
 from striver.text.syntax import clean_text
 
 if TYPE_CHECKING:
+    from striver.serving.answers import Answerer
     from striver.serving.categories import Categories
+    from striver.serving.direct_answer import DirectAnswer
     from striver.serving.writes import PushResult, Writes
 
 DATABASE_FILE = "striver.db"
@@ -116,6 +118,12 @@ class Site:
     def categories(self) -> "Categories":
         return self.searcher.categories
 
+    @cached_property
+    def answerer(self) -> "Answerer":
+        from striver.serving.answers import Answerer
+
+        return Answerer(self.settings, self.store, self.searcher)
+
     def search(
         self,
         query: str = "",
@@ -147,6 +155,19 @@ class Site:
                 facets=_several(facets),
             )
         )
+
+    def answer(
+        self,
+        question: str,
+        *,
+        user: str | None = None,
+        groups: Iterable[str] = (),
+        filters: str | Iterable[str] = (),
+    ) -> "DirectAnswer | None":
+        """The quote that answers a question, if one is likely right. Nothing is logged."""
+        principals = principals_of(user, groups)
+        request = SearchRequest(question, principals=principals, filters=_several(filters))
+        return self.answerer.answer(self.answerer.masked(request))
 
     def put_documents(
         self,
@@ -201,6 +222,7 @@ class Site:
         """Refresh, in this order, all that is derived from the documents or the log."""
         members: dict[str, Callable[[], Derived]] = {
             "the categoriser": lambda: self.categories,
+            **({"the answers": lambda: self.answerer} if thorough else {}),
         }
         return refresh_all(members, thorough)
 

@@ -1,4 +1,4 @@
-"""What an agent can do: search, list fields, and read. Answers are short, and nothing is logged."""
+"""What an agent can do: search, ask, list fields, and read. Nothing is logged."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -41,6 +41,13 @@ class _Search(_Arguments):
     """Fields whose commonest values to count over all matches."""
     page: int = Field(1, ge=1)
     size: int = Field(5, ge=1, le=MAX_RESULTS)
+
+
+class _Ask(_Arguments):
+    question: str
+    """One short question, with its question mark."""
+    filters: list[str] = []
+    """As in search."""
 
 
 class _Named(_Arguments):
@@ -101,6 +108,20 @@ class SiteTools:
         )
         found = [_result(each, each.key in unreadable) for each in results]
         return [{"total": results.total, **about, "results": found}]
+
+    def answer(self, asked: _Ask) -> list[Json | str]:
+        answerer, filters = self._site.answerer, tuple(map(clean_text, asked.filters))
+        request = SearchRequest(asked.question, filters=filters, principals=self._principals())
+        if not (found := answerer.answer(answerer.masked(request))):
+            return ["No sure answer. The documents may still have one: use search."]
+        facts = _filled(
+            title=_label(found.title),
+            key=found.key,
+            **_place(found.place, found.link),
+            passage=found.place.passage or None,
+            is_cut=found.is_cut or None,
+        )
+        return [facts, found.text]
 
     def fields(self, _: _Arguments) -> list[Json | str]:
         return [dict(self._site.searcher.fields(self._principals()))]
@@ -182,6 +203,12 @@ TOOLS = {
         "To see a field's values, search with it in facets.",
         _Arguments,
         SiteTools.fields,
+    ),
+    "answer": AgentTool(
+        "Quote the sentence, list or code that answers a question, if one is likely right. "
+        "To check it, pass its key and passage to read.",
+        _Ask,
+        SiteTools.answer,
     ),
 }
 

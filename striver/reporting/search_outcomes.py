@@ -10,8 +10,10 @@ from typing import Literal, NamedTuple
 
 from striver.core.records import HALF_TYPED, HIDDEN, REDIRECTED, Origin
 from striver.core.times import DAY
+from striver.mining.answers.votes import HELPFUL, OPENED
 from striver.ranking.dwell import QUICK_RETURN_SECONDS
 from striver.store.database import Database
+from striver.store.interactions import Interactions
 from striver.store.recent import LoggedSearch, last_clicks, recent_searches
 
 SearchOutcome = Literal["success", "no results", "no clicks", "quick return", "reformulated"]
@@ -63,6 +65,7 @@ def recent_outcomes(
     end = min(now, max((search.time for search in newest), default=now))
     searches = [search for search in newest if search.time >= end - days * DAY]
     clicks = last_clicks(database, searches[-1].number) if searches else {}
+    clicks = _answers_taken(database, origin, searches) | clicks
     is_cut = len(searches) == most
     start = min(search.time for search in searches) if is_cut else end - days * DAY
     return RecentOutcomes(start, end, *judge_searches(searches, clicks), is_cut)
@@ -90,6 +93,17 @@ def judge_searches(
             ended.append(EndedSearch(search, outcome, success))
         following[search.visitor] = search, success
     return ended[::-1], dict(left_out), hidden[::-1]
+
+
+def _answers_taken(
+    database: Database, origin: Origin, searches: Sequence[LoggedSearch]
+) -> dict[int, float]:
+    """By search: when its visitor opened or praised the answer, which is as good as a click."""
+    since = min((search.time for search in searches), default=0)
+    events = Interactions(database).stream(origin, (OPENED, HELPFUL), since=since)
+    times = {(each.visitor, each.query): each.time for each in events}
+    taken = ((it, times.get((it.visitor, it.query), -inf)) for it in (searches if times else ()))
+    return {search.number: time for search, time in taken if 0 <= time - search.time < DAY}
 
 
 def _outcome(search: LoggedSearch, left: float | None, later: LoggedSearch | None) -> SearchOutcome:

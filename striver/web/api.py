@@ -116,7 +116,7 @@ def fields() -> Response:
 @blueprint.post("/impression")
 @in_turn()
 def impression() -> Response:
-    match _json_body():
+    match json_body():
         case {"pending": str(token)}:
             return json_response({"impression": log_pending(token)})
     raise StriverError('Send JSON with the "pending" of a search that had typing=true.')
@@ -124,7 +124,7 @@ def impression() -> Response:
 
 @blueprint.post("/click")
 def click() -> Response:
-    match _json_body():
+    match json_body():
         case {"impression": str(impression), "id": str() | int() as result}:
             impression = clean_text(impression)
         case {"pending": str(token), "id": str() | int() as result}:
@@ -143,7 +143,7 @@ def not_shown(error: NotShown) -> Response:
     return json_response({"error": str(error)}, 404)
 
 
-def _json_body() -> object:
+def json_body() -> object:
     """Whatever its content type: a browser's beacon sends text/plain."""
     try:
         return orjson.loads(request.get_data())

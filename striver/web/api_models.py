@@ -106,6 +106,48 @@ class SearchAnswer(_Body):
     """Only with `typing=true`: a token that logs this search."""
 
 
+class QuotedAnswer(_Located):
+    """All of it is plain text: escape it."""
+
+    text: str
+    """At most 400 characters, copied from the document."""
+    mark: Annotated[list[int], _Pair]
+    """The answer proper, as `[start, end]` in code points of `text`."""
+    form: Literal["sentence", "bullets", "steps", "code"]
+    lead: str
+    """The prose of `text`, before any list or code."""
+    lines: list[str]
+    """The list's items, or the lines of code."""
+    is_cut: bool
+    """Whether the sentence, list or code is longer in the document."""
+    confidence: float
+    """The estimated chance that it is right."""
+    id: str
+    key: str
+    title: str
+    url: str | None
+    passage: int
+    """Its number, for `/api/document`."""
+    click_url: str | None
+    """A signed path on this server that logs the click, and redirects."""
+    ticket: str | None
+    """For a vote, within a day."""
+
+
+class QuestionAnswer(_Body):
+    answer: QuotedAnswer | None
+
+
+class AnswerVerdict(_Body):
+    ticket: str
+    helpful: bool
+
+
+class VoteAnswer(_Body):
+    stored: bool
+    """False for a robot, and while the database is down."""
+
+
 class TextPassage(_Located):
     number: int
     """From 0."""

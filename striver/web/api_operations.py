@@ -34,6 +34,19 @@ OPERATIONS = {
         models.SearchAnswer,
         parameters.SearchParameters,
     ),
+    "api.answer": Operation(
+        "answer",
+        "Quote what answers a question, if anything surely does.",
+        models.QuestionAnswer,
+        parameters.AnswerParameters,
+    ),
+    "api.vote": Operation(
+        "voteOnAnswer",
+        "Say whether an answer helped.",
+        models.VoteAnswer,
+        body=models.AnswerVerdict,
+        errors=_TOO_LARGE,
+    ),
     "api.document": Operation(
         "getDocument",
         "A document's text and passages, whole or in parts.",

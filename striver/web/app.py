@@ -22,6 +22,7 @@ from striver.core.errors import (
 from striver.core.kernels import load_kernels
 from striver.site import Site
 from striver.web import (
+    answers,
     api,
     clicks,
     curating,
@@ -53,6 +54,7 @@ _VIEWS = (
     clicks,
     interaction_links,
     api,
+    answers,
     discovery,
     health,
     login,

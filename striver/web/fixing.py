@@ -14,6 +14,7 @@ from striver.core.keys import url_key
 from striver.ranking.model import DamagedModel
 from striver.reporting.failed_searches import FailedQuery, WorkList, spelling, work_list
 from striver.reporting.missing_content import missing_content, missing_csv
+from striver.reporting.unanswered import answer_use
 from striver.serving.fixes import describe, differing_words
 from striver.serving.request import SearchRequest
 from striver.serving.rule_edits import all_rules
@@ -135,6 +136,12 @@ def download_missing() -> Response:
     site, headers = current_site(), {"Content-Disposition": "attachment; filename=missing.csv"}
     rows = missing_content(site, work_list(site))
     return Response(missing_csv(rows), mimetype="text/csv", headers=headers)
+
+
+@blueprint.get("/unanswered")
+def unanswered() -> str:
+    use = answer_use(current_site())
+    return render_template("operator/unanswered.html", use=use, page=_page_of(use.questions))
 
 
 @blueprint.get("/ignored")

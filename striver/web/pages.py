@@ -1,6 +1,6 @@
 """The visitors' pages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from striver.indexing.recategorising import CATEGORY
 from striver.serving.request import SearchRequest, Window
 from striver.serving.response import respond
 from striver.serving.stages import Listed
+from striver.web.answers import has_box, render_box
 from striver.web.clicks import click_links
 from striver.web.context import (
     callers_mask,
@@ -64,11 +65,13 @@ _PARAMETERS = {
     "topic",
     "mark",
     "pending",
+    "voted",
     "range",
     "from",
     "to",
 }
-_TOPICS_GO_HERE = "<!-- topics -->"
+_ANSWER_GOES_HERE, _TOPICS_GO_HERE = "<!-- answer -->", "<!-- topics -->"
+_Render = Callable[[Listed, dict[str, Any]], str]
 
 
 @blueprint.get("/")
@@ -108,9 +111,13 @@ def search() -> Response:
         "pending": text_argument("pending") or None,
     }
     context = {"query": asked, "results": results, "link": SearchLinks(**kept)}
+    later = {_ANSWER_GOES_HERE: render_box} if has_box(listed) else {}
+    if site.settings.panels and not asked.robot and (results.total or asked.topic):
+        later[_TOPICS_GO_HERE] = _render_topics
     page = render_template(
         "results.html",
         kept_parameters=kept,
+        awaits_answer=_ANSWER_GOES_HERE in later,
         unknown_parameters=unknown_parameters(_PARAMETERS)[:3],
         facets=list(facet_boxes(results.facets, asked, results.total, reader)),
         orders=orders(results.facets, reader),
@@ -120,9 +127,9 @@ def search() -> Response:
         empty_site=not (results.total or site.settings.engines or len(listed.mask.reader)),
         **context,
     )
-    if asked.robot or not site.settings.panels or not (results.total or asked.topic):
+    if not later:
         return Response(page)
-    parts = stream_with_context(_results_then_topics(page, listed, context))
+    parts = stream_with_context(_results_then_rest(page, later, listed, context))
     return Response(parts, headers={"X-Accel-Buffering": "no"})
 
 
@@ -149,15 +156,22 @@ def _page_search() -> SearchRequest:
     return as_its_visitor(asked, token) if (token := text_argument("pending")) else asked
 
 
-def _results_then_topics(page: str, listed: Listed, context: dict[str, Any]) -> Iterator[str]:
-    """The browser has the results before work on the topics starts."""
-    before, _, after = page.partition(_TOPICS_GO_HERE)
-    yield before
-    try:
-        with in_turn():
-            topics = current_site().searcher.topics(listed).offered
-        yield render_template("topics.html", topics=topics, **context)
-    except Exception:
-        # It is too late for an error page, and the results are good without topics.
-        current_app.logger.exception("The topics failed.")
-    yield after
+def _results_then_rest(
+    page: str, later: dict[str, _Render], listed: Listed, context: dict[str, Any]
+) -> Iterator[str]:
+    """The browser has the results before work on the other parts starts."""
+    for place, render in later.items():
+        before, _, page = page.partition(place)
+        yield before
+        try:
+            yield render(listed, context)
+        except Exception:
+            # It is too late for an error page, and the results are good without this part.
+            current_app.logger.exception("The %s failed.", place.strip("<!-> "))
+    yield page
+
+
+def _render_topics(listed: Listed, context: dict[str, Any]) -> str:
+    with in_turn():
+        topics = current_site().searcher.topics(listed).offered
+    return render_template("topics.html", topics=topics, **context)

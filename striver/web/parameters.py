@@ -70,6 +70,14 @@ class SearchParameters(ListParameters):
     log: bool = Field(True, description="With false, the live ranker answers and nothing is kept.")
 
 
+class AnswerParameters(Parameters):
+    q: str = Field("", description="The question.")
+    filter: list[str] = Field([], max_length=MAX_FILTERS, description="As in a search.")
+    visitor: str = Field("", max_length=MAX_VISITOR, description="As in a search.")
+    log: bool = Field(True, description="With false, nothing is kept, and there is no ticket.")
+    origin: str = Field("", description="As in a search.")
+
+
 class TextParameters(Parameters):
     key: str = Field("", description="The document's key or URL. Give this or `id`.")
     id: str = Field("", description="The id of a document in a collection.")

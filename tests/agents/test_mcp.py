@@ -59,7 +59,7 @@ def facts(result):
 def test_an_agent_searches_and_reads_what_is_open_to_all_and_teaches_nothing(site):
     async def talk(client):
         tools = (await client.list_tools()).tools
-        assert [each.name for each in tools] == ["search", "read", "outline", "fields"]
+        assert [each.name for each in tools] == ["search", "read", "outline", "fields", "answer"]
         assert all(each.annotations.read_only_hint for each in tools)
 
         found = facts(await client.call_tool("search", {"query": "apt", "facets": ["author"]}))

@@ -90,7 +90,9 @@ def api_search(rng, keys):
 
 def page_search(rng, keys):
     narrowed = {"q": rng.choice(EVERYDAY), "category": rng.choice(["news", *SECRET_WORDS])}
-    return rng.choice([narrowed, search(rng, keys), search(rng, keys), selection(rng, keys)])
+    return rng.choice(
+        [narrowed, question(rng, keys), search(rng, keys), search(rng, keys), selection(rng, keys)]
+    )
 
 
 def text_part(rng, keys):
@@ -99,6 +101,11 @@ def text_part(rng, keys):
     names = [{"key": rng.choice(keys)}] * 2 + [{"id": id}, {"id": id, "collection": collection}]
     parts = [{}, {"passage": rng.randrange(5)}, {"offset": rng.randrange(600), "limit": 50}]
     return rng.choice(names) | rng.choice(parts)
+
+
+def question(rng, keys):
+    words = " ".join(rng.sample([*EVERYDAY, *SECRET_WORDS], rng.randint(1, 3)))
+    return {"q": f"{rng.choice(['What is', 'How do I'])} {words}?"}
 
 
 def once(rng, keys):
@@ -110,6 +117,7 @@ COMPARED = {
     "pages.home": (1, once),
     "pages.search": (10, page_search),
     "api.search": (80, api_search),
+    "api.answer": (12, question),
     "discovery.suggest": (25, lambda rng, keys: {"q": query(rng)[: rng.randrange(2, 14)]}),
     "documents.show": (8, lambda rng, keys: {"key": rng.choice(keys), "q": query(rng)}),
     "discovery.description": (1, once),
@@ -121,7 +129,14 @@ COMPARED = {
     "health.healthy": (1, once),
     "login.log_in": (1, once),
 }
-FOLLOWED = {"clicks.follow", "interactions.follow", "api.click", "api.impression"}
+FOLLOWED = {
+    "api.vote",
+    "answers.vote_by_form",
+    "clicks.follow",
+    "interactions.follow",
+    "api.click",
+    "api.impression",
+}
 """These take what an earlier answer gave."""
 WITHOUT_DOCUMENTS = {"static", "login.log_out", "health.ready"}
 NOT_FOR_USERS = (
@@ -201,6 +216,8 @@ def compare(tmp_path, monkeypatch):
         return rankers.Ranking(rows[np.argsort(-scores[rows])], scores, None, False)
 
     monkeypatch.setattr(rankers, "rank", rank_by_key)
+    monkeypatch.setattr("striver.serving.answers.CONFIDENT", 0)
+    monkeypatch.setattr("striver.web.answers._ticket", lambda *_: "")
     monkeypatch.setattr(IndexReader, "mean", lambda *_: 20.0)
     monkeypatch.setattr("striver.serving.pipeline.stable_number", lambda *_: 1)
     monkeypatch.setattr(

@@ -27,6 +27,8 @@ CHECKS = [
 ]
 QUICK = settings(max_examples=20, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 PAGES = (
+    "answers.",
+    "interactions.",
     "pages.",
     "documents.",
     "login.",

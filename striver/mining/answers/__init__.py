@@ -1,0 +1,1 @@
+"""Question answering: classify the question, find candidates in passages, and match the two."""
