@@ -57,7 +57,11 @@ def _parser(is_mdx: bool) -> MarkdownIt:
     parser.use(footnote_plugin, inline=False, move_to_end=False)
     for part in ("ref", "reference_open", "reference_close"):  # A note stays where it is written.
         parser.add_render_rule(f"footnote_{part}", lambda *_: "")
-    return parser.disable("code") if is_mdx else parser
+    if is_mdx:
+        parser.disable("code")
+    # It lists its rules at first use, and a second thread would find only some of them.
+    parser.parse("a", {"closed": set(), "is_mdx": is_mdx})
+    return parser
 
 
 def _render(body: str, options: ReadOptions) -> str:
