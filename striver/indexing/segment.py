@@ -72,14 +72,17 @@ class Segment:
     def find(self, name: str, values: Sequence[str], hashed: Array | None = None) -> dict[str, int]:
         """The first live document that has each `id` or `key`."""
         hashed = hashes(values) if hashed is None else hashed
-        sorted_hashes, order = self.arrays[f"{name}_hashes"], self.arrays[f"{name}_order"]
-        places, present = locate(sorted_hashes, hashed)
-        found = {}
-        for index in present.nonzero()[0].tolist():
-            docs = order[places[index] : sorted_hashes.searchsorted(hashed[index], "right")]
-            docs = docs[self.live[docs]][:1]
-            if self.strings(name, docs) == [values[index]]:
-                found[values[index]] = int(docs[0])
+        ascending = self.arrays[f"{name}_hashes"]
+        firsts = ascending.searchsorted(hashed)
+        sizes = ascending.searchsorted(hashed, "right") - firsts
+        if not np.count_nonzero(sizes):
+            return {}
+        docs = self.arrays[f"{name}_order"].take(ranges(firsts, sizes))
+        docs, wanted = docs[self.live[docs]], set(values)
+        found: dict[str, int] = {}
+        for value, doc in zip(self.strings(name, docs), docs.tolist(), strict=True):
+            if value in wanted:
+                found.setdefault(value, doc)
         return found
 
     def fences(self, docs: Array) -> Array:

@@ -62,6 +62,16 @@ class Excerpts:
         found[[self.numbers[term] for term in self.numbers.keys() & terms]] = True
         return found
 
+    def only(self, rows: Sequence[int]) -> "Excerpts":
+        """Of these documents, which ascend. The others' terms keep their numbers."""
+        renumbered = np.full(self.documents, -1, np.int32)
+        renumbered[rows] = np.arange(len(rows))
+        row = renumbered.take(self.row)
+        kept = (row >= 0).nonzero()[0]
+        columns = ("term", "field", "start", "end", "joined")
+        own = {name: getattr(self, name).take(kept) for name in columns}
+        return replace(self, documents=len(rows), row=row.take(kept), **own)
+
     def written(self, first: int, last: int) -> str:
         """The text from one word to another."""
         return self.utf8[self.start.item(first) : self.end.item(last)].decode("utf-8", "ignore")

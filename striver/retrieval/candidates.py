@@ -125,6 +125,11 @@ class Candidates:
             return list(keys)
         return self.read(keys, lambda matches, docs: matches.reader.strings("key", docs))
 
+    def indexed(self, keys: Sequence[str]) -> dict[str, int]:
+        """The document of each key that is indexed here."""
+        docs = {key: self._local_docs[key] for key in keys if key in self._local_docs}
+        return docs | self.matches.find([key for key in keys if key not in docs])
+
     def ids(self, keys: Sequence[str]) -> list[str]:
         """The documents' own ids."""
         return self.read(keys, lambda matches, docs: matches.reader.strings("id", docs))

@@ -171,7 +171,7 @@ def engine_copies(
     """For each result that is not indexed here: where its text is, if any engine can give it."""
     if not (answers := tuple(search.answers())):
         return {}
-    indexed = search.mask.reader.find([result.key for result in results])
+    indexed = search.candidates.indexed([result.key for result in results])
     remote = [result for result in results if result.key not in indexed]
     copies: dict[str, EngineCopy | None] = dict.fromkeys(result.key for result in remote)
     # Working out every hit's key is slow. But where ids clash, a result has its key for an id.

@@ -125,7 +125,8 @@ def predicted_among(search: Listed, keys: Sequence[str]) -> PredictedResults:
     reader = search.mask.reader
     if reader.predicted is None:
         return PredictedResults(0, {})
-    docs = {key: doc for key, doc in reader.find(keys).items() if reader.predicted[doc]}
+    indexed = search.candidates.indexed(keys)
+    docs = {key: doc for key, doc in indexed.items() if reader.predicted[doc]}
     names = categories_of(reader, np.array(list(docs.values()), np.intp))
     matches = int(np.count_nonzero(reader.predicted.take(search.matches.docs)))
     return PredictedResults(max(matches, len(docs)), dict(zip(docs, names, strict=True)))

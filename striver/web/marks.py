@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from striver.indexing.reader import IndexReader
+from striver.retrieval.candidates import Candidates
 from striver.serving.request import MAX_LIKED
 
 
@@ -22,10 +22,16 @@ class Marks:
 
     @classmethod
     def of(
-        cls, reader: IndexReader, liked: Sequence[str], marked: Sequence[str], shown: Sequence[str]
+        cls,
+        candidates: Candidates,
+        liked: Sequence[str],
+        marked: Sequence[str],
+        shown: Sequence[str],
     ) -> "Marks":
         named = list(dict.fromkeys((*liked, *marked)))[:MAX_LIKED]
-        docs = reader.find([*named, *shown])
+        reader, docs = candidates.matches.reader, candidates.indexed([*named, *shown])
+        if not named:
+            return cls({}, {}, frozenset(docs), 0)
         found = [key for key in named if key in docs]
         numbers = np.array([docs[key] for key in found], np.intp)
         names = zip(found, reader.titles(numbers), reader.strings("id", numbers), strict=True)

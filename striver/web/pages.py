@@ -95,7 +95,7 @@ def search() -> Response:
     if listed.redirect and listed.is_redirected:
         return send_on(listed.redirect, asked.text, search_url(q=asked.text, redirect="false"))
     reader, shown = listed.mask.reader, [result.key for result in results]
-    marks = Marks.of(reader, asked.like, list_argument("mark"), shown)
+    marks = Marks.of(listed.candidates, asked.like, list_argument("mark"), shown)
     by_category = listed.selected.selection.has_filter(CATEGORY)
     kept = {
         "q": asked.text,

@@ -29,6 +29,6 @@ def search_url(**parameters: object) -> str:
 
 
 def _pairs(name: str, values: object) -> str:
-    if isinstance(values, list | tuple):
-        return "".join([_pairs(name, value) for value in values])
+    if isinstance(values, (list, tuple)):
+        return "".join([f"&{name}={form_quoted(str(it))}" for it in values if it is not None])
     return "" if values is None else f"&{name}={form_quoted(str(values))}"

@@ -9,7 +9,7 @@ from striver.mining.cluster.topics import Group, find_groups
 from striver.mining.excerpts import Excerpts, read
 
 _CLOSE_WITHOUT_A_TERM, _CLOSE_WITH_ONE = 10, 40  # Ranks.
-_READ_AGAIN_BELOW = 0.8
+_ALONE_BELOW = 0.8
 
 
 def is_close(row: int, named: int, asked: int) -> bool:
@@ -23,9 +23,9 @@ def close_clusters(results: Sequence[Document], asked: Sequence[str], language: 
     """The clusters of ranked results in which at least half are about the query."""
     excerpts = read(results, language, asked=asked)
     close, rows = _close_rows(excerpts, set(asked)), list(range(len(results)))
-    if len(close) < _READ_AGAIN_BELOW * len(rows):  # So many others would shape the clusters.
+    if len(close) < _ALONE_BELOW * len(rows):  # So many others would shape the clusters.
         rows = sorted(close)
-        excerpts = read([results[row] for row in rows], language, asked=asked)
+        excerpts = excerpts.only(rows)
     groups = (
         Group(group.label, tuple(rows[at] for at in group.rows))
         for group in find_groups(excerpts, asked)
