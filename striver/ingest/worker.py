@@ -1,5 +1,6 @@
 """The process that parses pages, so that a file that crashes a parser costs only itself."""
 
+import gc
 import resource
 import signal
 import sys
@@ -14,6 +15,7 @@ from striver.ingest.limits import PARSER_BYTES
 def serve(connection: Connection) -> None:
     """Answer each request with a page or a message, until the other end closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # A page's nodes are many, and in no cycles.
     with suppress(ValueError):  # A lower limit is in force already.
         resource.setrlimit(resource.RLIMIT_DATA, (PARSER_BYTES, PARSER_BYTES))
     with suppress(EOFError, OSError):

@@ -48,7 +48,8 @@ _AROUND_CONTENT = (
 )
 _INSIDE_MAIN = "footer:not(blockquote *), .breadcrumb, .breadcrumbs, .md-sidebar, #toc"
 # A back-of-the-book index would match every query, but its links describe their targets well.
-_WORD_LISTS = ("indextable", "genindex-jumpbox", "modindex-jumpbox", "indexdiv")
+_WORD_LISTS = ".indextable, .genindex-jumpbox, .modindex-jumpbox, .indexdiv"
+_WORD_LIST_HINT = re.compile(rb"index(?:table|-jumpbox|div)")
 _DATES = (
     "article:modified_time",
     "dcterms.modified",
@@ -67,31 +68,26 @@ _SEPARATOR = r"\s+[-|–—·•»:]+\s+|: "
 _LINK_SIGNS = frozenset("¶§#◆⚓🔗")  # By which a heading links to itself.
 _LONGEST_ANCHOR = 200
 # One token of highlighted code. These can be half of a page's elements.
-_TOKEN_SPAN = re.compile(r'<span class="[a-z0-9]{1,3}">([^<&]+)</span>')
+_TOKEN_SPAN = re.compile(rb'<span class="[a-z0-9]{1,3}">([^<&]+)</span>')
 
 _Attributes = dict[str, str | None]
+_Declared = defaultdict[str | None, list[_Attributes]]
 
 
 def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
     """The content of a whole page."""
-    tree = LexborHTMLParser("".join(_TOKEN_SPAN.split(source)), scripting=True)
+    encoded = b"".join(_TOKEN_SPAN.split(source.encode(errors="ignore")))
+    tree = LexborHTMLParser(encoded, scripting=True)
     # Each search of the tree costs about a quarter of parsing it, however little it finds.
-    declared: defaultdict[str | None, list[_Attributes]] = defaultdict(list)
-    for node in tree.css("[href], [content], [src]"):
+    declared: _Declared = defaultdict(list)
+    for node in tree.css("[href], [content], [src]" if options.keeps_leads else "meta, link, base"):
         declared[node.tag].append(node.attributes)
-    meta = _metadata(declared["meta"])
+    meta = _metadata([it for it in declared["meta"] if "content" in it])
     robots = robot_rules(meta["robots"] + meta["striver"])
     refresh = first_refresh(meta["refresh"])
     leads = [refresh.address] if refresh.address else []
-    if "nofollow" not in robots:
-        leads += _addresses(it for it in declared["a"] + declared["area"] if _is_followed(it))
-        leads += _addresses(declared["frame"] + declared["iframe"], "src")
-        searches = _addresses(it for it in declared["link"] if it.get("rel") == "search")
-        leads += (
-            each.removesuffix("search.html") + SPHINX_INDEX
-            for each in searches
-            if each.endswith("search.html")
-        )
+    if options.keeps_leads and "nofollow" not in robots:
+        leads += _leads(declared)
     lang = (tree.root and tree.root.attributes.get("lang")) or ""
     named = tree.css_first("title:not(svg *)")
     title = one_line(named.text()) if named else ""
@@ -100,13 +96,13 @@ def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
     unmarked = "" if title else _unmarked_title(tree)
 
     content, marked = _content(tree)
-    if "fragment" in source:
+    if b"fragment" in encoded:
         join_code_lines(content)
     elements = separate_blocks(content)
     spell_out_pictures(elements)
     links = _links(elements["a"])
-    if word_lists := [f".{name}" for name in _WORD_LISTS if name in source]:
-        _drop(content, ", ".join(word_lists))
+    if _WORD_LIST_HINT.search(encoded):
+        _drop(content, _WORD_LISTS)
     markup = markup_of(content) if options.keeps_markup else ""
     heading = one_line(elements["h1"][0].text()) if elements["h1"] else unmarked
     is_listing = is_source_listing(content, options.name, f"{title} {heading}")
@@ -158,6 +154,19 @@ def _metadata(tags: list[_Attributes]) -> defaultdict[str, list[str]]:
         name = found.get("name") or found.get("property") or found.get("http-equiv") or ""
         meta[name.strip().lower()].append(found.get("content") or "")
     return meta
+
+
+def _leads(declared: _Declared) -> list[str]:
+    searches = _addresses(it for it in declared["link"] if it.get("rel") == "search")
+    return [
+        *_addresses(filter(_is_followed, declared["a"] + declared["area"])),
+        *_addresses(declared["frame"] + declared["iframe"], "src"),
+        *(
+            each.removesuffix("search.html") + SPHINX_INDEX
+            for each in searches
+            if each.endswith("search.html")
+        ),
+    ]
 
 
 def _addresses(tags: Iterable[_Attributes], name: str = "href") -> list[str]:

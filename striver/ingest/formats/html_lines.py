@@ -7,6 +7,7 @@ leads to, whether it stands on a heading, inside it, around it or just before it
 import re
 from collections import Counter
 from collections.abc import Container, Iterator
+from itertools import filterfalse, repeat
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -54,6 +55,9 @@ class _Mark(NamedTuple):
     """1 where a nested box starts, and -1 where it ends."""
 
 
+_NO_MARK = _Mark()
+
+
 class _Term(NamedTuple):
     node: LexborNode
     mark: _Mark
@@ -78,7 +82,8 @@ def read_lines(content: LexborNode, elements: Elements) -> list[Line]:
         node.insert_before("\ufdd2")
         node.insert_after("\ufdd3")
     for node in elements["li"]:
-        node.insert_before("\ufdd6" if node.parent and node.parent.tag == "ol" else "\ufdd5")
+        is_numbered = (parent := node.parent) is not None and parent.tag == "ol"
+        node.insert_before("\ufdd6" if is_numbered else "\ufdd5")
     marks = {str(number): mark for number, (_, mark, _) in enumerate(found)}
     text = _ITEM_START.sub(_indent_item, _CODE.sub(_code_lines, content.text()))
     headings = {mark.heading for mark in marks.values() if 0 < mark.level < TERM_LEVEL}
@@ -168,7 +173,8 @@ def _link_beside(cell: LexborNode) -> str | None:
 
 def _term(line: str) -> str:
     """What a line defines: a function's name without its arguments, say."""
-    return _ARGUMENTS.sub("", one_line(line)).strip(":; ")
+    line = one_line(line)
+    return (_ARGUMENTS.sub("", line) if "(" in line else line).strip(":; ")
 
 
 def _words(text: str) -> list[str]:
@@ -188,54 +194,62 @@ def _lines(text: str, marks: dict[str, _Mark], headings: Container[str]) -> Iter
     waiting: list[_Mark] = []
     plain: list[str] = []
     depth = 0
-    for block in map(one_line, _split_blocks(text)):
+    for block in _blocks(text):
         if "\ufdd0" not in block and not waiting and block.lstrip(_KEPT_SPACE) not in headings:
-            plain += filter(None, [block.replace(_KEPT_SPACE, " ").rstrip()])
+            plain.append(block)
             continue
         if plain:
-            yield Line("\n".join(plain))
+            yield Line("\n".join(plain).replace(_KEPT_SPACE, " "))
             plain = []
         parts = _MARK.split(block)
-        # Marks that no word follows on this line lead to the next.
-        last = max((at for at in range(0, len(parts), 2) if parts[at].strip()), default=0)
-        here = [marks[each] for each in parts[1:last:2] if each in marks]
-        if words := one_line("".join(parts[::2])).replace(_KEPT_SPACE, " ").rstrip():
-            yield (line := _line(words, waiting + here, depth))
+        last = len(parts) - 1
+        while last and not parts[last].strip():  # Marks that no word follows lead to the next line.
+            last -= 2
+        if parts[last]:
+            waiting += filter(None, map(marks.get, parts[1:last:2]))
+            words = one_line("".join(parts[::2])).replace(_KEPT_SPACE, " ").rstrip()
+            yield (line := _line(words, waiting, depth))
             waiting, depth = [], line.depth
-        waiting += (marks[each] for each in parts[last + 1 :: 2] if each in marks)
+        waiting += filter(None, map(marks.get, parts[last + 1 :: 2]))
     if plain:
-        yield Line("\n".join(plain))
+        yield Line("\n".join(plain).replace(_KEPT_SPACE, " "))
 
 
-def _split_blocks(text: str) -> Iterator[str]:
-    return filter(str.strip, _AFTER_SENTENCE.sub(LINE_BREAK, text).split(LINE_BREAK))
+def _blocks(text: str) -> Iterator[str]:
+    """Each on one line, and none blank."""
+    pieces = _AFTER_SENTENCE.sub(LINE_BREAK, text).split(LINE_BREAK)
+    joined = map(" ".join, filter(None, map(str.split, pieces)))
+    return filter(None, map(str.rstrip, joined, repeat(f" {_KEPT_SPACE}")))
 
 
 def _line(text: str, marks: list[_Mark], depth: int) -> Line:
     anchors = [mark.anchor for mark in marks if mark.anchor]
-    named = [mark for mark in marks if mark.heading and (anchors or not mark.needs_anchor)]
-    opening = min(named, key=lambda mark: mark.level, default=_Mark())
-    anchor = opening.anchor or min(
-        reversed(anchors), key=lambda it: _obscurity(it, text), default=None
-    )
-    if anchor and not opening.heading and _words(anchor) == _words(_term(text)):
-        opening = _Mark(_term(text), TERM_LEVEL)  # A line that its anchor spells out.
-    ends = []
+    opening, end = _NO_MARK, None
     for mark in marks:
-        if mark.step < 0 or (mark.level and not mark.heading):
-            ends.append((depth, mark.level))
+        if mark.heading:
+            if (anchors or not mark.needs_anchor) and not 0 < opening.level <= mark.level:
+                opening = mark
+        elif mark.level or mark.step < 0:
+            end = min(end or (depth, mark.level), (depth, mark.level))
         depth += mark.step
-    others = tuple(it for it in dict.fromkeys(anchors) if not NUMBERED_ANCHOR.fullmatch(it))
-    end = min(ends) if ends else None
-    if 0 < opening.level < TERM_LEVEL:
-        text = text.lstrip()
-    return Line(text, opening.heading, opening.level, anchor, None, others, depth, end)
+    heading, level = opening.heading, opening.level
+    anchor = opening.anchor or _plainest(anchors, text)
+    if anchor and not heading and _words(anchor) == _words(_term(text)):
+        heading, level = _term(text), TERM_LEVEL  # A line that its anchor spells out.
+    others = tuple(filterfalse(NUMBERED_ANCHOR.fullmatch, dict.fromkeys(anchors)))
+    text = text.lstrip() if 0 < level < TERM_LEVEL else text
+    return Line(text, heading, level, anchor, None, others, depth, end)
 
 
-def _obscurity(anchor: str, text: str) -> tuple[bool, bool]:
+def _plainest(anchors: list[str], text: str) -> str | None:
     """Running numbers change with each edition, and a box's name says nothing of the place."""
+    if len(anchors) < 2:
+        return anchors[0] if anchors else None
     words = set(_words(text))
-    return bool(NUMBERED_ANCHOR.fullmatch(anchor)), words.isdisjoint(_words(anchor))
+    return min(
+        reversed(anchors),
+        key=lambda it: (bool(NUMBERED_ANCHOR.fullmatch(it)), words.isdisjoint(_words(it))),
+    )
 
 
 def _without_contents(lines: list[Line], headings: Container[str]) -> list[Line]:
@@ -243,8 +257,8 @@ def _without_contents(lines: list[Line], headings: Container[str]) -> list[Line]
     repeats = [False, *(not it.heading and it.text.lstrip() in headings for it in lines), False]
     return [
         line
-        for line, before, repeat, after in zip(
+        for line, before, is_repeat, after in zip(
             lines, repeats, repeats[1:], repeats[2:], strict=False
         )
-        if not (repeat and (before or after))
+        if not (is_repeat and (before or after))
     ]

@@ -38,6 +38,7 @@ class ReadOptions(NamedTuple):
     """Whether `{#id}` after a heading gives its anchor."""
     is_mdx: bool = False
     keeps_markup: bool = False
+    keeps_leads: bool = True
     language: str = "english"
     """The site's, in which scans are read."""
 

@@ -1,6 +1,5 @@
 """Calling a reader: a module here with `read(content) -> Page`, imported when it is needed."""
 
-import io
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
@@ -30,7 +29,8 @@ def read_page(
     """The page at the path or URL `name`. `charset` is the server's or the operator's."""
     read = import_module(f"striver.ingest.formats.{kind}").read
     source = _source(name, kind, content, charset) if kind in _TEXT else content
-    if isinstance(source, str) and source.count("\0") > max(_STRAY_NULS, len(source) / 100):
+    nuls = source.count("\0") if isinstance(source, str) and b"\0" in content else 0
+    if nuls > max(_STRAY_NULS, len(source) / 100):
         raise StriverError(f"{name}: holds binary data, not text.")
     try:
         page: Page = (
@@ -43,7 +43,8 @@ def read_page(
     if page.markup and not options.keeps_markup:
         page = replace(page, markup="")
     try:
-        orjson.dumps(page)  # An escape in the source can name half a character.
+        if kind != "html":  # Elsewhere, an escape in the source can name half a character.
+            orjson.dumps(page)
     except orjson.JSONEncodeError as error:  # Another name for TypeError.
         raise StriverError(f"{name}: holds an invalid Unicode character. Remove it.") from error
     if len(page.text) > MAX_TEXT:
@@ -60,5 +61,5 @@ def _source(name: str, kind: str, content: bytes, charset: str) -> str:
     for encoding in filter(None, (read_bom(content)[0], charset, declared)):
         with suppress(LookupError, ValueError):
             text = to_unicode(content, encoding).removeprefix("\ufeff")
-            return io.StringIO(text, newline=None).read()
+            return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     return decode(content, name, advice=ENCODING_ADVICE)
