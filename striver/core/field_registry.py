@@ -7,7 +7,8 @@ from functools import cached_property
 import orjson
 from xxhash import xxh3_64_hexdigest
 
-from striver.core.fields import FieldKind, FieldSettings
+from striver.core.field_settings import FieldSettings
+from striver.core.fields import FieldKind
 
 Kinds = dict[str, tuple[FieldKind, str]]
 """By name: a field's type, and the file whose column decided it; empty if none did."""

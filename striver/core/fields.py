@@ -1,11 +1,8 @@
-"""The names of documents' fields, and what a site's settings declare of them."""
+"""The names and values of documents' fields. Each parser's process imports this, so it is light."""
 
 import re
 import unicodedata
-from collections.abc import Mapping
 from typing import Literal
-
-from pydantic import BaseModel, ConfigDict
 
 FieldKind = Literal["text", "keyword", "number", "date"]
 
@@ -15,33 +12,6 @@ BUILT_IN_FIELDS = ("collection", "category", "date", "filetype")
 _SHOWN_CHARACTERS = 80
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):[\d.:+-]+")
 _SEPARATORS = re.compile(r"[\s\-.:/,;?()\[\]{}\"]+")
-
-
-class FieldSettings(BaseModel):
-    """A `[fields.NAME]` table."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    type: FieldKind | None = None
-    """Without it, the values decide."""
-    searched: bool = True
-    shown: bool = True
-    facet: bool = False
-    """Whether the page offers its values."""
-    published: bool = True
-    label: str | None = None
-    read_from: str | None = None
-    """The column, meta tag or setting that has it, if that has another name."""
-
-    @property
-    def stated_searched(self) -> bool | None:
-        """None unless the table says it. Some fields, such as `version`, are then not searched."""
-        return self.searched if "searched" in self.model_fields_set else None
-
-
-def withheld_fields(declared: Mapping[str, FieldSettings]) -> set[str]:
-    """Those that the settings keep out of results and documents."""
-    return {name for name, it in declared.items() if not (it.shown and it.published)}
 
 
 def field_name(written: str) -> str:

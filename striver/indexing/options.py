@@ -3,7 +3,8 @@
 import Stemmer
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from striver.core.fields import FieldSettings, field_name, is_internal
+from striver.core.field_settings import FieldSettings
+from striver.core.fields import field_name, is_internal
 
 _OWN = ("id", "text", "url", "headings", "access")
 _OLDER_STEMMERS = {"porter", "dutch_porter"}

@@ -16,7 +16,7 @@ import orjson
 
 from striver.core.arrays import Array, hashes, locate, starts_of
 from striver.core.documents import Document
-from striver.core.fields import withheld_fields
+from striver.core.field_settings import withheld_fields
 from striver.core.keys import page_key
 from striver.core.memo import Memo
 from striver.indexing.addresses import address_table, joined_strings

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from striver.core.documents import Document, EngineCopy, Passage, Place, shown_fields
 from striver.core.errors import NoSuchDocument, StriverError
-from striver.core.fields import withheld_fields
+from striver.core.field_settings import withheld_fields
 from striver.core.keys import canonical_key, document_key, hit_key, safe_url, url_key
 from striver.indexing.passage_arrays import descendants_of, locators_of
 from striver.retrieval.places import anchor_fragment, breadcrumb_of

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from striver.core.fields import FieldSettings, field_text
+from striver.core.field_settings import FieldSettings
+from striver.core.fields import field_text
 from striver.core.selection import MAX_FACET_VALUES, RANGE, Filter, Sort
 from striver.indexing.reader import IndexReader
 from striver.indexing.recategorising import CATEGORY, categories_of

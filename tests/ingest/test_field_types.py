@@ -11,7 +11,7 @@ import pytest
 from striver.core.documents import shown_fields
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
-from striver.core.fields import FieldSettings
+from striver.core.field_settings import FieldSettings
 from striver.ingest.fields.publisher import FieldPublisher
 from striver.ingest.fields.report import FieldReport
 from striver.ingest.formats.tables import read_documents

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from striver.core.documents import TypedField
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
-from striver.core.fields import FieldKind, FieldSettings, field_name, is_internal
+from striver.core.field_settings import FieldSettings
+from striver.core.fields import FieldKind, field_name, is_internal
 from striver.ingest.fields.cells import Cell, flattened
 from striver.ingest.fields.columns import Column
 from striver.ingest.fields.report import NOT_DECLARED, WITHDRAWN, FieldReport

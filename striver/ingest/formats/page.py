@@ -39,6 +39,7 @@ class ReadOptions(NamedTuple):
     is_mdx: bool = False
     keeps_markup: bool = False
     keeps_leads: bool = True
+    """Only a crawl has use for them."""
     language: str = "english"
     """The site's, in which scans are read."""
 

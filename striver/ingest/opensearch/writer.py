@@ -11,7 +11,7 @@ import orjson
 from striver.core.documents import Document, decode_document, encode_document
 from striver.core.errors import StriverError
 from striver.core.field_registry import FieldRegistry
-from striver.core.fields import FieldSettings
+from striver.core.field_settings import FieldSettings
 from striver.engines.options import EngineOptions, OpenSearchOptions
 from striver.engines.replies import EngineError
 from striver.ingest.opensearch.client import OpenSearchIndex

@@ -249,7 +249,7 @@ class FileSource:
             publishing, url = self._published(stamp.root), self._url(stamp.root, path)
             if not publishing.publishes(path):
                 return stamp, []
-            reading = publishing.reading._replace(keeps_markup=url is None)
+            reading = publishing.reading._replace(keeps_markup=url is None, keeps_leads=False)
             page = self._parsers.read(path, kind.reader, content, options.encoding or "", reading)
         except StriverError as error:
             return stamp, error
