@@ -57,7 +57,9 @@ def answer_use(site: "Site") -> AnswerUse:
     set_aside = {_without_mark(fix.query) for fix in site.fixes.all(*NOTES)}
     rows = (_row(own, are_many(networks)) for text, own in ends.items() if text not in set_aside)
     ranked = sorted(filter(None, rows), key=lambda row: (-round(row.reach, 9), -row.last_time))
-    return AnswerUse(*(counts[it] for it in (SHOWN, MISSING, OPENED, HELPFUL, UNHELPFUL)), ranked)
+    return AnswerUse(
+        counts[SHOWN], counts[MISSING], counts[OPENED], counts[HELPFUL], counts[UNHELPFUL], ranked
+    )
 
 
 def _without_mark(question: str) -> str:

@@ -1,6 +1,6 @@
 """The visitors' pages."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -157,7 +157,7 @@ def _page_search() -> SearchRequest:
 
 
 def _results_then_rest(
-    page: str, later: dict[str, _Render], listed: Listed, context: dict[str, Any]
+    page: str, later: Mapping[str, _Render], listed: Listed, context: dict[str, Any]
 ) -> Iterator[str]:
     """The browser has the results before work on the other parts starts."""
     for place, render in later.items():

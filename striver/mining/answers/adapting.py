@@ -42,7 +42,8 @@ def adapt(
     logits = np.zeros(len(voted))
     for fold in range(_FOLDS):
         known, unknown = (
-            [voted[at] for at in np.flatnonzero(it)] for it in (folds != fold, folds == fold)
+            [voted[at] for at in np.flatnonzero(it).tolist()]
+            for it in (folds != fold, folds == fold)
         )
         logits[folds == fold] = _logits(_fit(known, shipped), unknown)
 

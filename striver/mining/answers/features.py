@@ -226,7 +226,7 @@ def _support(question: AnalysedQuestion, texts: Sequence[_Text], coverage: Float
         sum(sorted(max(sums[term] - vote + mean / 2, 0) for term in terms if term in sums)[-3:])
         for terms, vote in zip(further, votes.tolist(), strict=True)
     ]
-    return np.array(support) / (max(support) + 1)
+    return np.divide(support, max(support) + 1, dtype=np.float64)
 
 
 def _heading_match(question: AnalysedQuestion, heading: str) -> tuple[float, float, float]:

@@ -33,7 +33,8 @@ def fit_ranking(
     if not rows:
         return prior
     svm = RankingSVM(C=cost, prior=prior, floor=floor)
-    return svm.fit_pairs(*map(np.concatenate, (rows, better, worse, weights))).coef_
+    pairs_of_all = np.concatenate(better), np.concatenate(worse)
+    return svm.fit_pairs(np.concatenate(rows), *pairs_of_all, np.concatenate(weights)).coef_
 
 
 def fit_confidence(
@@ -44,7 +45,7 @@ def fit_confidence(
     def objective(w: Floats) -> tuple[float, Floats]:
         logits = evidence @ w
         loss = cost * weights @ log_losses(logits, is_right) + (w - prior) @ (w - prior) / 2
-        return loss, cost * (weights * (expit(logits) - is_right)) @ evidence + w - prior
+        return float(loss), cost * (weights * (expit(logits) - is_right)) @ evidence + w - prior
 
     return np.asarray(minimize(objective, prior, jac=True, method="L-BFGS-B").x)
 

@@ -53,7 +53,7 @@ class AnswerPool:
 
     @property
     def is_embedded(self) -> bool:
-        return self.rows.shape[1] > len(FEATURES)
+        return int(self.rows.shape[1]) > len(FEATURES)
 
     def embedded(self, embed: Embed, chosen: Sequence[int]) -> Self:
         """Only the chosen candidates are embedded. The others get the least of their cosines."""

@@ -41,7 +41,8 @@ class ItemScorers:
         self, choices: Matrix, terms: "Matrix | None", random: np.random.Generator
     ) -> None:
         self._choices, self._terms = choices, terms
-        self.user_counts, self.item_counts = choices.sum(axis=1), choices.sum(axis=0)
+        self.user_counts: Array = choices.sum(axis=1)
+        self.item_counts: Array = choices.sum(axis=0)
         self._near = walk_weights(choices, 0.5, _NEIGHBOURS)
         self._onward = walk_weights(choices, 1, _NEIGHBOURS)
 

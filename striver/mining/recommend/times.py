@@ -68,5 +68,7 @@ class RatingTimes:
     def look_up(self, values: Sequence[Array], pairs: UserItems, days: Array) -> Array:
         """For each pair, the sum of its groups' values."""
         each = zip(self.groups, values, (pairs.users, pairs.users, pairs.items), strict=True)
-        total: Array = np.sum([groups.look_up(*of_group, days) for groups, *of_group in each], 0)
+        total: Array = np.sum(
+            [groups.look_up(own, owners, days) for groups, own, owners in each], 0
+        )
         return total

@@ -69,9 +69,17 @@ def detect(stream: Iterable[TermCounts], tuning: Tuning | None = None) -> Iterat
             into_unnamed = topics[merged] < 0
             np.maximum.at(topics, merged[into_unnamed], topics[into_unnamed])
             clusters = merged[clusters]
-        clusters = np.concatenate([clusters, np.full(len(block), -1)])
+        clusters = np.concatenate([clusters, np.full(len(block), -1)], dtype=np.int64)
         scoring = tuning.threshold, tuning.shrinkage, tuning.likelihood_weight
-        assign(starts, terms, idf**2, uses.cumsum() - uses, clusters, len(topics), *scoring)
+        assign(
+            starts,
+            terms,
+            np.square(idf, dtype=np.float64),
+            uses.cumsum() - uses,
+            clusters,
+            len(topics),
+            *scoring,
+        )
         topics = np.concatenate([topics, np.full(len(clusters), -1)])
         for cluster, keywords in zip(clusters[known:].tolist(), block, strict=True):
             if is_first := bool(topics[cluster] < 0):

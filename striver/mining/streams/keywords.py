@@ -55,12 +55,13 @@ class Keywords:
     @classmethod
     def sum(cls, parts: Iterable[tuple[float, "Keywords"]]) -> Self:
         """Of the vectors, each times its factor."""
-        terms, weights = [np.empty(0, np.int64)], [np.empty(0)]
+        terms: list[Integers] = [np.empty(0, np.int64)]
+        weights: list[Floats] = [np.empty(0)]
         for factor, part in parts:
             terms.append(part.terms)
             weights.append(factor * part.weights)
         distinct, places = np.unique(np.concatenate(terms), return_inverse=True)
-        return cls(distinct, np.bincount(places, np.concatenate(weights)))
+        return cls(distinct, np.bincount(places, np.concatenate(weights)).astype(float))
 
     def items(self) -> Iterable[tuple[int, float]]:
         return zip(self.terms.tolist(), self.weights.tolist(), strict=True)
