@@ -1,4 +1,4 @@
-"""Simulated film ratings of any size and density, for which the best possible error is known."""
+"""Simulated film ratings of any size and density."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from striver.mining.recommend.ratings import UserItems
 
 
 def simulated_ratings(users, items, count, seed=0, rank=20):
-    """Pairs with times, whole ratings from 1 to 5, and the ratings without their noise.
+    """Pairs with times, and their whole ratings from 1 to 5.
 
     A few films and users have most ratings. People tend to see what they will like, rate in
     sittings that each have a mood, and differ in how much of the scale they use.
@@ -32,4 +32,4 @@ def simulated_ratings(users, items, count, seed=0, rank=20):
     signal = reach * (quality[item] + np.concatenate(liking) - 0.55)
     clean = 3.55 + random.normal(0, 0.4, users)[user] + mood + signal
     ratings = np.rint(clean + 0.8 * reach * random.normal(size=len(user))).clip(1, 5)
-    return UserItems(user, item, days, (users, items)), ratings, clean.clip(1, 5)
+    return UserItems(user, item, days, (users, items)), ratings

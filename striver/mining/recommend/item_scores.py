@@ -107,7 +107,8 @@ def _profiles(choices: Matrix, terms: Matrix) -> Matrix:
 
 
 def _lengths(rows: Array) -> Array:
-    lengths: Array = np.sqrt(np.einsum("ij,ij->i", rows, rows)) + np.float32(1e-6)
+    """A little more, since factors that the penalty has all but removed have no direction."""
+    lengths: Array = np.sqrt(np.einsum("ij,ij->i", rows, rows)) + np.float32(1e-3)
     return lengths
 
 

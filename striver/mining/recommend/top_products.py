@@ -12,6 +12,7 @@ from striver.core.top import best, best_places
 from striver.mining.matrices import Matrix
 
 _BLOCK_CELLS = 1 << 22
+_NEGLIGIBLE = 1e-3
 
 
 def unit_rows(vectors: Matrix) -> Matrix:
@@ -54,7 +55,7 @@ def top_products(
 
 
 def top_dot_products(left: Array, right: Array, count: int, without: Matrix) -> Matrix:
-    """As `top_products`, for the dense `left @ right.T`."""
+    """As `top_products`, for the dense `left @ right.T`, in which nothing is exactly 0."""
     columns = np.zeros((len(left), min(count, len(right))), np.int32)
     values = np.zeros(columns.shape, np.float32)
     step = max(1, _BLOCK_CELLS // len(right))
@@ -62,7 +63,7 @@ def top_dot_products(left: Array, right: Array, count: int, without: Matrix) -> 
         products = left[start : start + step] @ right.T
         products[without[start : start + step].nonzero()] = 0
         for row, scores in enumerate(products, start):
-            found = best(scores, count, 0)
+            found = best(scores, count, _NEGLIGIBLE)
             columns[row, : len(found)], values[row, : len(found)] = found, scores[found]
     return _filled(columns, values, len(right))
 

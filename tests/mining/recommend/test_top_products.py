@@ -17,9 +17,9 @@ def test_top_products_are_the_highest_of_the_whole_product(count):
     left, right, without = sparse(0, (30, 20)), sparse(1, (20, 400)), sparse(2, (30, 400))
     whole = (left @ right).toarray() * (without.toarray() == 0)
     from_dense = top_dot_products(left.toarray(), right.toarray().T, count, without)
-    for found in (top_products(left, right, count, without), from_dense):
+    for found, floor in ((top_products(left, right, count, without), 0), (from_dense, 1e-3)):
         for row, scores in enumerate(whole):
-            expected = [at for at in np.argsort(-scores)[:count] if scores[at] > 0]
+            expected = [at for at in np.argsort(-scores)[:count] if scores[at] > floor]
             cells = slice(*found.indptr[row : row + 2])
             assert set(found.indices[cells]) == set(expected)
             assert found.data[cells] == pytest.approx(scores[expected], rel=1e-5)
