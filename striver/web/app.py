@@ -120,6 +120,7 @@ def load_serving_kernels() -> None:
         "striver.serving.topics",
         "striver.indexing.whoosh_postings",
         "striver.mining.classify.dual_descent",
+        "striver.mining.streams.assignment",
     ):
         import_module(module)
     load_kernels()

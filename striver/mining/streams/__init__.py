@@ -1,1 +1,1 @@
-"""Topic detection and tracking in a stream of documents, and searches that rise."""
+"""Topic detection and tracking in a stream of documents."""
