@@ -20,6 +20,7 @@ from pydantic import (
 
 from striver.core.decoding import read_text
 from striver.core.errors import StriverError
+from striver.core.extract_settings import ExtractTables
 from striver.core.login_settings import LoginSettings
 from striver.core.records import DEFAULT_MODEL
 from striver.engines.options import EngineOptions
@@ -46,6 +47,7 @@ class Settings(IndexOptions):
     keep_days: Annotated[float, Field(strict=True, gt=0)] | None = None
     panels: bool = True
     answers: bool = True
+    extract: ExtractTables = Field(default_factory=dict)
     origins: tuple[str, ...] = ()
     login: LoginSettings = LoginSettings()
     proxies: Annotated[int, Field(strict=True, ge=0, le=10)] = 0

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from striver.serving.answers import Answerer
     from striver.serving.categories import Categories
     from striver.serving.direct_answer import DirectAnswer
+    from striver.serving.extraction import Extraction
     from striver.serving.writes import PushResult, Writes
 
 DATABASE_FILE = "striver.db"
@@ -124,6 +125,12 @@ class Site:
 
         return Answerer(self.settings, self.store, self.searcher)
 
+    @cached_property
+    def extraction(self) -> "Extraction":
+        from striver.serving.extraction import Extraction
+
+        return Extraction(self.settings, self.index, self.store.database)
+
     def search(
         self,
         query: str = "",
@@ -200,7 +207,8 @@ class Site:
     def writes(self, collection: str | None = None, engine: str | None = None) -> "Writes":
         from striver.serving.writes import Writes
 
-        return Writes(self.settings, self.index, self.overrides, collection, engine)
+        parts = self.settings, self.index, self.overrides
+        return Writes(*parts, collection, engine, on_written=self.extraction.after_write)
 
     def ranker(self, name: str, origin: Origin = "real") -> Ranker:
         """The ranker that this name stands for now; `origin` says whose `live` is meant."""
@@ -222,6 +230,7 @@ class Site:
         """Refresh, in this order, all that is derived from the documents or the log."""
         members: dict[str, Callable[[], Derived]] = {
             "the categoriser": lambda: self.categories,
+            "the extracted fields": lambda: self.extraction,
             **({"the answers": lambda: self.answerer} if thorough else {}),
         }
         return refresh_all(members, thorough)

@@ -21,6 +21,7 @@ from striver.ranking.trust import judge
 from striver.serving.block_file import FILE_NAME as BLOCKS_FILE
 from striver.serving.block_file import read_blocks
 from striver.serving.categories import Categories
+from striver.serving.extraction import Extraction
 from striver.site import DATABASE_FILE, Site, has_been_used
 from striver.store.breaker import Breaker
 from striver.store.copying import copy_database
@@ -139,6 +140,7 @@ def _copy_store(site: Site, file: Path) -> None:
     with closing(Database(file)) as database:
         copy_database(site.store.database, database)
         store = Store(database, judge)
+        Extraction(site.settings, site.index, database).purge()
         if Categories(store, Breaker(), site.index, site.settings.language).purge():
             database.maintain("VACUUM")  # Leaves no free page with the old categoriser.
 

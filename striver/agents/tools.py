@@ -137,6 +137,7 @@ class SiteTools:
             title=_label(shown.document.title),
             **(_place(start, start.link) if start else {"link": shown.url}),
             **_facts(shown.document.date, shown.document.categories, shown.fields),
+            extracted=list(shown.extracted),
             document_length=len(shown.document.text),
             next_offset=part.next_offset,
         )
@@ -222,6 +223,7 @@ def _result(result: Result, is_unreadable: bool) -> Json:
         passage=best.passage or None,
         snippet=result.snippet,
         **_facts(result.preview.date, result.preview.categories, result.fields),
+        extracted=list(result.extracted),
         also=[{"passage": each.passage, **_place(each, None)} for each in others],
         readable=False if is_unreadable else None,
     )

@@ -52,6 +52,7 @@ COMMANDS = {
     "ltr": ("ltr", "Learn to rank from SVMlight files; needs no site."),
     "classify": ("panels", "Train and test a text classifier; needs no site."),
     "recommend": ("recommending", "Predict ratings, or list each user's top items; needs no site."),
+    "extract": ("extracting", "Learn to find values in free text, on files or for a site."),
     "cluster": ("panels", "Group documents by topic."),
     "topics": ("streams", "Detect and track topics in a stream; needs no site."),
 }

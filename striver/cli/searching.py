@@ -69,7 +69,10 @@ def search(
             click.echo(f"     {printable(' › '.join(result.breadcrumb))}")
         if labels := ", ".join(version.label for version in result.versions):
             click.echo(f"     Other versions: {printable(labels)}")
-        if fields := "; ".join(f"{name}: {field_text(it)}" for name, it in result.fields.items()):
+        if fields := "; ".join(
+            f"{name}: {field_text(it)}{' (extracted)' * (name in result.extracted)}"
+            for name, it in result.fields.items()
+        ):
             click.echo(f"     {printable(fields)}")
         click.echo(f"     {printable(result.snippet)}\n")
     for name, counts in results.facets.items():

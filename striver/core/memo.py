@@ -16,6 +16,10 @@ class Memo:
         self._capacity, self._used = capacity, 0
         self._values: dict[Hashable, Any] = {}
 
+    def emptied(self) -> "Memo":
+        """A new one of the same capacity."""
+        return Memo(self._capacity)
+
     def get(
         self, key: Hashable, compute: Callable[[], _Value], size: Callable[[_Value], int]
     ) -> _Value:

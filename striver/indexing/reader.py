@@ -82,6 +82,8 @@ class IndexReader:
         """For what follows from one word and the documents of this view."""
         self.corrected: tuple[Array, IndexReader] | None = None
         """The documents whose categories were corrected, and an index of just those categories."""
+        self.added_fields: tuple[str, ...] = ()
+        """Those of which this view has values that were not indexed."""
         self.predicted: Array | None = None
         """By document, in a view with predictions: whether its categories are such."""
 

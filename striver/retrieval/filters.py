@@ -6,6 +6,7 @@ import numpy as np
 
 from striver.core.arrays import Array
 from striver.core.selection import RANGE, Filter
+from striver.indexing.added_columns import AddedColumn
 from striver.indexing.field_columns import FieldColumn
 from striver.indexing.postings import Lookup
 from striver.indexing.reader import IndexReader
@@ -66,6 +67,9 @@ def _holders(reader: IndexReader, filter: Filter) -> Iterator[tuple[Array | slic
                 yield slice(segment.size), base
     worded = ("text", "keyword") if filter.by_words else ("text",)
     columns = [each for each in columns_of(reader, filter.field) if each[2].kind in worded]
+    for _, base, column in columns:
+        if isinstance(column, AddedColumn):
+            yield from ((docs, base) for docs in column.holders_of_words(filter.value))
     if columns and (sought := _sought(reader, filter.value)):
         form, length = sought
         lookup = Lookup(reader, [(form,)])

@@ -37,6 +37,7 @@ from striver.serving.categories import Categories
 from striver.serving.category_views import CategoryViews
 from striver.serving.corrected_hits import ask_corrected
 from striver.serving.deployment import Deployment, Deployments, Rankers
+from striver.serving.extraction_views import ExtractionViews
 from striver.serving.impression import new_impression, pending_id
 from striver.serving.request import SORTED_DEPTH, SearchRequest, Window
 from striver.serving.response import Results, respond
@@ -78,6 +79,9 @@ class Searcher:
         self.breaker = Breaker()
         self.categories = Categories(store, self.breaker, index, settings.language)
         self._category_views = CategoryViews(self.categories)
+        self._extracted = (
+            ExtractionViews(settings, store, self.breaker) if settings.extract else None
+        )
         self._deployments = Deployments(
             store, self.breaker, rankers, block_file, self._analyzer, settings.synonyms
         )
@@ -103,7 +107,10 @@ class Searcher:
     def mask(self, search: Parsed) -> Masked:
         request = search.request
         deployment = request.draft or self.deployment(request.origin)
-        reader = self._category_views.over(self._index.reader(), deployment, request.predicted)
+        reader = self._index.reader()
+        if self._extracted:
+            reader = self._extracted.over(reader, deployment.revision)
+        reader = self._category_views.over(reader, deployment, request.predicted)
         selected = Selected(TypedFilters(search.text))
         if request.names_fields:
             visible = self._mask_for(request, reader, deployment.rules.always).reader

@@ -8,6 +8,7 @@ from striver.core.documents import Place, Preview, Version
 from striver.core.immutable import immutable
 from striver.core.keys import safe_url
 from striver.core.records import DEPTH
+from striver.indexing.added_columns import added_values
 from striver.serving.request import SORTED_DEPTH
 from striver.serving.selecting import count_facets
 from striver.serving.stages import Listed
@@ -21,6 +22,8 @@ class Result:
     rank: int
     key: str
     preview: Preview
+    extracted: tuple[str, ...] = ()
+    """Those of its `fields` that were extracted from its text."""
 
     @property
     def id(self) -> str:
@@ -148,6 +151,7 @@ class Results:
                 "categories": result.preview.categories,
                 "date": result.preview.date,
                 "fields": result.fields,
+                "extracted": result.extracted,
             }
             for result in self.results
         ]
@@ -179,6 +183,9 @@ def respond(search: Listed) -> Results:
         Result(place_of[key] + 1, key, _public(preview, search.ids[place_of[key]], corrected(key)))
         for key, preview in zip(known, candidates.previews(known), strict=True)
     ]
+    if search.mask.reader.added_fields:
+        added = added_values(search.mask.reader, [result.key for result in results])
+        results = [_with_extracted(result, added.get(result.key, {})) for result in results]
     is_whole = search.request.topic or (len(keys) < DEPTH and not candidates.unsent)
     total = len(keys) if is_whole else max(candidates.total, len(keys))
     # Past the hits that an engine sent, its documents would be missing from the order.
@@ -202,6 +209,12 @@ def respond(search: Listed) -> Results:
         redirect=search.redirect,
         impression=search.impression.id if search.impression else None,
     )
+
+
+def _with_extracted(result: Result, values: Mapping[str, Any]) -> Result:
+    more = {name: value for name, value in values.items() if name not in result.fields}
+    preview = replace(result.preview, fields={**result.fields, **more})
+    return Result(result.rank, result.key, preview, tuple(more))
 
 
 def _public(preview: Preview, id: str, categories: tuple[str, ...] | None) -> Preview:

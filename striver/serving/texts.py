@@ -9,6 +9,7 @@ from striver.core.documents import Document, EngineCopy, Passage, Place, shown_f
 from striver.core.errors import NoSuchDocument, StriverError
 from striver.core.field_settings import withheld_fields
 from striver.core.keys import canonical_key, document_key, hit_key, safe_url, url_key
+from striver.indexing.added_columns import added_values
 from striver.indexing.passage_arrays import descendants_of, locators_of
 from striver.retrieval.places import anchor_fragment, breadcrumb_of
 from striver.serving.pipeline import Searcher
@@ -51,6 +52,8 @@ class ShownDocument:
     key: str
     document: Document
     fields: Mapping[str, Any]
+    extracted: tuple[str, ...] = ()
+    """Those of the `fields` that were extracted from its text."""
 
     @property
     def url(self) -> str | None:
@@ -114,6 +117,7 @@ class ShownDocument:
             "categories": self.document.categories,
             "date": self.document.date,
             "fields": self.fields,
+            "extracted": self.extracted,
             "length": len(self.document.text),
             **asdict(part),
         }
@@ -162,7 +166,10 @@ class VisibleDocuments:
         categories = self._searcher.deployment().corrections.get(key, document.categories)
         withheld = withheld_fields(self.mask.reader.options.fields)
         fields = {name: it for name, it in shown_fields(document).items() if name not in withheld}
-        return ShownDocument(key, replace(document, categories=categories), fields)
+        added = added_values(self.mask.reader, [key]).get(key, {})
+        more = {name: value for name, value in added.items() if name not in fields}
+        document = replace(document, categories=categories)
+        return ShownDocument(key, document, fields | more, tuple(more))
 
 
 def engine_copies(

@@ -44,6 +44,8 @@ class Writes:
     engine: str | None = None
     patience: float = math.inf
     on_wait: Callable[[str], object] = lambda _: None
+    on_written: Callable[[str, Sequence[str]], list[str]] = lambda _collection, _ids: []
+    """Is told which ids of a collection were put or deleted, and returns notes."""
 
     def put(self, records: Iterable[object], replace: bool = False) -> PushResult:
         """Add a document for each JSON record, in place of any pushed one with its id."""
@@ -57,6 +59,8 @@ class Writes:
                 self.overrides.bind_before_change()
             summary = pushing.push(sink, documents, replace)
         notes = [*summary.notes, *report.notes.values()]
+        if kind == "collection":
+            notes += self.on_written(name, [document.id for document in documents])
         return PushResult(summary.indexed, dict(report.published), report.left_out, notes)
 
     def delete(self, ids: Sequence[str]) -> int:
@@ -65,7 +69,10 @@ class Writes:
             return 0
         kind, name = self._named() or self._holder(set(ids)) or self._default()
         with self._writer(kind, name) as sink:
-            return pushing.delete(sink, ids, f"{kind} {name}")
+            count = pushing.delete(sink, ids, f"{kind} {name}")
+        if kind == "collection":
+            self.on_written(name, ids)
+        return count
 
     def _named(self) -> tuple[str, str] | None:
         if self.collection is not None and self.engine is not None:

@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0008"
+REVISION = "0009"
 """The newest migration; a database at this revision needs no Alembic to open."""
 
 metadata = MetaData()
@@ -174,6 +174,46 @@ artefacts = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("data", LargeBinary, nullable=False),
+)
+
+# A field that is extracted from the documents' text. `batch` counts its writes.
+extractors = Table(
+    "extractors",
+    metadata,
+    Column("field", Text, primary_key=True),
+    Column("published", Boolean, nullable=False, default=False),
+    Column("run", BigInteger, nullable=False, default=0),
+    Column("batch", BigInteger, nullable=False, default=0),
+    Column("summary", JSON(none_as_null=True)),
+    Column("problem", Text),
+    Column("model", LargeBinary),
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("field", Text, primary_key=True),
+    Column("document", BigInteger, primary_key=True),
+    Column("collection", Text, nullable=False),
+    Column("digest", BigInteger, nullable=False),
+    Column("quotes", JSON, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("text", Text),
+)
+
+extracted_values = Table(
+    "extracted_values",
+    metadata,
+    Column("field", Text, primary_key=True),
+    Column("document", BigInteger, primary_key=True),
+    Column("digest", BigInteger, nullable=False),
+    Column("run", BigInteger, nullable=False),
+    Column("batch", BigInteger, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("found", JSON(none_as_null=True)),
+    Column("misfits", JSON(none_as_null=True)),
+    Column("doubt", Double, nullable=False),
+    Index("extracted_values_by_batch", "field", "batch"),
 )
 
 sessions = Table(

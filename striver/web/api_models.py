@@ -57,6 +57,8 @@ class _Described(_Body):
     """In ISO 8601; it may be only a year or a month."""
     fields: _Fields
     """Its further fields, such as `author`."""
+    extracted: list[str]
+    """Those of the `fields` that were extracted from its text, and so may be wrong."""
 
 
 class SearchResult(ResultPlace, _Described):

@@ -29,6 +29,7 @@ from striver.web import (
     discovery,
     display,
     documents,
+    extracting,
     fixing,
     forms,
     health,
@@ -62,6 +63,7 @@ _VIEWS = (
     operator,
     curating,
     fixing,
+    extracting,
     writing,
 )
 
@@ -71,6 +73,8 @@ def create_app(
 ) -> Flask:
     """The WSGI application of a site."""
     settings = site.settings
+    if settings.extract:
+        import_module("striver.mining.extract.marginals")
     load_serving_kernels()
     app = Application(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["striver"] = site

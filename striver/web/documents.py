@@ -68,6 +68,7 @@ def show() -> str:
         document=found,
         key=key,
         fields=shown.fields,
+        extracted=shown.extracted,
         query=query,
         title=highlighter.marked(found.title or found.id),
         body=render_body(found, highlighter, link, *place),

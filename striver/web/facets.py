@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class FacetBox(NamedTuple):
     label: str
     links: list[FacetLink]
     has_range: bool
+    is_extracted: bool
 
 
 class PredictedResults(NamedTuple):
@@ -66,9 +67,10 @@ def field_label(field: str, declared: Mapping[str, FieldSettings]) -> str:
 
 
 def listed_fields(
-    fields: Mapping[str, object], declared: Mapping[str, FieldSettings]
+    fields: Mapping[str, object], declared: Collection[str]
 ) -> list[tuple[str, object]]:
     """The fields that a result shows on the page: the declared ones, then a few short others."""
+    declared = dict.fromkeys(declared)
     others = [
         (name, value)
         for name, value in fields.items()
@@ -113,7 +115,7 @@ def facet_boxes(
             has_range = is_ordered and len(links) > 1
             if kinds == {"number"} and _are_scattered(counts):
                 links = [each for each in links if each.is_chosen]
-            yield FacetBox(field, label, links, has_range)
+            yield FacetBox(field, label, links, has_range, field in reader.added_fields)
 
 
 def _are_scattered(counts: Mapping[str, int]) -> bool:

@@ -141,13 +141,15 @@ def _page_search() -> SearchRequest:
     is_exact = any(Filter.parse(each).field == CATEGORY for each in asked.filters)
     categories = [str(Filter(CATEGORY, name)) for name in list_argument("category")]
     topic = text_argument("topic") or None
+    published = callers_mask().reader.added_fields if settings.extract else ()
+    extracted = (name for name in published if settings.extract[name].facet)
     asked = replace(
         by_visitor(asked),
         window=Window(asked.window.page),
         filters=tuple(dict.fromkeys((*asked.filters, *categories))),
         predicted=asked.predicted or bool(categories) or not is_exact,
         # Topics are found after filtering, so a further filter would make other ones.
-        facets=() if topic else offered_facets(settings.fields, settings.panels),
+        facets=() if topic else (*extracted, *offered_facets(settings.fields, settings.panels)),
         drill_sideways=True,
         topic=topic,
         follows_redirect=(asked.follows_redirect or "redirect" not in request.args)

@@ -48,6 +48,10 @@ def fill(site, striver):
     with site.store.change() as state:
         state.curation.set_fix(Fix("synonym", "tunnel", "vpn", "tunnel", known=(1, 2)))
         state.curation.correct("//memos.example.org/vpn/1", ["légal"])
+    with (site.folder / "striver.toml").open("a") as settings:
+        settings.write("\n[extract.tool]\npattern = '(?i)vpn'\n")
+    striver("extract", "mark", "tool", "vpn-1", "--none")
+    striver("extract", "learn")
     assert [name for name, rows in contents(site.store.database).items() if not rows] == [
         "sessions"
     ]

@@ -39,6 +39,7 @@ from tests.restricted import (
 from tests.support import add_documents
 
 SETTINGS = "[fields.author]\nfacet = true\n[fields.year]\nfacet = true\n"
+SETTINGS += "[extract.opening]\npattern = '^\\w+'\n"
 SECRET_WORDS = sorted(set(map(own_word, AUDIENCES)))
 PINNED = "budget"
 # Ids and signatures that are new each time.
@@ -68,10 +69,12 @@ def selection(rng, keys):
     """Some of the fields, values and collections exist only in hidden documents."""
     word = rng.choice(SECRET_WORDS)
     field = rng.choice([f"{word}_level", f"{word}_levl", "year", "author", "collection", "date"])
+    field = rng.choice([field, field, field, "opening"])
     filter_ = rng.choice(
         [
             *(f"{field}:1..", f"{field}:x", f"author:{word}", f"author:{word[:-1]}"),
             *(f"category:{word}", "collection:vault", "collection:vaul", "year:2015.."),
+            f"opening:{word}",
         ]
     )
     choices = [
@@ -143,6 +146,7 @@ NOT_FOR_USERS = (
     "failed_searches.",
     "operator.",
     "curating.",
+    "extracting.",
     "signin.",
     "health.metrics",
     "writing.",
@@ -196,6 +200,7 @@ def site_of(folder, collections, pinned):
             if documents:
                 add_documents(site, documents, name)
         site.after_indexing()
+        site.extraction.field("opening").publish(True)
         for rank, key in enumerate(pinned, 1):
             if site.index.reader().find([key]):
                 site.overrides.set(PINNED, key, rank)

@@ -1,0 +1,1 @@
+"""Information extraction: a conditional random field finds labelled spans in text."""
