@@ -3,10 +3,12 @@
 import gc
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _background = threading.Lock()
@@ -55,3 +57,22 @@ def alongside(work: Callable[[], _Result], is_long: bool) -> Iterator[Callable[[
 
     with ThreadPoolExecutor(1) as pool:
         yield pool.submit(work).result
+
+
+def map_ahead(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int, ahead: int = 16
+) -> Iterator[_Result]:
+    """Each item's result in turn. To bound memory, each thread is only `ahead` items further on."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pending: deque[Future[_Result]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) >= ahead * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -3,39 +3,14 @@
 import os
 import subprocess
 import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from queue import LifoQueue
-from typing import TypeVar
 
 from striver.core.errors import StriverError
 from striver.ingest import limits
 from striver.ingest.formats.page import DEFAULT_READING, Page, ReadOptions
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-_AHEAD = 16
-
-
-def in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterator[Result]:
-    """Each item's result in turn, with the work only a few items ahead, to bound memory."""
-    pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) >= _AHEAD * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 class Parsers:

@@ -5,16 +5,16 @@ It knows only ASCII, whole qids and ascending indices. At anything else it gives
 """
 
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from striver.core.alongside import map_ahead
 from striver.core.decoding import MAX_BYTES, stream_bytes
 from striver.core.kernels import Bytes, Float64s, Int32s, Int64s, Out, formula, int64, kernel
+from striver.core.mapped_arrays import array_at
 from striver.core.records import Floats, Integers
 from striver.ltr.solver.design import LARGEST_VALUE
 
@@ -43,17 +43,15 @@ class PlainRows(NamedTuple):
 
 def read_plain_rows(path: Path) -> PlainRows | None:
     """The file's rows; None if any line is not plain."""
-    parts: list[PlainRows | None] = []
-    pending: deque[Future[PlainRows | None]] = deque()
-    with ThreadPoolExecutor(threads := min(os.cpu_count() or 1, 4)) as pool:
-        for block in _whole_lines(stream_bytes(path)):
-            pending.append(pool.submit(_parsed, block))
-            if len(pending) > 2 * threads:
-                parts.append(pending.popleft().result())
-                if parts[-1] is None:
-                    return None
-    parts += (each.result() for each in pending)
-    return PlainRows(*map(np.concatenate, zip(*parts, strict=True))) if all(parts) else None
+    parts, values = [], bytearray()  # It grows in place, while the next blocks are parsed.
+    blocks = _whole_lines(stream_bytes(path))
+    for part in map_ahead(_parsed, blocks, threads=min(os.cpu_count() or 1, 4), ahead=2):
+        if part is None:
+            return None
+        parts.append(part[:-1])
+        values += part.values.data
+    labels, qids, lengths, indices = map(np.concatenate, zip(*parts, strict=True))
+    return PlainRows(labels, qids, lengths, indices, np.frombuffer(values))
 
 
 def _whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -80,10 +78,10 @@ def _parsed(block: bytes) -> PlainRows | None:
     rows, cells, used = _parse(text, labels, qids, lengths, indices, values, hard)
     if rows < 0:
         return None
-    values = values[:cells].copy()
+    values = values[:cells]
     if used:
         values[np.isnan(values)] = np.fromstring(hard[:used].tobytes(), sep=" ")
-    if not np.abs(values).max(initial=0) < LARGEST_VALUE:
+    if not -LARGEST_VALUE < values.min(initial=0) <= values.max(initial=0) < LARGEST_VALUE:
         return None
     narrow = indices[:cells].astype(np.min_scalar_type(-1 - indices[:cells].max(initial=0)))
     return PlainRows(
@@ -152,7 +150,7 @@ def _halves(value: float) -> tuple[float, float]:
 
 @kernel
 def _parse(
-    text: Bytes,
+    block: Bytes,
     labels: Out[Float64s],
     qids: Out[Int64s],
     lengths: Out[Int64s],
@@ -164,6 +162,8 @@ def _parse(
 
     The text must end a line. A value that is NaN is left in `hard` as it is written.
     """
+    # Numba would count references to the argument at each formula: two thirds of the time.
+    text = array_at(block.ctypes.data, len(block), np.uint8)
     at = rows = cells = used = words = last = 0
     while at < len(text):
         byte = text[at]

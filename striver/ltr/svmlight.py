@@ -6,7 +6,6 @@ from math import isfinite
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from striver.core.arrays import distinct
 from striver.core.decoding import read_lines
@@ -142,6 +141,8 @@ def to_matrix(rows: SparseRows, indices: Integers) -> Matrix:
     shape = len(rows.lengths), len(indices)
     if np.all(rows.lengths == shape[1]) and np.all(rows.indices.reshape(shape) == indices):
         return rows.values.reshape(shape)
+    from scipy.sparse import csr_array
+
     columns = np.searchsorted(indices, rows.indices).clip(max=len(indices) - 1)
     values = np.where(indices[columns] == rows.indices, rows.values, 0.0)
     matrix = csr_array((values, columns, np.append(0, np.cumsum(rows.lengths))), shape=shape)
@@ -161,6 +162,8 @@ def write_pairs(path: Path, data: TrainingSet, feature_names: Sequence[str]) -> 
     preferred row gets a qid of its own, with label 1, and the rows that it beats have label 0.
     The format has no weights; a pair's weight is noted in its losing row's comment.
     """
+    from scipy.sparse import csr_array
+
     pairs = data.pairs or graded_pairs(data).sample(2**62)
     features = csr_array(data.features).sorted_indices()
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from striver.core.alongside import map_ahead
 from striver.core.decoding import read_bytes
 from striver.core.documents import Document
 from striver.core.errors import StriverError
@@ -20,7 +21,7 @@ from striver.ingest.formats.file_types import BY_SUFFIX, FileType, filetype_of, 
 from striver.ingest.formats.registry import READERS_VERSION
 from striver.ingest.formats.tables import suffix_of
 from striver.ingest.options import SourceSettings
-from striver.ingest.parsers import Parsers, in_order
+from striver.ingest.parsers import Parsers
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.file_ids import FileIds, FileRoot, FileStamp, is_within, readable
 from striver.ingest.sources.folder_contents import list_folder
@@ -103,7 +104,7 @@ class FileSource:
             else:
                 stale.append((file, old))
         served: dict[str, str] = {}  # By URL: the first file of this run that is served there.
-        for stamp, result in in_order(partial(self._read, sync), stale, 2 * len(self._parsers)):
+        for stamp, result in map_ahead(partial(self._read, sync), stale, 2 * len(self._parsers)):
             if isinstance(result, list):
                 text, file = json.dumps(stamp), self._files[stamp.path]
                 for document in result:

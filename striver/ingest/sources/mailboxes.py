@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from hashlib import sha256
 
+from striver.core.alongside import map_ahead
 from striver.core.decoding import stream_bytes
 from striver.core.errors import StriverError
 from striver.ingest.formats.page import Page, ReadOptions
-from striver.ingest.parsers import Parsers, in_order
+from striver.ingest.parsers import Parsers
 from striver.ingest.sync import digest_of
 
 
@@ -34,7 +35,7 @@ def read_mailbox(
         return key, replace(page, omissions=tuple(f"{name}: {it}" for it in page.omissions))
 
     numbered = enumerate(messages(stream_bytes(path), f"{path}: "), 1)
-    for key, page in in_order(read, numbered, len(parsers)):
+    for key, page in map_ahead(read, numbered, len(parsers)):
         report(page)
         if page.text or page.title:
             yield key, page

@@ -2,13 +2,16 @@
 
 from copy import copy
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from striver.core.errors import StriverError
 from striver.core.records import Floats, Integers
 from striver.ltr.protocol import Matrix, Pairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array  # Slow to import, and a large dense problem needs none.
 
 FILLED_SHARE = 0.1
 """A sparse matrix's columns that are filled this often are multiplied faster as a dense block."""
@@ -30,7 +33,7 @@ class Design:
             self.dense_columns: Integers = np.arange(self.n_features)
             self.dense: Floats = np.ascontiguousarray(features, dtype=float)
         else:
-            self._split(csr_array(features.astype(np.float64, copy=False)))
+            self._split(features)
         check_values(self.dense)
         if self.sparse is not None:
             check_values(self.sparse.data)
@@ -38,7 +41,10 @@ class Design:
             # An offset such as a timestamp's would swallow the digits that tell rows apart.
             self.dense = self.dense - np.median(self.dense[:: self.n_rows // 100 + 1], axis=0)
 
-    def _split(self, features: "csr_array[np.float64]") -> None:
+    def _split(self, given: Matrix) -> None:
+        from scipy.sparse import csr_array
+
+        features = csr_array(given.astype(np.float64, copy=False))
         counts = np.bincount(features.indices, minlength=self.n_features)
         is_small = self.n_features <= FEW_COLUMNS and self.n_rows * self.n_features <= FEW_CELLS
         is_dense = counts >= (1 if is_small else FILLED_SHARE * self.n_rows)
@@ -73,6 +79,8 @@ class Design:
 
     def differences(self, pairs: Pairs) -> "csr_array[np.float64]":
         """The feature differences of a few pairs."""
+        from scipy.sparse import csr_array
+
         block = csr_array(self.dense[pairs.better] - self.dense[pairs.worse])
         parts = block.data, self.dense_columns[block.indices], block.indptr
         whole: csr_array[np.float64] = csr_array(parts, (len(pairs.better), self.n_features))
@@ -88,6 +96,8 @@ class Design:
     @cached_property
     def sparse_squares(self) -> "csr_array[np.float64]":
         """The squares of the sparse part's values."""
+        from scipy.sparse import csr_array
+
         assert self.sparse is not None
         parts = self.sparse.data**2, self.sparse.indices, self.sparse.indptr
         return csr_array(parts, shape=self.sparse.shape)

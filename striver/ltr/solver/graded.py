@@ -7,6 +7,7 @@ O(n log n log grades), even when every grade is different.
 """
 
 from copy import copy
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,6 @@ from striver.core.errors import StriverError
 from striver.core.records import Floats, Integers
 from striver.ltr.protocol import Pairs
 from striver.ltr.solver.hinge import PairSet
-from striver.ltr.solver.listed import ListedPairs
 
 FEW_PAIRS_PER_ROW = 16
 """Up to here a list of the pairs is no larger than the sorting's arrays, and is faster."""
@@ -39,6 +39,7 @@ class GradedPairs:
     ) -> None:
         self.n_rows = len(grades)
         self.multiplier = 0.5
+        self._last: _SortedEntries | None = None
         self.rows, self.blocks, self.wins = _blocks(grades, queries)
         self.weights: Floats = np.where(
             self.wins,
@@ -60,14 +61,16 @@ class GradedPairs:
             )
 
     def hinge(self, scores: Floats, width: float) -> "_Sweep":
-        return _Sweep(self, scores, width)
+        if self._last is None or self._last.scores is not scores:  # Often only the width is new.
+            self._last = _SortedEntries(self, scores)
+        return _Sweep(self, self._last, width)
 
     def sample(self, limit: int) -> Pairs:
         """All the pairs or, past the limit, an even sample weighted to stand for them."""
         blocks = self.blocks[self.wins]
         ends = self.loser_ends[blocks]
-        everyone = np.arange(len(self.rows))
-        return _Ranges(self, everyone, ends - self._losers[blocks], ends).sample(limit)
+        sides = _Sides(self, np.flatnonzero(self.wins), np.flatnonzero(~self.wins))
+        return _Ranges(sides, ends - self._losers[blocks], ends).sample(limit)
 
     def swapped_share(self, scores: Floats) -> float:
         """The weighted share of pairs whose winner does not score above its loser."""
@@ -87,23 +90,38 @@ class GradedPairs:
         moved.multiplier = 0.0
         return moved
 
-    def _listed(self) -> ListedPairs:
+    def _listed(self) -> PairSet:
+        from striver.ltr.solver.listed import ListedPairs  # SciPy is slow to import.
+
         return ListedPairs(self.sample(self.count), self.n_rows)
 
 
-class _Ranges:
-    """With the entries in `order`, winner i is paired with losers `starts[i]:ends[i]`."""
+class _Sides:
+    """The rows and the weights of these winning and these losing entries."""
 
-    def __init__(
-        self, graded: GradedPairs, order: Integers, starts: Integers, ends: Integers
-    ) -> None:
-        wins = graded.wins[order]
-        winners, losers = order[wins], order[~wins]
-        self._n_rows = graded.n_rows
-        self._winners, self._losers = graded.rows[winners], graded.rows[losers]
-        self.winner_weights, self.loser_weights = graded.weights[winners], graded.weights[losers]
+    def __init__(self, graded: GradedPairs, winners: Integers, losers: Integers) -> None:
+        self.n_rows = graded.n_rows
+        self.winners, self.losers = graded.rows.take(winners), graded.rows.take(losers)
+        self.winner_weights = graded.weights.take(winners)
+        self.loser_weights = graded.weights.take(losers)
+
+
+class _Ranges:
+    """Winner i is paired with losers `starts[i]:ends[i]`."""
+
+    def __init__(self, sides: _Sides, starts: Integers, ends: Integers) -> None:
+        self._n_rows, self._winners, self._losers = sides.n_rows, sides.winners, sides.losers
+        self.winner_weights, self.loser_weights = sides.winner_weights, sides.loser_weights
         self._starts, self._ends = starts, ends
         self.size = int(np.sum(ends - starts))
+
+    @cached_property
+    def losers_weight(self) -> Floats:
+        return self.over_losers(1.0)
+
+    @cached_property
+    def winners_weight(self) -> Floats:
+        return self.over_winners(1.0)
 
     def sample(self, limit: int) -> Pairs:
         lengths = self._ends - self._starts
@@ -121,13 +139,13 @@ class _Ranges:
         return Pairs(self._winners[owners], self._losers[partners], weights)
 
     def degrees(self) -> Floats:
-        return self.per_row(self.over_losers(1.0), self.over_winners(1.0))
+        return self.per_row(self.losers_weight, self.winners_weight)
 
     def laplacian(self, scores: Floats) -> Floats:
         high, low = scores[self._winners], scores[self._losers]
         return self.per_row(
-            high * self.over_losers(1.0) - self.over_losers(low),
-            low * self.over_winners(1.0) - self.over_winners(high),
+            high * self.losers_weight - self.over_losers(low),
+            low * self.winners_weight - self.over_winners(high),
         )
 
     def over_losers(self, values: Floats | float) -> Floats:
@@ -146,39 +164,49 @@ class _Ranges:
         return np.asarray(totals, dtype=float)
 
 
-class _Sweep:
-    def __init__(self, graded: GradedPairs, scores: Floats, width: float) -> None:
-        self._graded, self._scores, self._width = graded, scores, width
+class _SortedEntries:
+    """Each block in order of its scores, and what follows from that whatever the width."""
+
+    def __init__(self, graded: GradedPairs, scores: Floats) -> None:
+        self.scores = scores
         # With winners lowered by the margin, a pair's slack is its loser's value minus its
         # winner's. Centring each block keeps the prefix sums small, and so precise.
         blocks = graded.blocks
-        values = scores[graded.rows] - graded.wins
-        values -= (np.bincount(blocks, values) / graded.sizes)[blocks]
+        values = scores.take(graded.rows) - graded.wins
+        values -= (np.bincount(blocks, values) / graded.sizes).repeat(graded.sizes)
         order = sort_within(blocks, values)
-        values, wins = values[order], graded.wins[order]
-        high, low = values[wins], values[~wins]
+        values, wins = values.take(order), graded.wins.take(order)
+        self.spread, self.gaps = float(np.ptp(values)), np.diff(values, prepend=values[0])
+        self.winning, self.losing = np.flatnonzero(wins), np.flatnonzero(~wins)
+        self.high, self.low = values.take(self.winning), values.take(self.losing)
+        self.sides = _Sides(graded, order.take(self.winning), order.take(self.losing))
+        self.lasts = graded.loser_ends.take(blocks.take(self.winning))
+
+        corners, weights = self.winning - np.arange(len(self.high)), self.sides.loser_weights
+        losses = _range_sums(weights * self.low, corners, self.lasts)
+        losses -= self.high * _range_sums(weights, corners, self.lasts)
+        self.loss = float(self.sides.winner_weights @ losses)
+
+
+class _Sweep:
+    def __init__(self, graded: GradedPairs, entries: _SortedEntries, width: float) -> None:
+        self._graded, self._scores, self._width = graded, entries.scores, width
+        self.loss, high, low, lasts = entries.loss, entries.high, entries.low, entries.lasts
 
         # One ascending key for all blocks: a gap that the band cannot span is shortened.
-        reach = min(width, 2 * float(np.ptp(values)) + 1)
-        gaps = np.minimum(np.diff(values, prepend=values[0]), 2 * reach)
+        reach = min(width, 2 * entries.spread + 1)
+        gaps = np.minimum(entries.gaps, 2 * reach)
         gaps[np.cumsum(graded.sizes[:-1])] = 2 * reach
         keys = np.cumsum(gaps)
-        high_keys, low_keys = keys[wins], keys[~wins]
+        high_keys, low_keys = keys.take(entries.winning), keys.take(entries.losing)
         starts = np.searchsorted(low_keys, high_keys - graded.multiplier * reach)
         ends = np.searchsorted(low_keys, high_keys + (1 - graded.multiplier) * reach, side="right")
-        corners = np.flatnonzero(wins) - np.arange(len(high))
-        lasts = graded.loser_ends[blocks[wins]]
-
-        self._band = band = _Ranges(graded, order, starts, ends)
-        weights = band.loser_weights
-        losses = _range_sums(weights * low, corners, lasts)
-        losses -= high * _range_sums(weights, corners, lasts)
-        self.loss = float(band.winner_weights @ losses)
+        self._band = band = _Ranges(entries.sides, starts, ends)
 
         feet = high - graded.multiplier * width
-        ups = (band.over_losers(low) - feet * band.over_losers(1.0)) / width
-        ups += _range_sums(weights, ends, lasts)
-        downs = (low * band.over_winners(1.0) - band.over_winners(feet)) / width
+        ups = (band.over_losers(low) - feet * band.losers_weight) / width
+        ups += _range_sums(band.loser_weights, ends, lasts)
+        downs = (low * band.winners_weight - band.over_winners(feet)) / width
         downs += _spread(band.winner_weights, ends, lasts, len(low))
         self.total_slope = float(band.winner_weights @ ups)
         self.pull = band.per_row(ups, -downs)
@@ -198,15 +226,16 @@ class _Sweep:
 def sort_within(groups: Integers, values: Floats) -> Integers:
     """The order by group and then value; several times as fast as `np.lexsort`."""
     by_value = np.argsort(values)
-    count = len(values)
-    keys: Integers = groups[by_value] * count + np.arange(count)
-    return by_value.take(np.sort(keys) % count)
+    bits = len(values).bit_length()
+    keys: Integers = groups.take(by_value) << bits | np.arange(len(values))
+    keys.sort()
+    return by_value.take(keys & (1 << bits) - 1)
 
 
 def _range_sums(values: Floats, starts: Integers, ends: Integers) -> Floats:
     prefix = np.zeros(len(values) + 1)
     np.cumsum(values, out=prefix[1:])
-    return prefix[ends] - prefix[starts]
+    return prefix.take(ends) - prefix.take(starts)
 
 
 def _spread(amounts: Floats, starts: Integers, ends: Integers, length: int) -> Floats:

@@ -1,13 +1,16 @@
 """The quadratic programme over cutting planes of the loss, solved by cvxopt."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array, vstack
 
 from striver.core.records import Floats
 from striver.ltr.solver.hinge import Hinge
 from striver.ltr.solver.problem import Problem
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MOST_PLANES = 150
 """The programme's cost is cubic in its planes; past this many, Newton steps are cheaper."""
@@ -23,6 +26,8 @@ def solve_master(problem: Problem, hinge: Hinge) -> None:
     band, design = hinge.band(), problem.design
     if band.size + np.isfinite(problem.floor).sum() > MOST_PLANES:
         return
+    from scipy.sparse import csr_array, vstack
+
     near, slopes = band.sample(MOST_PLANES), hinge.band_slopes()
     differences = design.differences(near)
     far = csr_array((design.combine(hinge.pull) - slopes @ differences)[None])
@@ -43,6 +48,7 @@ def plane_shares(
     Each plane gets a share from 0 to 1. `scale` is about the size of the loss.
     """
     from cvxopt import matrix, solvers, spmatrix
+    from scipy.sparse import csr_array, eye_array, vstack
 
     floored, capped = np.flatnonzero(np.isfinite(floor)), len(offsets)
     rows = csr_array(vstack([normals, eye_array(len(floor), format="csr")[floored]]))

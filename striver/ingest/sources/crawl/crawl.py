@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from striver.core.alongside import map_ahead
 from striver.core.errors import StriverError
 from striver.core.http import AGENT, ProxyFailure
 from striver.ingest.options import AUTHORIZATION_ENV, SourceSettings
-from striver.ingest.parsers import Parsers, in_order
+from striver.ingest.parsers import Parsers
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.crawl.downloads import Download, Downloader, may_be_page
 from striver.ingest.sources.crawl.fetching import Fetcher
@@ -192,7 +193,7 @@ class _Crawl:
         if steps[0].depth <= _TELLING_DEPTH:
             self._indexed.expect(self._queued)
         connections = 1 if self._fetcher.delay else self._options.connections
-        downloads = in_order(self._download, (step.url for step in steps), connections)
+        downloads = map_ahead(self._download, (step.url for step in steps), connections)
         for step, download in zip(steps, downloads, strict=True):
             self._take(step, download)
 
