@@ -60,10 +60,8 @@
     return [build("div", { class: "hints", "aria-hidden": "true" }, ...all)];
   }
 
-  import(new URL("typeahead.js", source)).then(({ Typeahead }) => {
-    const visitor = stored("localStorage", "striverVisitor")
-      ?? stored("localStorage", "striverVisitor", crypto.getRandomValues(new Uint32Array(4)).join("-"));
-    const parameters = { visitor, ...(source.origin !== location.origin && { origin: location.origin }) };
+  Promise.all(["typeahead.js", "user.js"].map((name) => import(new URL(name, source)))).then(([{ Typeahead }, { visitorName }]) => {
+    const parameters = { visitor: visitorName(), ...(source.origin !== location.origin && { origin: location.origin }) };
     // On a phone, Enter only puts the keyboard away.
     const login = { token, tokenUrl: tokenUrl ?? source.searchParams.get("token-url"), credentials };
     typeahead = new Typeahead(input, { parameters, login, preselect: !isTouched, footnote: hints, onOpen: close });

@@ -2,6 +2,18 @@
 
 export class NoToken extends Error {}
 
+let unstoredName;
+
+/** This browser's random name on the embedding site. Where storage is blocked, it lasts for the page. */
+export function visitorName() {
+  unstoredName ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
+  try {
+    return localStorage.striverVisitor ??= unstoredName;
+  } catch {
+    return unstoredName;
+  }
+}
+
 export class User {
   #token;
   #tokenUrl;

@@ -48,6 +48,7 @@ class Settings(IndexOptions):
     panels: bool = True
     answers: bool = True
     extract: ExtractTables = Field(default_factory=dict)
+    related: bool = True
     origins: tuple[str, ...] = ()
     login: LoginSettings = LoginSettings()
     proxies: Annotated[int, Field(strict=True, ge=0, le=10)] = 0

@@ -23,6 +23,7 @@ from striver.serving.derived import Derived, refresh_all
 from striver.serving.fixes import Fixes
 from striver.serving.overrides import Overrides
 from striver.serving.pipeline import Searcher
+from striver.serving.related import SIZE, Recommendations, RelatedDocument, key_in
 from striver.serving.request import SearchRequest, Window
 from striver.serving.response import Results
 from striver.settings import FILE_NAME, Settings, parse_settings, read_settings, starter_settings
@@ -70,6 +71,7 @@ class Site:
         self.searcher = Searcher(settings, self.index, self.store, self.rankers, self._blocks)
         self.overrides = Overrides(self.store, self.index, self.searcher, self._blocks)
         self.fixes = Fixes(settings, self.store, self.searcher, self.overrides)
+        self.recommendations = Recommendations(self.store, self.searcher.breaker, settings.related)
         self.completer = Completer(self.store.database, self.searcher.breaker)
 
     @classmethod
@@ -176,6 +178,26 @@ class Site:
         request = SearchRequest(question, principals=principals, filters=_several(filters))
         return self.answerer.answer(self.answerer.masked(request))
 
+    def related(
+        self, key: str, *, size: int = SIZE, user: str | None = None, groups: Iterable[str] = ()
+    ) -> list[RelatedDocument]:
+        """What goes with the document that has this key or URL, as this user sees it."""
+        reader = self.searcher.visible(principals_of(user, groups)).reader
+        return self.recommendations.related(reader, key_in(reader, key), size)
+
+    def recommended(
+        self,
+        visitor: str = "",
+        *,
+        size: int = SIZE,
+        user: str | None = None,
+        groups: Iterable[str] = (),
+    ) -> list[RelatedDocument]:
+        """Suggestions from what the user, else the visitor, opened; or the most opened."""
+        reader = self.searcher.visible(principals_of(user, groups)).reader
+        name = self.secrets.user_pseudonym(user) if user else self.secrets.pseudonym(visitor)
+        return self.recommendations.suggested(reader, name, size, or_popular=True)
+
     def put_documents(
         self,
         records: Iterable[Mapping[str, object]] | Mapping[str, object],
@@ -232,6 +254,7 @@ class Site:
             "the categoriser": lambda: self.categories,
             "the extracted fields": lambda: self.extraction,
             **({"the answers": lambda: self.answerer} if thorough else {}),
+            "the related documents": lambda: self.recommendations.pairs,
         }
         return refresh_all(members, thorough)
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from striver.core.documents import EngineCopy, Place
 from striver.core.errors import NoSuchDocument, StriverError
 from striver.core.fields import field_text
+from striver.serving.related import key_in
 from striver.serving.request import SearchRequest, Window
 from striver.serving.response import Result, respond
 from striver.serving.texts import PlacedPassage, ShownDocument, VisibleDocuments, engine_copies
@@ -159,6 +160,15 @@ class SiteTools:
         lines = "\n".join(map(_outline_entry, entries[:OUTLINE_ENTRIES]))
         return [facts, lines or "It has no headings. Read it without `passage`."]
 
+    def related(self, asked: _Named) -> list[Json | str]:
+        reader = self._site.searcher.visible(self._principals()).reader
+        found = self._site.recommendations.related(reader, key_in(reader, asked.key))
+        results = [
+            _filled(title=_label(each.title), key=each.key, link=each.url, reason=each.reason)
+            for each in found
+        ]
+        return [{"results": results}]
+
     def _document(self, key: str) -> ShownDocument:
         visible = VisibleDocuments(self._site.searcher, self._principals())
         try:
@@ -198,6 +208,12 @@ TOOLS = {
         "List a document's headings, each after its passage number for read.",
         _Outline,
         SiteTools.outline,
+    ),
+    "related": AgentTool(
+        "List the documents that go with one: its visitors also opened them, or their text is "
+        "similar.",
+        _Named,
+        SiteTools.related,
     ),
     "fields": AgentTool(
         "List the fields that search can filter, sort and count by, with their types. "

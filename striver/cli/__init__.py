@@ -26,6 +26,7 @@ COMMANDS = {
     "key": ("keys", "Create, list or revoke the keys of programs."),
     "search": ("searching", "Search without logging."),
     "answer": ("answers", "Quote what answers a question; or rank sentences, with no site."),
+    "related": ("relating", "List the documents that go with one."),
     "mcp": ("mcp", "Let an agent search and read, by the Model Context Protocol."),
     "explain": ("explaining", "Show why each result stands where it does."),
     "pin": ("overrides", "Always show a document at a rank for a query."),

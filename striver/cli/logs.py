@@ -100,6 +100,7 @@ def prune(keep_days: float) -> None:
 
     site = open_site()
     _report(site, verdicts.prune(site.store, time.time() - keep_days * DAY))
+    site.recommendations.pairs.refresh()
 
 
 @log.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -110,6 +111,7 @@ def forget(visitor: str) -> None:
     names = [visitor, site.secrets.pseudonym(visitor), site.secrets.user_pseudonym(visitor)]
     erased = erase_visitor(site.store.database, names)
     _report(site, erased)
+    site.recommendations.pairs.refresh()
     with site.store.read() as state:
         serving = (
             state.models.in_use().difference(state.models.damaged()) if erased.models else set()

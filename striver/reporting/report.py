@@ -28,6 +28,7 @@ from striver.reporting.traffic import WINDOW, Traffic, count_traffic
 from striver.reporting.weights import ModelView, view_model
 from striver.settings import BASELINES
 from striver.store.models import Event
+from striver.store.opens import ListUse, list_use
 from striver.store.outcomes import read_outcomes
 from striver.store.recent import LoggedSearch, recent_searches
 
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 CLICKED_SAMPLE = 300
 _OTHER_EXPERIMENTS = 6
+_INTERACTIONS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,7 @@ class Report:
     model: ModelView
     counterfactual: Counterfactual | None
     traffic: Traffic
+    related: list[ListUse]
     backends: list[BackendStatistics]
     other_standings: list[Standing]
     experiments: list[Experiment]
@@ -121,6 +124,7 @@ def build_report(
         model=model,
         counterfactual=estimate_rankers(clicked, site.rankers, names, entries),
         traffic=count_traffic(store, origin, window),
+        related=list_use(store.database, _INTERACTIONS) if origin == "real" else [],
         backends=backends,
         other_standings=others,
         experiments=experiments[::-1],

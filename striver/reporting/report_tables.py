@@ -14,6 +14,7 @@ from striver.reporting.site_overview import SiteOverview
 from striver.reporting.terms import explained
 from striver.reporting.traffic import LISTED, QueryCount, Traffic
 from striver.reporting.weights import ModelView
+from striver.store.opens import ListUse
 
 Cell = str | int | float | datetime | None
 TEXT, COUNT, SHARE, MINUTE = "", ",", ".0%", "%Y-%m-%d %H:%M"
@@ -52,6 +53,7 @@ def tables(report: Report) -> dict[str, Table]:
         **_of_model(report.model),
         **(_of_estimates(report.counterfactual) if report.counterfactual else {}),
         **(_of_traffic(report.traffic) if report.traffic.searches else {}),
+        **(_of_related(report.related) if report.related else {}),
         **_of_backends(report),
         **_of_history(report),
     }
@@ -222,6 +224,17 @@ def _of_traffic(traffic: Traffic) -> dict[str, Table]:
             empty="No clicks yet.",
         ),
     }
+
+
+def _of_related(uses: Sequence[ListUse]) -> dict[str, Table]:
+    table = Table(
+        "Related documents and suggestions",
+        {"where": TEXT, "rests on": TEXT, "shown": COUNT, "opened": COUNT, "a list": ".2f"},
+        [[*astuple(each), each.opened / each.shown if each.shown else None] for each in uses],
+        "Lists that were lately shown, and the documents opened from them. A list rests on "
+        "visitors if several of them opened one of its documents along with the page.",
+    )
+    return {"related": table}
 
 
 def _of_backends(report: Report) -> dict[str, Table]:

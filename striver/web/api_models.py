@@ -171,6 +171,30 @@ class TextAnswer(_Described):
     """Those that this part overlaps."""
 
 
+class RelatedResult(_Body):
+    rank: int
+    """From 1."""
+    id: str
+    key: str
+    title: str
+    url: str | None
+    reason: Literal["visitors", "text", "popular"]
+    """Several visitors opened both; only the texts are alike; or it is often opened."""
+    heading: str
+    """An English heading that is true of it."""
+    click_url: str
+    """A signed path on this server that logs the opening, and redirects."""
+
+
+class RecommendedAnswer(_Body):
+    results: list[RelatedResult]
+
+
+class RelatedAnswer(RecommendedAnswer):
+    key: str
+    """Of the document that was found."""
+
+
 class FieldsAnswer(_Body):
     fields: dict[str, FieldKind]
 

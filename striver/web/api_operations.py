@@ -54,6 +54,20 @@ OPERATIONS = {
         parameters.TextParameters,
         errors={404: "There is no such document, or the caller may not see it."},
     ),
+    "related.related": Operation(
+        "listRelated",
+        "What visitors who opened a document also opened, blended with similar texts.",
+        models.RelatedAnswer,
+        parameters.RelatedParameters,
+        errors={404: "There is no such document for this caller, or `related` is off."},
+    ),
+    "related.recommended": Operation(
+        "listRecommended",
+        "Suggestions from what a visitor opened; else the most opened documents.",
+        models.RecommendedAnswer,
+        parameters.RecommendedParameters,
+        errors={404: "`related` is off."},
+    ),
     "api.fields": Operation(
         "listFields", "The fields to filter, sort and count by.", models.FieldsAnswer
     ),

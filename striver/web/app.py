@@ -37,6 +37,7 @@ from striver.web import (
     login,
     operator,
     pages,
+    related,
     signin,
     writing,
 )
@@ -56,6 +57,7 @@ _VIEWS = (
     interaction_links,
     api,
     answers,
+    related,
     discovery,
     health,
     login,

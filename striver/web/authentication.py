@@ -30,7 +30,7 @@ def authenticate() -> None:
         return
     login = current_site().settings.login
     anyones = frozenset[Role]() if login.required else _SEARCH
-    if request.blueprint == "clicks":
+    if request.blueprint in ("clicks", "interactions"):
         # A click link leads only to the address that it holds, and a front end's links have no
         # token. Who follows it matters only to the log.
         with suppress(StriverError, TooManyRequests):

@@ -123,6 +123,7 @@ def search() -> Response:
         orders=orders(results.facets, reader),
         click_url=click_links(results.impression, query=results.corrected or results.query),
         marks=marks,
+        reader=reader,
         predicted=predicted_among(listed, shown),
         empty_site=not (results.total or site.settings.engines or len(listed.mask.reader)),
         **context,

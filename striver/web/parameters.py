@@ -8,6 +8,7 @@ from functools import cache
 from pydantic import BaseModel, ConfigDict, Field
 
 from striver.core.records import DEPTH, PAGE_SIZE
+from striver.serving.related import MAX_SIZE, SIZE
 from striver.serving.request import MAX_FACETS, MAX_FILTERS, MAX_LIKED, SORTED_DEPTH
 from striver.serving.texts import MAX_PART_CHARACTERS, PART_CHARACTERS
 
@@ -89,6 +90,23 @@ class TextParameters(Parameters):
         PART_CHARACTERS, ge=1, le=MAX_PART_CHARACTERS, description="The most characters to give."
     )
     grant: str = Field("", description="Set in the `text_url` of an engine's result.")
+
+
+class RecommendedParameters(Parameters):
+    size: int = Field(SIZE, ge=1, le=MAX_SIZE, description="The most documents to give.")
+    visitor: str = Field(
+        "", max_length=MAX_VISITOR, description="Whom to suggest for. It needs a `relay` key."
+    )
+    origin: str = Field("", description="As for a search.")
+
+
+class RelatedParameters(RecommendedParameters):
+    key: str = Field(min_length=1, description="The document's key or URL.")
+    visitor: str = Field(
+        "",
+        max_length=MAX_VISITOR,
+        description="Your name for a visitor who has opened it. Without one, nothing is logged.",
+    )
 
 
 class SuggestParameters(Parameters):

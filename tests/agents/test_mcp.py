@@ -59,7 +59,8 @@ def facts(result):
 def test_an_agent_searches_and_reads_what_is_open_to_all_and_teaches_nothing(site):
     async def talk(client):
         tools = (await client.list_tools()).tools
-        assert [each.name for each in tools] == ["search", "read", "outline", "fields", "answer"]
+        names = ["search", "read", "outline", "related", "fields", "answer"]
+        assert [each.name for each in tools] == names
         assert all(each.annotations.read_only_hint for each in tools)
 
         found = facts(await client.call_tool("search", {"query": "apt", "facets": ["author"]}))
@@ -85,8 +86,11 @@ def test_an_agent_searches_and_reads_what_is_open_to_all_and_teaches_nothing(sit
         hidden = await client.call_tool("read", {"key": "documents:pay"})
         absent = await client.call_tool("read", {"key": "documents:none"})
         assert texts(hidden, fails=True) == texts(absent, fails=True)
-        add_documents(site, [Document("new", "Zebra", "Stripes.")])
+        add_documents(site, [Document("new", "Zebra", "Stripes."), Document("t", "Cat", "Stripes")])
         assert facts(await client.call_tool("search", {"query": "zebra"}))["total"] == 1
+        assert facts(await client.call_tool("related", {"key": "documents:new"})) == {
+            "results": [{"title": "Cat", "key": "documents:t", "reason": "text"}]
+        }
 
     converse(site, talk)
     assert not site.store.log.has("real")

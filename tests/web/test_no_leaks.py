@@ -126,6 +126,8 @@ COMPARED = {
     "discovery.description": (1, once),
     "discovery.robots": (1, once),
     "api.document": (24, text_part),
+    "related.related": (12, lambda rng, keys: {"key": rng.choice(keys), "visitor": "ann"}),
+    "related.recommended": (1, once),
     "api.description": (1, once),
     "api.fields": (1, once),
     "api.check_origin": (1, once),
@@ -276,6 +278,7 @@ def unmasked_documents(searcher, principals):
 LEAKS = {
     "web.api.VisibleDocuments": unmasked_documents,
     "web.pages.callers_mask": unmasked,
+    "web.related.callers_mask": unmasked,
     "indexing.links.may_count": lambda *_: True,
     "indexing.version_groups.VersionGroups.only": lambda groups, _: groups,
     "serving.selecting.KnownFields": lambda reader, remote: KnownFields(reader.whole, remote),

@@ -136,6 +136,8 @@ def test_each_operation_succeeds_as_described(served):
     )
     for result in found["results"][:5]:
         call("getDocument", query={"key": result["key"], "limit": 200})
+    assert call("listRelated", query={"key": found["results"][0]["key"], "visitor": "v"})["key"]
+    call("listRecommended", query={"visitor": "v"})
     call("logClick", body={"impression": found["impression"], "id": result["id"]})
     typed = call("search", query={"q": "offi", "typing": "true", "visitor": "v"})
     call("logImpression", body={"pending": typed["pending"]})
