@@ -62,10 +62,10 @@ def queries_of(corpus: str, count: int) -> list[str]:
         judged = {need.query for name in MANUALS[:2] for need in needs_of(name)}
         return draw.sample(sorted(judged), min(count, len(judged)))
     drawn = dict.fromkeys(sample_queries(gcide_documents(GCIDE[corpus]), 2 * count, seed=SEED))
-    return [_with_typo(it, draw) if draw.random() < TYPO_SHARE else it for it in drawn][:count]
+    return [with_typo(it, draw) if draw.random() < TYPO_SHARE else it for it in drawn][:count]
 
 
-def _with_typo(query: str, draw: random.Random) -> str:
+def with_typo(query: str, draw: random.Random) -> str:
     word = max(query.split(), key=len)
     at = draw.randrange(1, len(word) - 1)
     return query.replace(word, word[:at] + word[at + 1] + word[at] + word[at + 2 :])

@@ -4,7 +4,7 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 SCRATCH = Path(os.environ.get("STRIVER_SCRATCH", Path(tempfile.gettempdir()) / "striver-bench"))
@@ -46,6 +46,12 @@ def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def mean_seconds(job: Callable[[str], object], inputs: Sequence[str]) -> float:
+    """The first input only warms up."""
+    job(inputs[0])
+    return best_seconds(lambda: [job(each) for each in inputs[1:]], 1) / (len(inputs) - 1)
 
 
 def workers(pid: int) -> list[str]:

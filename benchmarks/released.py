@@ -21,9 +21,10 @@ class Installation:
     source: Path = Path(__file__).parents[1]
     python: Path = Path(sys.executable)
 
-    def run(self, site: Path, *arguments: object) -> None:
+    def run(self, site: Path, *arguments: object) -> str:
+        """Gives what the command printed."""
         words = [self.python, "-m", "striver", "--site", site, *map(str, arguments)]
-        subprocess.run(words, check=True, capture_output=True, **self._options)
+        return subprocess.check_output(words, stderr=subprocess.PIPE, text=True, **self._options)
 
     @contextmanager
     def serving(self, site: Path, *arguments: str) -> Iterator[Running]:
