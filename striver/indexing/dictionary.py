@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.core.kernels import Bools, Bytes, Table, UInt64s, formula, int64, kernel
+from striver.core.kernels import Bytes, Table, UInt64s, formula, int64, kernel
 from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect
 from striver.indexing.addresses import Segments
@@ -148,18 +148,3 @@ def compare(entries: Bytes, row: int, name: Bytes, size: int) -> int:
         if difference:
             return int(difference)
     return 0
-
-
-@kernel
-def are_known(segments: Segments, text: Bytes) -> Bools:
-    """For each encoded name: whether it is a term or a spelling in any segment."""
-    names = padded(text)
-    known = np.zeros(len(names), np.bool_)
-    for at in range(len(names)):
-        code = code_of(names[at])
-        for segment in range(len(segments)):
-            known[at] = known[at] or find_term(segments, segment, code) >= 0
-        for segment in range(len(segments) * (not known[at])):
-            first, end = find_names(mapped(segments, segment, "spellings"), names[at], False)
-            known[at] |= end > first
-    return known

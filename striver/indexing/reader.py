@@ -21,17 +21,16 @@ from striver.core.keys import page_key
 from striver.core.memo import Memo
 from striver.indexing.addresses import address_table, joined_strings
 from striver.indexing.collection import OpenCommit
-from striver.indexing.dictionary import are_known, encoded
+from striver.indexing.dictionary import encoded
 from striver.indexing.inversion import invert
 from striver.indexing.options import IndexOptions
 from striver.indexing.passage_table import PassageTable
 from striver.indexing.schema import Entry
 from striver.indexing.segment import Segment
 from striver.indexing.version_groups import VersionGroups, find_versions
-from striver.indexing.word_uses import has_live_word
+from striver.indexing.word_uses import are_known
 from striver.text.analysis import TERM_BYTES, Analyzer
 from striver.text.synonyms import Thesaurus
-from striver.text.tokens import term_array
 
 _Value = TypeVar("_Value")
 _REMEMBERED_FORMS = 50_000
@@ -238,16 +237,15 @@ class IndexReader:
         return [{name: it for name, it in each.items() if name not in withheld} for each in shown]
 
     def known_words(self, folded: Sequence[str]) -> set[str]:
-        """Those that are a word or a term of some document, which may be a deleted one."""
-        known = set(compress(folded, are_known(self.addresses, encoded(folded)).tolist()))
-        known = {each for each in known if len(each.encode()) <= TERM_BYTES}
-        if not self.hides_documents:
-            return known
-        return {
-            it
-            for it in known
-            if any(has_live_word(each, term_array([it])) for each in self.segments)
-        }
+        """Those that are a word or a term of some document. It may be a deleted one, unless the
+        reader hides documents."""
+        known = are_known(self.addresses, encoded(folded), self.counted).tolist()
+        return {each for each in compress(folded, known) if len(each.encode()) <= TERM_BYTES}
+
+    @property
+    def counted(self) -> Array:
+        """By document, whether its words may be told of; empty if all may be."""
+        return self.live if self.hides_documents else self.live[:0]
 
     def _gathered(
         self, docs: Array, read: Callable[[Segment, Array], list[_Value]]

@@ -20,10 +20,9 @@ _BLOCK_BITS = 3  # A document has a position for each field, so at most one ends
 
 
 @formula
-def document_at(at_blocks: Array, ends: Array, position: Any) -> Any:
-    """Of a position, or of each of several."""
+def document_at(at_blocks: Array, ends: Array, position: int) -> int:
     doc = at_blocks[position >> _BLOCK_BITS]
-    return doc + (position > ends[doc])
+    return int(doc + (position > ends[doc]))
 
 
 class Segment:
@@ -99,11 +98,6 @@ class Segment:
             self._made["blocks"] = docs, starts[1:].astype(np.uint32)
         blocks: tuple[Array, Array] = self._made["blocks"]
         return blocks
-
-    def in_live_documents(self, positions: Array) -> Array:
-        """By position: whether its document is live."""
-        docs: Array = document_at(*self.position_blocks, positions)
-        return self.live.take(docs)
 
     def visible_to(self, principals: Collection[str]) -> Array:
         """By document: whether it has no access list, or one that names any of these."""

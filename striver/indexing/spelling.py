@@ -127,8 +127,7 @@ def uses_beside(
         return np.zeros(words.shape[1], np.int64)
     lookup = Lookup(reader, [forms for forms, _, _ in context])
     rules = np.array([(shift, ord(mark or "\0")) for _, shift, mark in context])
-    live = reader.live if reader.hides_documents else reader.live[:0]
-    return _beside(reader.addresses, words, lookup.lists, rules, live, limit)
+    return _beside(reader.addresses, words, lookup.lists, rules, reader.counted, limit)
 
 
 def _visible(reader: IndexReader, words: Spellings, enough: int = ALL_USES) -> Spellings:

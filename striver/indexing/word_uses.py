@@ -6,21 +6,19 @@ word is offered, or whether one is corrected at all, would tell what the hidden 
 
 import numpy as np
 
-from striver.core.arrays import Array, distinct, locate, ranges
+from striver.core.arrays import Array, locate, ranges
 from striver.core.bitsets import add, empty_set, place_of
-from striver.core.kernels import Bools, Int32s, Int64s, UInt32s, formula, int64, kernel
+from striver.core.kernels import Bools, Bytes, Int32s, Int64s, UInt32s, formula, int64, kernel
 from striver.core.mapped_arrays import mapped
-from striver.core.sorted_lists import bisect
-from striver.indexing.addresses import Segments
-from striver.indexing.dictionary import LOWER_CASE, code_of, find_term
+from striver.core.sorted_lists import bisect, seek
+from striver.indexing.addresses import BASE, Segments
+from striver.indexing.dictionary import LOWER_CASE, code_of, find_names, find_term, padded
 from striver.indexing.phrases import positions_of
-from striver.indexing.schema import Field
+from striver.indexing.schema import FIELDS, Field
 from striver.indexing.segment import Segment, document_at
 from striver.text.analysis import TERM_BYTES
 
 ALL_USES = 2**62
-
-_FIRST_LOOK = 64
 
 
 def spelling_uses(segment: Segment, spellings: Array, enough: int = ALL_USES) -> Array:
@@ -79,7 +77,8 @@ def _live_uses(
 
 @formula
 def positions_around(segments: Segments, segment: int, spelling: int) -> UInt32s:
-    """Those of its term, which include its own. In lower case, as in `_term_rows`."""
+    """Those of its term, which include its own. In lower case, since the stop word `it` is also a
+    part of the name IT."""
     row, term = (
         mapped(segments, segment, "spelling_terms")[spelling],
         np.empty(TERM_BYTES, np.uint8),
@@ -89,36 +88,44 @@ def positions_around(segments: Segments, segment: int, spelling: int) -> UInt32s
     return positions_of(segments, segment, find_term(segments, segment, code_of(term)))
 
 
-def _has_live_term(segment: Segment, row: int, spelling: int | None = None) -> bool:
-    """Whether a live document has the term in this row of `terms`, or one spelling of it."""
-    arrays = segment.arrays
-    start, end = arrays["extents"][row, -2:].tolist()
-    middle = min(start + _FIRST_LOOK, end)
-    for positions in (arrays["positions"][start:middle], arrays["positions"][middle:end]):
-        if spelling is not None:
-            positions = positions.compress(arrays["words"].take(positions) == spelling)
-        if segment.in_live_documents(positions).any():
-            return True
-    return False
+@kernel
+def are_known(segments: Segments, text: Bytes, live: Bools) -> Bools:
+    """For each encoded name: whether a live document has it as a term or as a spelling.
+
+    An empty `live` lets every document count.
+    """
+    names = padded(text)
+    known = np.zeros(len(names), np.bool_)
+    for at in range(len(names)):
+        code = code_of(names[at])
+        for segment in range(len(segments)):
+            row = -1 if known[at] else find_term(segments, segment, code)
+            if row >= 0:
+                positions = positions_of(segments, segment, row)
+                known[at] = _is_used(segments, segment, positions, -1, live)
+        for segment in range(len(segments)):
+            if not known[at]:
+                first, end = find_names(mapped(segments, segment, "spellings"), names[at], False)
+                known[at] = end > first and _is_used(
+                    segments, segment, positions_around(segments, segment, first), first, live
+                )
+    return known
 
 
-def has_live_word(segment: Segment, word: Array) -> bool:
-    """Whether a live document has it as a term or as a spelling. `word` has one entry."""
-    (row,), (is_term,) = locate(segment.arrays["terms"], word)
-    if is_term and _has_live_term(segment, row):
+@formula
+def _is_used(
+    segments: Segments, segment: int, positions: UInt32s, spelling: int, live: Bools
+) -> bool:
+    """Whether a live document has one of these positions: with this spelling, unless it is -1."""
+    if not len(live):
         return True
-    spelling, (is_spelling,) = locate(segment.arrays["spellings"], word)
-    return is_spelling and any(
-        _has_live_term(segment, row, spelling.item()) for row in _term_rows(segment, spelling)
-    )
-
-
-def _term_rows(segment: Segment, spellings: Array) -> Array:
-    """In lower case, since the stop word `it` is also a part of the name IT."""
-    terms = segment.arrays["terms"]
-    own = terms.take(segment.arrays["spelling_terms"].take(spellings))
-    rows, present = locate(terms, np.strings.lower(own))
-    return distinct(rows[present])
+    words, fences, text = mapped(segments, segment, "words"), mapped(segments, segment, "fences"), 0
+    for position in positions:
+        if spelling < 0 or words[position] == spelling:
+            text = seek(fences, text, position)
+            if live[segments[segment, BASE] + (text - 1) // FIELDS]:
+                return True
+    return False
 
 
 def _counted(spellings: Array, words: Array) -> Array:

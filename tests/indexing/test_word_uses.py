@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from striver.core.documents import Document
+from striver.indexing.dictionary import encoded
 from striver.indexing.inversion import invert
 from striver.indexing.schema import Entry
 from striver.indexing.segment import Segment
-from striver.indexing.word_uses import has_live_word, spelling_uses
+from striver.indexing.word_uses import are_known, spelling_uses
 from striver.text.analysis import Analyzer
 
 WORDS = ["run", "runs", "running", "it", "IT", "get_event", "getEvent", "event", "東京都", "café"]
@@ -32,5 +33,6 @@ def test_uses_are_those_of_a_segment_without_the_removed_documents(seed):
 
     assert spelling_uses(whole, np.arange(len(spellings))).tolist() == expected
     assert [spelling_uses(whole, np.array([at])).item() for at in range(len(spellings))] == expected
-    for word in np.concatenate([spellings, whole.arrays["terms"]]).reshape(-1, 1):
-        assert has_live_word(whole, word) == (word.item() in {*counts, *rest["terms"].tolist()})
+    words = [*spellings.tolist(), *whole.arrays["terms"].tolist()]
+    known = are_known(whole.addresses[None], encoded(map(bytes.decode, words)), whole.live)
+    assert known.tolist() == [each in {*counts, *rest["terms"].tolist()} for each in words]
