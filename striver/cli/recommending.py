@@ -1,6 +1,7 @@
 """`striver recommend`."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +10,14 @@ import numpy as np
 
 from striver.cli.options import column_mapping
 from striver.cli.output import check_output, json_option, print_json, printable
-from striver.core.decoding import SAVE_AS_UTF8
 from striver.core.errors import StriverError
 from striver.indexing.options import LANGUAGES
 from striver.ingest.formats.dates import DateOrder
-from striver.ingest.formats.tables import read_documents
-from striver.mining.recommend.estimators import (
-    MAX_TOP,
-    METHODS,
-    TEXT_REACH,
-    ItemRecommender,
-    RatingPredictor,
-)
+from striver.mining.recommend.estimators import MAX_TOP, METHODS, ItemRecommender, RatingPredictor
+from striver.mining.recommend.item_texts import read_item_texts
 from striver.mining.recommend.list_quality import list_quality
 from striver.mining.recommend.rating_columns import ROLES
-from striver.mining.recommend.rating_files import RatingReader, respelled, with_ids_of
+from striver.mining.recommend.rating_files import RatingReader, with_ids_of
 from striver.mining.recommend.rating_table import RatingTable
 from striver.mining.recommend.ratings import rmse
 from striver.reporting.spreadsheets import to_csv
@@ -55,7 +49,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     help="List this many items for each user. Default: 10, unless ratings are predicted.",
 )
 @click.option("--user", "users", multiple=True, help="List items for this user only.")
-@click.option("--texts", "texts_file", type=_FILE, help="The items' texts, as records with an id.")
+@click.option("--texts", "texts_file", type=_FILE, help="CSV or JSON of item ids and texts.")
 @click.option(
     "--language",
     type=click.Choice(LANGUAGES, case_sensitive=False),
@@ -117,7 +111,8 @@ def recommend(
             " without --top, --user or --texts; or leave out --method to list top items."
         )
     else:
-        texts = _read_texts(texts_file, training) if texts_file else None
+        items, column = training.items.ids, fields.get("item", "")
+        texts = read_item_texts(texts_file, items, _say, column) if texts_file else None
         model = ItemRecommender(language, seed).fit(training, texts=texts)
         facts, result = _list_items(model, training, test, users, top or 10)
         text = _as_csv(result["top"])
@@ -173,25 +168,10 @@ def _list_items(
         "unknown_users": len(set(users).difference(training.users.ids)),
     }
     if test is not None:
-        facts |= {f"{name}@{count}": it for name, it in list_quality(lists, test, count).items()}
+        chosen = model.choices(replace(test, ratings=None) if training.ratings is None else test)
+        quality = list_quality(lists, test, chosen, count)
+        facts |= {f"{name}@{count}": it for name, it in quality.items()}
     return facts, {"top": lists}
-
-
-def _read_texts(path: Path, training: RatingTable) -> dict[str, str]:
-    texts = {
-        each.id: " ".join((each.title, *each.categories, each.text)).strip()[: TEXT_REACH + 1]
-        for each in read_documents(path, advice=SAVE_AS_UTF8)
-    }
-    texts = dict(zip(respelled(list(texts), training.items.ids), texts.values(), strict=True))
-    without = sum(item not in texts for item in training.items.ids)
-    if without == len(training.items.ids):
-        raise StriverError(
-            f"{path}: no record has the id of an item, such as {training.items.ids[0]!r}."
-            " Use the same ids in both files."
-        )
-    if without:
-        _say(f"{path}: {without:,} of the items have no text here.")
-    return texts
 
 
 def _as_csv(lists: Mapping[str, list[str]]) -> str:

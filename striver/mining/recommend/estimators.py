@@ -15,6 +15,7 @@ from striver.mining import excerpts
 from striver.mining.classify.vectoriser import Vectoriser
 from striver.mining.matrices import Matrix
 from striver.mining.recommend.blending import SINGLE_METHODS, Blend
+from striver.mining.recommend.item_texts import TEXT_REACH
 from striver.mining.recommend.rating_table import IdNumbers, RatingTable, as_table
 from striver.mining.recommend.ratings import RatingMethod, UserItems, group_means, latest_ratings
 from striver.mining.recommend.top_items import TopItems
@@ -22,8 +23,6 @@ from striver.mining.recommend.top_products import unit_rows
 
 METHODS: dict[str, type[RatingMethod]] = {"blend": Blend, **SINGLE_METHODS}
 MAX_TOP = 1000
-TEXT_REACH = 2000
-"""How many characters of an item's text are read."""
 
 
 class RatingPredictor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -81,8 +80,9 @@ class ItemRecommender(BaseEstimator):  # type: ignore[misc]
         pairs, ratings = _shuffled(_pairs(table, self.users_, self.items_), ratings, random)
         self.n_repeats_ = len(table) - len(pairs)
         self._known = pairs.matrix()
-        means = group_means(pairs.users, ratings, pairs.shape[0])[pairs.users]
-        liked = pairs.take((ratings > means) | np.isclose(ratings, means))
+        self._means = group_means(pairs.users, ratings, pairs.shape[0])
+        self._means[-1] = ratings.mean()
+        liked = pairs.take(self._are_choices(pairs.users, ratings))
         ordered = [(texts or {}).get(item, "") for item in self.items_.ids]
         terms = _term_vectors([*ordered, ""], self.language) if any(ordered) else None
         self.model_ = TopItems().fit(liked, terms, random)
@@ -95,6 +95,17 @@ class ItemRecommender(BaseEstimator):  # type: ignore[misc]
             raise StriverError(f"Give a list of users, and a count from 1 to {MAX_TOP:,}.")
         lists = self.model_.top(self.users_.of(users), self._known, count)
         return [[self.items_.ids[item] for item in items] for items in lists]
+
+    def choices(self, table: RatingTable) -> Array:
+        """Which rows of a table on the training's scale are choices. An unrated one is."""
+        if table.ratings is None:
+            return np.ones(len(table), bool)
+        return self._are_choices(self.users_.of_rows(table.users), table.ratings)
+
+    def _are_choices(self, users: Array, ratings: Array) -> Array:
+        means = self._means[users]
+        chosen: Array = ~(ratings < means) | np.isclose(ratings, means)
+        return chosen
 
 
 def _pairs(table: RatingTable, users: IdNumbers, items: IdNumbers) -> UserItems:

@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from striver.core.arrays import Array
 from striver.evaluation.metrics import ndcg
 from striver.mining.recommend.rating_table import RatingTable
 
 
 def list_quality(
-    lists: Mapping[str, Sequence[str]], test: RatingTable, count: int
+    lists: Mapping[str, Sequence[str]], test: RatingTable, chosen: Array, count: int
 ) -> dict[str, float]:
-    """Recall and nDCG of lists of `count`, as means over the users who have a list and a row."""
+    """Recall and nDCG of lists of `count`: means over the users with a list and a `chosen` row."""
     wanted = defaultdict(set)
-    for user, item in zip(test.users.places.tolist(), test.items.places.tolist(), strict=True):
+    users, items = (column.places[chosen].tolist() for column in (test.users, test.items))
+    for user, item in zip(users, items, strict=True):
         wanted[test.users.ids[user]].add(test.items.ids[item])
     scores = []
     for user in sorted(wanted.keys() & lists.keys()):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 from striver.core.errors import StriverError
@@ -21,6 +22,8 @@ ROLES = {
 
 DOUBLE_COLON = "::"
 _SEPARATORS = (DOUBLE_COLON, *rows.SEPARATORS, " ")
+_COMMENT = re.compile(r"[#%](\s|$)")
+_NUMBERED_NAME = re.compile(r"(V|X|_c|col|column|field)[ _]?[0-9]", re.IGNORECASE)
 _LEAST_UNIX_TIME = 10**7
 
 
@@ -58,9 +61,15 @@ def find_layout(path: Path | str, top: list[str], fields: Mapping[str, str]) -> 
             if len(places.keys() & {"user", "item"}) == 2 or (places and numbered):
                 layout = ColumnLayout(above, separator, cells, len(cells), places | numbered)
                 return _checked(path, layout)
+    filled = list(dropwhile(lambda each: _COMMENT.match(each[1]), filled)) or filled
     above, line = filled[0]
-    separator = next((each for each in _SEPARATORS if len(_cells(line, each)) > 1), ",")
+    separator = _separator([line for _, line in filled])
     first, *below = (_cells(line, separator) for _, line in filled)
+    if len(first) == 1 and any(len(cells) > 1 for cells in below):
+        raise StriverError(
+            f"{path}, line {above + 1}: {line.strip()[:100]!r} is neither a header nor a row."
+            " Delete the line, or put a header such as user,item,rating below it."
+        )
     is_header = _looks_like_header(first, below)
     if is_header and not {"user", "item"} <= numbered.keys():
         raise StriverError(
@@ -79,23 +88,35 @@ def find_layout(path: Path | str, top: list[str], fields: Mapping[str, str]) -> 
     return _checked(path, layout)
 
 
+def _separator(lines: list[str]) -> str:
+    """The first that splits most lines, so that a title does not decide."""
+    splits = (sum(len(_cells(line, each)) > 1 for line in lines) for each in _SEPARATORS)
+    usual = (each for each, n in zip(_SEPARATORS, splits, strict=True) if 2 * n >= len(lines))
+    return next(usual, ",")
+
+
 def _cells(line: str, separator: str) -> list[str]:
     if separator == DOUBLE_COLON:
         return line.rstrip("\n").split(separator)
     return rows.cells_of(line, separator)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     """`User-ID`, `userId` and RecBole's `user_id:token` are all `userid`."""
     return re.sub(r"[\W_]", "", name.partition(":")[0].casefold())
 
 
+def header_names(role: str) -> list[str]:
+    """As plain names, best first."""
+    return [name + end for name in ROLES[role].split() for end in ("id", "")]
+
+
 def _named_places(where: str, cells: list[str], fields: Mapping[str, str]) -> dict[str, int]:
-    names, places = list(map(_plain, cells)), {}
-    for role, usual in ROLES.items():
-        wanted = [name + end for name in usual.split() for end in ("id", "")]
+    names, places = list(map(plain_name, cells)), {}
+    for role in ROLES:
+        wanted = header_names(role)
         if role in fields:
-            wanted = [_plain(fields[role])] if fields[role].strip("0123456789") else []
+            wanted = [plain_name(fields[role])] if fields[role].strip("0123456789") else []
         if found := next((name for name in wanted if name in names), None):
             places[role] = names.index(found)
     if len(places) > 1:
@@ -108,9 +129,14 @@ def _named_places(where: str, cells: list[str], fields: Mapping[str, str]) -> di
 def _looks_like_header(first: list[str], below: list[list[str]]) -> bool:
     """A word where a rating belongs, or words above a column whose cells all have digits."""
     if any(map(_has_digit, first)):
-        return False
+        return _are_numbered_names(first) and not any(map(_are_numbered_names, below))
     columns = (column for column in zip(*below, strict=False) if len(column) > 1)
     return len(first) != 2 or any(all(map(_has_digit, column)) for column in columns)
+
+
+def _are_numbered_names(cells: list[str]) -> bool:
+    """As R, Spark and spreadsheets name columns: `V1,V2`, `_c0,_c1` or `Column1,Column2`."""
+    return all(_NUMBERED_NAME.fullmatch(cell.strip()) for cell in cells)
 
 
 def _has_digit(text: str) -> bool:

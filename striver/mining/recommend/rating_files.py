@@ -44,6 +44,7 @@ class RatingReader:
         dates: DateOrder | None = None,
     ) -> None:
         self._say, self._fields, self._dates = say, fields or {}, DateColumn(dates)
+        self._has_item_first = False
 
     def read(self, path: Path | str, is_training: bool = True) -> RatingTable:
         """A test file may leave ratings empty; they become NaN, as do empty times."""
@@ -52,10 +53,15 @@ class RatingReader:
         layout = find_layout(path, top, self._fields)
         if is_training:
             self._require_named(path, layout)
+            self._has_item_first = layout.places["item"] < layout.places["user"]
+        if not layout.header:
+            self._explain_headless(path, layout, top[layout.above])
         if unused := ", ".join(map(layout.name, layout.unused)):
             self._say(f"{path}: columns not used: {unused}.")
         if any(line.strip() for line in top[: layout.above]):
-            self._say(f"{path}: the header is on line {layout.above + 1}; lines above are skipped.")
+            self._say(
+                f"{path}: the table starts on line {layout.above + 1}; lines above are skipped."
+            )
         users, items = _Ids(path, "user"), _Ids(path, "item")
         ratings, times = _Ratings(path, is_training), _Times(path, self._dates)
         columns: dict[str, _Ids | _Ratings | _Times]
@@ -66,6 +72,15 @@ class RatingReader:
         if is_training and not users.places:
             raise StriverError(f"{path} has a header and no rows. Give a file with data.")
         return RatingTable(users.column(), items.column(), ratings.column(), times.column())
+
+    def _explain_headless(self, path: Path | str, layout: ColumnLayout, first: str) -> None:
+        if self._has_item_first and layout.places["user"] < layout.places["item"]:
+            raise StriverError(
+                f"{path} has no header, and the training file has its items before its users."
+                " Add a header that says which come first here."
+            )
+        roles = ",".join(sorted(layout.places, key=layout.places.__getitem__))
+        self._say(f"{path}: no header, so {first.strip()[:60]!r} is read as {roles}.")
 
     def _require_named(self, path: Path | str, layout: ColumnLayout) -> None:
         for role, name in self._fields.items():

@@ -39,6 +39,7 @@ def lines(separator, first="1000166400", second="1001419200"):
         ",time,Stars,movie,user\n0,1000166400,3.5,x1,007\n1,1001419200,4.0,x2,8",
         "user,item,rating,time\n" + lines(",").replace("\n", "\nuser,item,rating,time\n"),
         '"007","x1","3,5","1000166400"\n"8","x2","4","1001419200"',
+        "# My export, of 2001\n% and more\n" + lines("\t"),
         gzip.compress(lines(",").encode()),
         *(lines(",").encode(encoding) for encoding in ("utf-8-sig", "utf-16")),
         lines(",", "1000166400000", "1001419200000"),
@@ -61,6 +62,7 @@ def test_days_may_be_eight_digits_or_missing(read):
 
 def test_a_first_line_of_plain_names_is_data(read):
     assert read("ann,alien\nbo,brazil\ncy,alien")[0] == ("ann", "alien")
+    assert "'ann,alien' is read as user,item" in read.said[0]
 
 
 def test_options_settle_what_a_file_leaves_open(read):
@@ -71,6 +73,16 @@ def test_options_settle_what_a_file_leaves_open(read):
     assert read("who,what\n1,2\n3,4", fields={"user": "1", "item": "2"}) == [("1", "2"), ("3", "4")]
     assert read("user,item,shelf\na,x,1", fields={"rating": ""}) == [("a", "x")]
     assert read("a,x,1,11/09/2001", dates="day-first") == [("a", "x", 1, 11_576)]
+
+
+def test_a_test_file_without_a_header_is_not_read_the_wrong_way_round(tmp_path):
+    (train := tmp_path / "train").write_text("item,user,rating\n1,2,3")
+    (test := tmp_path / "test").write_text("1,2")
+    (reader := RatingReader(print)).read(train)
+    with pytest.raises(StriverError, match="items before its users"):
+        reader.read(test, is_training=False)
+    (reader := RatingReader(print, {"item": "1", "user": "2"})).read(test)
+    assert reader.read(test, is_training=False).users.ids == ["2"]
 
 
 def test_a_test_file_may_leave_ratings_out(read):
@@ -87,6 +99,8 @@ def test_a_test_file_may_leave_ratings_out(read):
         ("1\n2", "line 1: there is no item column"),
         ("who,what,how\n1,2,3", "line 1: no header names"),
         ("who,what\n1,2\n3,4", "line 1: no header names"),
+        ("V1,V2\n1,2\n3,4", "line 1: no header names"),
+        ("Ratings 2024\n1,2,3\n1,3,4", "line 1: 'Ratings 2024' is neither"),
         ("1,2,3,4,5", "line 1: 5 cells and no header"),
         ("user,item,liking\n1,2,3", "'liking' has no known use"),
         ("user,item,rating,rating\n1,2,3,4", "two columns"),

@@ -36,6 +36,13 @@ def test_top_items_are_listed_and_scored(striver):
     assert found["ndcg@10"] == pytest.approx(1 / (np.log2(3) + 1))
 
 
+def test_a_low_rating_in_the_test_file_is_no_hit(striver):
+    Path("stars").write_text("a,x,4\nb,x,5\nb,y,5\nb,z,5\n")
+    Path("later").write_text("a,y,1\na,z,4\na,unseen,\n")
+    asked = "--train", "stars", "--test", "later", "--top", 2, "--json"
+    assert json.loads(striver("recommend", *asked).stdout)["recall@2"] == 0.5
+
+
 def test_texts_reach_the_lists(striver):
     Path("texts.csv").write_text("id,title\nz,Zebras\nnew,A zebra\n")
     asked = "--texts", "texts.csv", "--user", "c", "--user", "nobody", "--top", 1, "--json"
