@@ -49,6 +49,7 @@ class Settings(IndexOptions):
     answers: bool = True
     extract: ExtractTables = Field(default_factory=dict)
     related: bool = True
+    news: bool = False
     origins: tuple[str, ...] = ()
     login: LoginSettings = LoginSettings()
     proxies: Annotated[int, Field(strict=True, ge=0, le=10)] = 0
@@ -184,6 +185,9 @@ language = "{language}"
 
 # Search by meaning too: true, or a model's name or folder. See docs/features.md.
 {model}
+
+# A page of what is new, and feeds that visitors can follow. See docs/news.md.
+# news = true
 
 # The scorers over your own collections. Each gives its top 100.
 # backends = [{backends}]

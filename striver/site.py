@@ -21,6 +21,7 @@ from striver.serving.block_file import BlockFile
 from striver.serving.deployment import Rankers
 from striver.serving.derived import Derived, refresh_all
 from striver.serving.fixes import Fixes
+from striver.serving.news import News
 from striver.serving.overrides import Overrides
 from striver.serving.pipeline import Searcher
 from striver.serving.related import SIZE, Recommendations, RelatedDocument, key_in
@@ -72,6 +73,7 @@ class Site:
         self.overrides = Overrides(self.store, self.index, self.searcher, self._blocks)
         self.fixes = Fixes(settings, self.store, self.searcher, self.overrides)
         self.recommendations = Recommendations(self.store, self.searcher.breaker, settings.related)
+        self.news = News(settings.news, self.store, self.index)
         self.completer = Completer(self.store.database, self.searcher.breaker)
 
     @classmethod
@@ -229,7 +231,7 @@ class Site:
     def writes(self, collection: str | None = None, engine: str | None = None) -> "Writes":
         from striver.serving.writes import Writes
 
-        parts = self.settings, self.index, self.overrides
+        parts = self.settings, self.index, self.overrides, self.news
         return Writes(*parts, collection, engine, on_written=self.extraction.after_write)
 
     def ranker(self, name: str, origin: Origin = "real") -> Ranker:
@@ -253,6 +255,7 @@ class Site:
         members: dict[str, Callable[[], Derived]] = {
             "the categoriser": lambda: self.categories,
             "the extracted fields": lambda: self.extraction,
+            "the news": lambda: self.news,
             **({"the answers": lambda: self.answerer} if thorough else {}),
             "the related documents": lambda: self.recommendations.pairs,
         }

@@ -12,7 +12,7 @@ from striver.cli.output import json_option, print_json, print_table, printable, 
 from striver.cli.sites import open_site
 from striver.cli.sources import (
     after_indexing,
-    bind_rules,
+    before_indexing,
     finish,
     on_wait,
     open_indexer,
@@ -157,7 +157,7 @@ def index(
     request = IndexRequest(given, _target(collection, engine), name, reset_options)
     with progress("Indexing") as advance:
         indexer = open_indexer(engine, advance)
-        bind_rules(indexer)
+        before_indexing(indexer)
         summaries = indexer.index(locations, request)
     if as_json:
         print_json(summary_json(total(summaries.values())))

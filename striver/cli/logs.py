@@ -131,6 +131,8 @@ def _report(site: Site, erased: Erased) -> None:
     click.echo(
         f"Deleted {erased.searches:,} searches{others}{models}. Earlier backups keep what they had."
     )
+    if erased.feeds:
+        click.echo(f"Revoked {erased.feeds:,} feed{'s' * (erased.feeds != 1)}.")
     # What `move` left behind, and damaged databases that were set aside.
     unused = f"{DATABASE_FILE}.*" if site.store.database.file else f"{DATABASE_FILE}*"
     for file in sorted(site.folder.glob(unused)):

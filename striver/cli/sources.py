@@ -34,7 +34,7 @@ def sync(names: tuple[str, ...], as_json: bool) -> None:
     a file or page was skipped.
     """
     with progress("Indexing") as advance:
-        bind_rules(indexer := open_indexer(advance=advance))
+        before_indexing(indexer := open_indexer(advance=advance))
         results = list(indexer.sync(names))
     summaries = {label: it for label, it in results if isinstance(it, SyncSummary)}
     failed = {label: str(it) for label, it in results if isinstance(it, StriverError)}
@@ -122,8 +122,8 @@ def open_indexer(
     return Indexer(catalogue, advance, on_wait, on_move, on_run, on_parsing)
 
 
-def bind_rules(indexer: "Indexer") -> None:
-    """Before a run that may change URLs, tie to its document any rule that knows only its URL."""
+def before_indexing(indexer: "Indexer") -> None:
+    """Tie to its document any rule that knows only its URL, and note what is no news."""
     from striver.serving.block_file import read_blocks
 
     catalogue = indexer.catalogue
@@ -131,6 +131,8 @@ def bind_rules(indexer: "Indexer") -> None:
     is_bound = blocks is not None and catalogue.recorded and all(it.document for it in blocks)
     if blocks is None or (not is_bound and catalogue.index.collections()):
         open_site().overrides.bind_before_change()
+    if catalogue.settings.news:
+        open_site().news.start()
 
 
 def after_indexing() -> None:

@@ -13,6 +13,7 @@ from striver.ingest.fields.report import FieldReport
 from striver.ingest.options import DEFAULT_COLLECTION
 from striver.ingest.records import documents_from
 from striver.ingest.sync import DocumentSink
+from striver.serving.news import News
 from striver.serving.overrides import Overrides
 from striver.settings import Settings
 
@@ -40,6 +41,7 @@ class Writes:
     settings: Settings
     index: LocalIndex
     overrides: Overrides
+    news: News
     collection: str | None = None
     engine: str | None = None
     patience: float = math.inf
@@ -51,6 +53,7 @@ class Writes:
         """Add a document for each JSON record, in place of any pushed one with its id."""
         kind, name = self._named() or self._default()
         report = FieldReport()
+        self.news.start()
         with self._writer(kind, name) as sink:
             documents = documents_from(records, sink.fields, report)
             if kind == "collection" and any(
@@ -60,7 +63,8 @@ class Writes:
             summary = pushing.push(sink, documents, replace)
         notes = [*summary.notes, *report.notes.values()]
         if kind == "collection":
-            notes += self.on_written(name, [document.id for document in documents])
+            ids = [document.id for document in documents]
+            notes += filter(None, [*self.on_written(name, ids), self.news.note_push(name, ids)])
         return PushResult(summary.indexed, dict(report.published), report.left_out, notes)
 
     def delete(self, ids: Sequence[str]) -> int:

@@ -4,7 +4,7 @@ import sqlalchemy as sql
 
 from striver.core.errors import StriverError
 from striver.store.database import Database
-from striver.store.schema import artefacts, impressions, interactions, models
+from striver.store.schema import artefacts, impressions, interactions, models, subscriptions
 
 LARGE_LOG = 100_000
 """Rewriting this many searches keeps new ones waiting for about a second."""
@@ -23,7 +23,8 @@ def compact(database: Database, routine: bool) -> None:
     """
     if not routine or not _is_large(database):
         with database.writing(slow=True) as connection:
-            for table in (impressions, interactions, models, *([] if routine else [artefacts])):
+            others = [] if routine else [artefacts, subscriptions]
+            for table in (impressions, interactions, models, *others):
                 for statement in _rewriting(table.name, bool(database.file)):
                     connection.exec_driver_sql(statement)
     if not database.file:

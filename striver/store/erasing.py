@@ -20,6 +20,7 @@ from striver.store.database import Database
 from striver.store.models import ModelEntry, Models
 from striver.store.popular import LEAST_VISITORS
 from striver.store.schema import artefacts, clicks, details, fixes, impressions, interactions
+from striver.store.subscriptions import Subscriptions
 
 _BATCH = 1000  # Small enough that searches never wait long for the write lock.
 _MARK = "erasure"
@@ -33,11 +34,12 @@ FROM_VISITORS = "visitors:"
 
 @dataclass(frozen=True, slots=True)
 class Erased:
-    """How many searches and interactions are gone, and the versions that lost something."""
+    """How many searches, interactions and feeds are gone, and the versions that lost something."""
 
     searches: int
     models: list[str]
     interactions: int = 0
+    feeds: int = 0
 
 
 class ErasedMeanwhile(StriverError):
@@ -56,8 +58,10 @@ def erase_before(database: Database, time: float, *, routine: bool = False) -> E
 
 
 def erase_visitor(database: Database, names: Collection[str]) -> Erased:
-    """Delete the searches and interactions of a visitor logged under any of these names."""
-    return _erase(database, lambda table: table.c.visitor.in_(names), personal=True, routine=False)
+    """Delete the searches, interactions and feeds of a visitor logged under any of these names."""
+    feeds = Subscriptions(database).revoke_visitors(names)
+    erased = _erase(database, lambda it: it.c.visitor.in_(names), personal=True, routine=False)
+    return replace(erased, feeds=feeds)
 
 
 def erasure_mark(database: Database) -> bytes | None:

@@ -5,7 +5,7 @@ import sqlalchemy as sql
 from striver.core.networks import are_many, period_at, period_of
 from striver.core.records import Origin
 from striver.store.database import Database
-from striver.store.schema import impressions, interactions
+from striver.store.schema import impressions, interactions, subscriptions
 
 _COLUMN = impressions.c
 _LABEL = sql.func.nullif(_COLUMN.network, "")
@@ -56,3 +56,8 @@ def unlink_networks(database: Database, now: float) -> None:
                 for update in updates:
                     connection.execute(update, batch)
             batch, rows = [], 0
+    # A feed's network counts only against the limit of its period.
+    label = subscriptions.c.network
+    with database.writing(durable=False) as connection:
+        is_over = (label != "") & ~label.startswith(period_at(now))
+        connection.execute(subscriptions.update().where(is_over).values(network=""))

@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0009"
+REVISION = "0010"
 """The newest migration; a database at this revision needs no Alembic to open."""
 
 metadata = MetaData()
@@ -98,6 +98,41 @@ interactions = Table(
     Index("interactions_by_visitor", "visitor", "time"),
     Index("interactions_by_network", "origin", "network"),
     sqlite_autoincrement=True,
+)
+
+# What each document last said, as hashes. In this table and the next, `id` is a hash of `name`.
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False),
+    Column("digest", BigInteger, nullable=False),
+    Column("clauses", LargeBinary, nullable=False),
+    Index("fingerprints_by_digest", "digest"),
+)
+
+arrivals = Table(
+    "arrivals",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("position", BigInteger, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("time", Double),
+    Column("is_new", Boolean, nullable=False),
+    Column("added", LargeBinary, nullable=False),
+)
+
+subscriptions = Table(
+    "subscriptions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("visitor", Text, nullable=False),
+    Column("network", Text, nullable=False),
+    Column("is_user", Boolean, nullable=False),
+    Column("interest", JSON, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("fetched", Double),
+    Index("subscriptions_by_visitor", "visitor"),
 )
 
 models = Table(

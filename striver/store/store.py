@@ -8,6 +8,7 @@ import sqlalchemy as sql
 
 from striver.core.errors import StriverError
 from striver.store.api_keys import ApiKeys
+from striver.store.arrivals import Arrivals
 from striver.store.curation import Curation
 from striver.store.database import Database
 from striver.store.driver import DatabaseDamaged
@@ -17,6 +18,7 @@ from striver.store.log import Judge, Log
 from striver.store.models import Models
 from striver.store.schema import changes
 from striver.store.sessions import Sessions
+from striver.store.subscriptions import Subscriptions
 from striver.store.verifying import verify_database
 
 _CHANGES = sql.select(changes.c.count)
@@ -41,6 +43,8 @@ class Store:
         self.interactions = Interactions(database)
         self.sessions = Sessions(database)
         self.api_keys = ApiKeys(database)
+        self.arrivals = Arrivals(database)
+        self.subscriptions = Subscriptions(database)
 
     @contextmanager
     def read(self) -> Iterator[State]:

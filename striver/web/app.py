@@ -30,11 +30,14 @@ from striver.web import (
     display,
     documents,
     extracting,
+    feeds,
     fixing,
     forms,
     health,
     interaction_links,
+    interests,
     login,
+    news,
     operator,
     pages,
     related,
@@ -58,6 +61,8 @@ _VIEWS = (
     api,
     answers,
     related,
+    news,
+    feeds,
     discovery,
     health,
     login,
@@ -66,6 +71,7 @@ _VIEWS = (
     curating,
     fixing,
     extracting,
+    interests,
     writing,
 )
 
@@ -77,7 +83,7 @@ def create_app(
     settings = site.settings
     if settings.extract:
         import_module("striver.mining.extract.marginals")
-    load_serving_kernels()
+    load_serving_kernels(settings.news)
     app = Application(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["striver"] = site
     app.extensions["throttle"] = GuessThrottle()
@@ -120,13 +126,13 @@ def create_app(
     return app
 
 
-def load_serving_kernels() -> None:
+def load_serving_kernels(has_news: bool = True) -> None:
     """With those of the modules that a request would import, for the panels and for writes."""
     for module in (
         "striver.serving.topics",
         "striver.indexing.whoosh_postings",
         "striver.mining.classify.dual_descent",
-        "striver.mining.streams.assignment",
+        *(["striver.mining.streams.assignment"] if has_news else []),
     ):
         import_module(module)
     load_kernels()

@@ -18,7 +18,7 @@ from striver.web.signin import bearer_token, is_operator, sent_secret
 TOKEN_COOKIE = "striver_token"
 _SEARCH: frozenset[Role] = frozenset(["search"])
 # These show no document, or ask for the operator's secret themselves.
-_OPEN_BLUEPRINTS = ("health", "signin", "operator", "curating", "login")
+_OPEN_BLUEPRINTS = ("health", "signin", "operator", "curating", "interests", "login")
 _OPEN_ENDPOINTS = ("static", "discovery.robots", "api.check_origin")
 
 
@@ -46,7 +46,7 @@ def authenticate() -> None:
 
 def _known_caller(login: LoginSettings, anyones: frozenset[Role]) -> Caller | None:
     site, proxied = current_site(), _proxys_user(login)
-    if (bearer := bearer_token()) is not None:
+    if (bearer := _feed_password() or bearer_token()) is not None:
         try:
             return _bearer(bearer, anyones)
         except (BadCredentials, TooManyRequests):
@@ -59,6 +59,13 @@ def _known_caller(login: LoginSettings, anyones: frozenset[Role]) -> Caller | No
         return _searcher(read_token(site.secrets.token, token))
     # A browser sends the operator's cookie by itself, so that must not be enough to write.
     return Caller(roles=_SEARCH, is_known=True) if login.required and is_operator() else None
+
+
+def _feed_password() -> str | None:
+    """Feed readers can send nothing but a password. Any other may be a login proxy's."""
+    sent = request.authorization if request.blueprint == "atom" else None
+    password = (sent.password or "").strip() if sent and sent.type == "basic" else ""
+    return password if is_token(password) or is_api_key(password) else None
 
 
 def _bearer(bearer: str, anyones: frozenset[Role]) -> Caller:

@@ -15,9 +15,11 @@ from striver.core.fixes import Fix
 from striver.core.times import DAY
 from striver.serving.request import SearchRequest
 from striver.store import schema
+from striver.store.arrivals import Arrival, Fingerprint
 from striver.store.database import Database
 from striver.store.interactions import Interaction
 from striver.store.popular import destinations, shared_queries
+from striver.store.subscriptions import Interest
 from tests.support import simulate
 
 
@@ -45,6 +47,9 @@ def fill(site, striver):
     site.after_indexing()
     site.store.api_keys.create("shop", ["write"], 1.0)
     site.store.interactions.add(Interaction("related opened", 1.0, "ann", detail={"from": "é"}))
+    site.store.arrivals.revise([Arrival("documents:vpn-1", 1.0, added=b"\0\xff\0\1")])
+    site.store.arrivals.set_fingerprints([Fingerprint("documents:vpn-1", 2**62, b"")])
+    site.store.subscriptions.add("ann", "", Interest("東京", ("year:2020",)), time.time())
     with site.store.change() as state:
         state.curation.set_fix(Fix("synonym", "tunnel", "vpn", "tunnel", known=(1, 2)))
         state.curation.correct("//memos.example.org/vpn/1", ["légal"])

@@ -9,6 +9,7 @@ import random
 import re
 import time
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import numpy as np
@@ -38,10 +39,11 @@ from tests.restricted import (
 )
 from tests.support import add_documents
 
-SETTINGS = "[fields.author]\nfacet = true\n[fields.year]\nfacet = true\n"
+SETTINGS = "news = true\n[fields.author]\nfacet = true\n[fields.year]\nfacet = true\n"
 SETTINGS += "[extract.opening]\npattern = '^\\w+'\n"
 SECRET_WORDS = sorted(set(map(own_word, AUDIENCES)))
 PINNED = "budget"
+NOW = time.time()
 # Ids and signatures that are new each time.
 CHANGING = re.compile(r"\bWy[IJ][\w-]+\.[0-9a-f]{24}|(?<![0-9a-f])[0-9a-f]{20,24}\b")
 LINK = re.compile(r'(?:href=|"click_url":)"(/(?:search|click|open|document)\?[^"]*)"')
@@ -111,6 +113,11 @@ def question(rng, keys):
     return {"q": f"{rng.choice(['What is', 'How do I'])} {words}?"}
 
 
+def interest(rng, keys):
+    narrowed = {"q": rng.choice(EVERYDAY), "filter": f"category:{rng.choice(SECRET_WORDS)}"}
+    return rng.choice([{"q": query(rng)}, {"key": rng.sample(keys, rng.randint(1, 2))}, narrowed])
+
+
 def once(rng, keys):
     return {}
 
@@ -133,6 +140,9 @@ COMPARED = {
     "api.check_origin": (1, once),
     "health.healthy": (1, once),
     "login.log_in": (1, once),
+    "news.page": (3, lambda rng, keys: rng.choice([{}, {}, {"topic": rng.choice(keys)}])),
+    "atom.everything": (1, once),
+    "news.own_feeds": (1, once),
 }
 FOLLOWED = {
     "api.vote",
@@ -141,11 +151,13 @@ FOLLOWED = {
     "interactions.follow",
     "api.click",
     "api.impression",
+    *("news.follow", "news.feed", "atom.followed", "news.reset", "news.end"),
 }
 """These take what an earlier answer gave."""
 WITHOUT_DOCUMENTS = {"static", "login.log_out", "health.ready"}
 NOT_FOR_USERS = (
     "failed_searches.",
+    "interests.",
     "operator.",
     "curating.",
     "extracting.",
@@ -166,10 +178,12 @@ class Pair:
                 token = make_token(site.secrets.token, named_user(user, groups), time.time() + 600)
                 browser.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
 
-    def ask(self, urls, bodies=(None, None)):
+    def ask(self, urls, bodies=(None, None), form=None):
         answers = []
         for browser, url, body in zip(self.browsers, urls, bodies, strict=True):
-            answers.append(browser.open(url, method="POST" if body else "GET", json=body))
+            answers.append(
+                browser.open(url, method="POST" if body or form else "GET", json=body, data=form)
+            )
             answers[-1].get_data()
         whole, own = (
             CHANGING.sub("…", f"{each.status} {each.location}\n{each.text}").replace(",", ",\n")
@@ -194,10 +208,17 @@ class Pair:
             self.ask(["/api/impression"] * 2, bodies)
             self.ask(["/api/click"] * 2, [body | clicked for body in bodies])
 
+    def subscribe(self, rng, form):
+        """Make a feed, open some of its entries, and read what it has become."""
+        if page := self.ask(["/feeds"] * 2, form=form)[0].location:
+            self.follow(rng, self.ask([page] * 2), [])
+            self.ask([page.replace("/feed", "/feed.atom")] * 2)
+
 
 @contextmanager
 def site_of(folder, collections, pinned):
     with Site.create(folder, SETTINGS) as site:
+        site.store.arrivals.set_progress(b'{"collections": ["wiki"]}')  # So that all is news.
         for name, documents in collections.items():
             if documents:
                 add_documents(site, documents, name)
@@ -225,6 +246,8 @@ def compare(tmp_path, monkeypatch):
     monkeypatch.setattr(rankers, "rank", rank_by_key)
     monkeypatch.setattr("striver.serving.answers.CONFIDENT", 0)
     monkeypatch.setattr("striver.web.answers._ticket", lambda *_: "")
+    for module in ("serving.news_recording", "web.news"):
+        monkeypatch.setattr(f"striver.{module}.time", SimpleNamespace(time=lambda: NOW))
     monkeypatch.setattr(IndexReader, "mean", lambda *_: 20.0)
     monkeypatch.setattr("striver.serving.pipeline.stable_number", lambda *_: 1)
     monkeypatch.setattr(
@@ -246,8 +269,12 @@ def compare(tmp_path, monkeypatch):
                 stack.enter_context(site_of(tmp_path / f"{name}{seed}", collections, pinned))
                 for name, collections in (("whole", whole), ("own", own))
             ]
-            pair = Pair(sites, user, groups)
+            pair, feeds_rng = Pair(sites, user, groups), random.Random(seed)
             routes = pair.browsers[0].application.url_map.bind("")
+            for number in range(4):
+                same_id = SimpleNamespace(token_hex=lambda _, id=f"feed{number}": id)
+                monkeypatch.setattr("striver.store.subscriptions.secrets", same_id)
+                pair.subscribe(feeds_rng, interest(feeds_rng, keys))
             for endpoint, (count, draw) in COMPARED.items():
                 for _ in range(count):
                     url = f"{routes.build(endpoint)}?{urlencode(draw(rng, keys), True)}"
@@ -278,6 +305,7 @@ def unmasked_documents(searcher, principals):
 LEAKS = {
     "web.api.VisibleDocuments": unmasked_documents,
     "web.pages.callers_mask": unmasked,
+    "serving.news.News.view": lambda news, mask: news._views.over(mask.reader.whole),
     "web.related.callers_mask": unmasked,
     "indexing.links.may_count": lambda *_: True,
     "indexing.version_groups.VersionGroups.only": lambda groups, _: groups,
