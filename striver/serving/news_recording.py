@@ -16,7 +16,7 @@ from striver.indexing.reader import IndexReader
 from striver.indexing.segment import Segment
 from striver.ingest.formats.registry import READERS_VERSION
 from striver.ingest.sources.locations import FILES
-from striver.mining.streams.changes import Gain, clause_hashes, template_clauses
+from striver.mining.streams.changes import AddedClauses, clause_hashes, template_clauses
 from striver.store.arrivals import MOST_NEWS, Arrival, Arrivals, Fingerprint
 
 _BATCH = 256
@@ -46,7 +46,7 @@ class _Difference:
     name: str
     source: str
     date: str
-    gain: Gain | None
+    gain: AddedClauses | None
     """None for a new document."""
     has_moved: bool = False
 
@@ -142,7 +142,7 @@ class NewsRecorder:
                 sources.add(source)
                 if name not in known or known[name].digest != digest:
                     old = known.get(name) or earlier.get(doc)
-                    gain = Gain.since(old.clauses, document.text) if old else None
+                    gain = AddedClauses.since(old.clauses, document.text) if old else None
                     yield _Difference(doc, name, source, document.date or "", gain, digest in moved)
 
     def _moved(self, digests: set[int]) -> set[int]:

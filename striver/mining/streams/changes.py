@@ -37,7 +37,7 @@ def first_of(hashes: bytes, text: str) -> int:
 
 
 @dataclass(frozen=True, slots=True)
-class Gain:
+class AddedClauses:
     """The clauses that a text did not have before."""
 
     sizes: dict[int, int]
@@ -57,7 +57,7 @@ class Gain:
         return _packed(own) if is_enough else b""
 
 
-def template_clauses(gains: Iterable[Gain], earlier: Iterable[bytes]) -> set[int]:
+def template_clauses(gains: Iterable[AddedClauses], earlier: Iterable[bytes]) -> set[int]:
     """What several documents gained alike, such as a footer."""
     uses: Counter[int] = Counter()
     for hashes in (*(each.sizes.keys() for each in gains), *map(_unpacked, earlier)):
