@@ -1,0 +1,1 @@
+"""Words for pictures that have none."""

@@ -1,0 +1,55 @@
+"""Pictures and their words as `striver images annotate` takes them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from striver.core.decoding import read_lines
+from striver.core.errors import StriverError
+from striver.ingest.formats.rows import json_rows
+
+MAX_EXAMPLES = 1_000_000
+_FILE_FIELDS = ("file", "path", "image")
+
+
+class PictureExample(NamedTuple):
+    """It has either `blobs` or a `file`."""
+
+    id: str | int
+    words: Sequence[str]
+    blobs: Sequence[str] | None
+    file: Path | None
+
+
+def read_examples(path: Path) -> list[PictureExample]:
+    """JSON Lines of `id`, `words`, and `blobs` or a `file`, whose path starts from this one's."""
+    examples: dict[str | int, PictureExample] = {}
+    for number, row in json_rows(path, read_lines(path)):
+        try:
+            example = _example(row, path.parent)
+            if examples.setdefault(example.id, example) is not example:
+                raise StriverError(f"the id {example.id!r} is used twice. Give each its own.")
+        except StriverError as error:
+            raise StriverError(f"{path}, line {number}: {error}") from None
+        if len(examples) > MAX_EXAMPLES:
+            raise StriverError(f"{path} has over {MAX_EXAMPLES:,} pictures. Use a sample of it.")
+    if not examples:
+        raise StriverError(f"{path} has no pictures. Give each a line of JSON.")
+    return list(examples.values())
+
+
+def _example(row: dict[str, Any], folder: Path) -> PictureExample:
+    file = next(filter(None, map(row.get, _FILE_FIELDS)), None)
+    blobs = None if row.get("blobs") is None else _names(row, "blobs")
+    if (blobs is None) == (file is None) or not isinstance(file or "", str):
+        raise StriverError('give either "blobs", a list of numbers, or "file", a picture\'s path.')
+    if not isinstance(id_ := row.get("id", file), str | int):
+        raise StriverError('there is no "id". Give each picture a text or a whole number.')
+    return PictureExample(id_, _names(row, "words"), blobs, file and folder / file)
+
+
+def _names(row: dict[str, Any], field: str) -> list[str]:
+    values = [] if row.get(field) is None else row[field]
+    if not isinstance(values, list) or any(type(it) not in (str, int) for it in values):
+        raise StriverError(f'"{field}" is not a list of texts or whole numbers. Write it in [ ].')
+    return list(map(str, values))
