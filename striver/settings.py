@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    BaseModel,
+    ConfigDict,
     Field,
     IPvAnyNetwork,
     ValidationError,
@@ -33,6 +35,15 @@ BASELINES = ("toprank", "rrf")
 _TAKEN = (*DEFAULT_BACKENDS, *BASELINES, SEMANTIC_BACKEND, "learned", "live", DEFAULT_MODEL)
 
 
+class ImageSettings(BaseModel):
+    """`[images]`: it holds for the sources that have `pictures`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    ocr: bool = True
+    guess_words: bool = True
+
+
 class Settings(IndexOptions):
     """Every setting has a default, so an empty file is a working site."""
 
@@ -46,6 +57,7 @@ class Settings(IndexOptions):
     database: str | None = None
     keep_days: Annotated[float, Field(strict=True, gt=0)] | None = None
     panels: bool = True
+    images: ImageSettings = ImageSettings()
     answers: bool = True
     extract: ExtractTables = Field(default_factory=dict)
     related: bool = True

@@ -13,6 +13,7 @@ from striver.core.records import PAGE_SIZE, Origin
 from striver.core.signing import Secrets, make_secrets, read_secrets
 from striver.experiments import lifecycle
 from striver.indexing.local_index import LocalIndex
+from striver.ingest.pictures.folders import collections_with_pictures
 from striver.ranking.rankers import Ranker
 from striver.ranking.trust import judge
 from striver.serving import block_file
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from striver.serving.categories import Categories
     from striver.serving.direct_answer import DirectAnswer
     from striver.serving.extraction import Extraction
+    from striver.serving.images import Pictures
     from striver.serving.writes import PushResult, Writes
 
 DATABASE_FILE = "striver.db"
@@ -134,6 +136,16 @@ class Site:
         from striver.serving.extraction import Extraction
 
         return Extraction(self.settings, self.index, self.store.database)
+
+    @cached_property
+    def pictures(self) -> "Pictures":
+        from striver.serving.images import Pictures
+
+        return Pictures(self.settings, self.index, self.store, self._blocks)
+
+    def has_pictures(self) -> bool:
+        """Whether a source was last indexed with `pictures`, even if it showed none."""
+        return bool(collections_with_pictures(self.index.folder))
 
     def search(
         self,
@@ -259,6 +271,10 @@ class Site:
             **({"the answers": lambda: self.answerer} if thorough else {}),
             "the related documents": lambda: self.recommendations.pairs,
         }
+        if self.has_pictures():
+            from striver.serving.images_upkeep import PictureUpkeep
+
+            members["the pictures"] = lambda: PictureUpkeep(self.pictures)
         return refresh_all(members, thorough)
 
     def after_indexing(self) -> list[str]:

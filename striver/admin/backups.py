@@ -17,6 +17,7 @@ from striver.core import signing
 from striver.core.errors import StriverError
 from striver.core.files import sync
 from striver.indexing.checksums import checksum
+from striver.indexing.local_index import LocalIndex
 from striver.ranking.trust import judge
 from striver.serving.block_file import FILE_NAME as BLOCKS_FILE
 from striver.serving.block_file import read_blocks
@@ -64,7 +65,12 @@ def back_up(site: Site, file: Path) -> BackupReport:
                 if (site.folder / name).exists():
                     archive.write(site.folder / name, name)
             for name in site.index.collections():
-                _add_collection(archive, site, name, report)
+                _add_collection(archive, site.folder, site.index, name, report)
+            if site.has_pictures():
+                (pictures := site.pictures.index).tidy()
+                for index in (pictures.places, pictures.thumbnails):
+                    for name in index.collections():  # A sync makes again what damage has cost.
+                        _add_collection(archive, site.folder, index, name, BackupReport())
         sync(draft)
         draft.replace(file)
         sync(file.parent)
@@ -145,11 +151,13 @@ def _copy_store(site: Site, file: Path) -> None:
             database.maintain("VACUUM")  # Leaves no free page with the old categoriser.
 
 
-def _add_collection(archive: zipfile.ZipFile, site: Site, name: str, report: BackupReport) -> None:
+def _add_collection(
+    archive: zipfile.ZipFile, top: Path, index: LocalIndex, name: str, report: BackupReport
+) -> None:
     try:
-        with site.index.clean_copy(name) as (folder, lost):
+        with index.clean_copy(name) as (folder, lost):
             for path in folder.rglob("*"):
-                archive.write(path, site.index.folder.name / path.relative_to(folder.parent))
+                archive.write(path, index.folder.relative_to(top) / path.relative_to(folder.parent))
     except StriverError:
         outcome, lost = "It could not be read, and is not in the backup", 1
     else:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from striver.admin.sources.checking import source_problems
 from striver.core.errors import StriverError
 from striver.engines.diagnosis import Finding, diagnose
+from striver.ingest.pictures.folders import collections_with_pictures
 from striver.site import Site
 
 
@@ -13,6 +14,8 @@ def check_site(site: Site, query: str | None = None) -> list[Finding]:
     findings = [*_model(site), *_collections(site)]
     findings += diagnose(site.settings.engines, site.settings.deadline, query)
     collections = {*site.index.collections(), *site.index.reader().problems}
+    pictured = collections_with_pictures(site.index.folder)
+    findings += _pictures(site) if pictured else ()
     if not (collections or site.settings.engines or site.settings.sources):
         advice = (
             "There are none. Run `striver index PATH_OR_URL`, or add an engine to striver.toml."
@@ -20,7 +23,8 @@ def check_site(site: Site, query: str | None = None) -> list[Finding]:
         findings.append(Finding("sources", "problem", advice))
     for name, problem in source_problems(site.folder, site.settings).items():
         kind, target = site.settings.sources[name].target
-        if not problem and kind == "collection" and target not in collections:
+        is_missing = kind == "collection" and target not in collections
+        if not problem and is_missing and target not in pictured:
             problem = f"Its collection, {target}, is missing. Run `striver sync`."
         findings.append(_finding(f"source {name}", problem, "It can be read."))
     try:
@@ -61,6 +65,13 @@ def _collections(site: Site) -> Iterator[Finding]:
             yield Finding(source, "warning", "It is not searched, because `backends` is empty.")
         else:
             yield Finding(source, "ok", f"{sizes[name]:,} documents.")
+
+
+def _pictures(site: Site) -> Iterator[Finding]:
+    index = site.pictures.index
+    damaged = ", ".join(index.places.verify() | index.thumbnails.verify())
+    problem = damaged and f"Those of {damaged} are damaged. Run `striver sync`."
+    yield _finding("pictures", problem, f"{len(index.places.reader()):,} places show one.")
 
 
 def _stored(site: Site) -> Iterator[Finding]:

@@ -27,6 +27,7 @@ COMMANDS = {
     "search": ("searching", "Search without logging."),
     "answer": ("answers", "Quote what answers a question; or rank sentences, with no site."),
     "related": ("relating", "List the documents that go with one."),
+    "images": ("images", "Search the pictures, or learn words for pictures."),
     "mcp": ("mcp", "Let an agent search and read, by the Model Context Protocol."),
     "explain": ("explaining", "Show why each result stands where it does."),
     "pin": ("overrides", "Always show a document at a rank for a query."),

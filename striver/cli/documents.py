@@ -120,6 +120,11 @@ def _target(collection: str | None, engine: str | None) -> tuple[str, str] | Non
     " or none. A new source gets usual, which is all but old-office.",
 )
 @click.option(
+    "--pictures/--no-pictures",
+    default=None,
+    help="Publish the pictures that the documents show, and a folder's loose ones.",
+)
+@click.option(
     "--sections/--no-sections", default=None, help="Take categories from the top-level folders."
 )
 @click.option("--scope", metavar="URL", help="Crawls: stay below this. Default: the URL's folder.")

@@ -191,6 +191,6 @@ def print_summary(name: str, summary: SyncSummary) -> None:
 
 def finish(summary: SyncSummary, failed: bool = False) -> None:
     """Update what is derived from the documents, and exit with the run's status."""
-    if summary.indexed or summary.removed:
+    if summary.indexed or summary.removed or summary.changed_pictures:
         after_indexing()
     click.get_current_context().exit(1 if failed else _SOME_SKIPPED * bool(summary.skipped))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -70,6 +70,30 @@ class Passage:
         return Passage, attrgetter(*self.__match_args__)(self)
 
 
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """A picture that a document shows, with its words and its place there."""
+
+    address: str = ""
+    """As the document writes it; empty for a picture that is inside the document."""
+    part: str = ""
+    """Where that one is in the file."""
+    digest: str = ""
+    """Of what that part shows."""
+    original: str = ""
+    """Of the image that it is drawn from, where other parts may share that."""
+    label: str = ""
+    """Its alt text."""
+    caption: str = ""
+    context: str = ""
+    style: str = ""
+    """Its classes in HTML."""
+    anchor: str = ""
+    page: int | None = None
+    breadcrumb: tuple[str, ...] = ()
+    passage: int = 0
+
+
 @immutable
 class Document:
     """One searchable thing. Its id is unique within its collection."""
@@ -88,6 +112,8 @@ class Document:
     """The users and groups who may see it. None is everyone, and an empty list is nobody."""
     markup: str = ""
     """The text as untrusted HTML, for showing a document that has no URL."""
+    figures: tuple[Figure, ...] = ()
+    """Only if its source has `pictures`."""
 
 
 def shown_fields(document: Document) -> dict[str, Any]:
@@ -127,6 +153,8 @@ def encode_document(document: Document) -> dict[str, Any]:
         record["access"] = [*document.access]
     if document.markup:
         record["markup"] = document.markup
+    if document.figures:
+        record["figures"] = list(map(asdict, document.figures))
     return record
 
 
@@ -171,7 +199,13 @@ def decode_document(record: Mapping[str, Any], fields: tuple[TypedField, ...] = 
         tuple(map(_passage, get("passages", ()))),
         None if get("access") is None else tuple(record["access"]),
         get("markup", ""),
+        tuple(map(_figure, get("figures", ()))),
     )
+
+
+def _figure(record: dict[str, Any]) -> Figure:
+    changed: dict[str, Any] = {"breadcrumb": tuple(record["breadcrumb"])}
+    return Figure(**record | changed)
 
 
 def _link(record: Any) -> Link:

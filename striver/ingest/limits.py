@@ -15,5 +15,8 @@ PARSER_SECONDS = 10
 PROGRAM_SECONDS = 60
 """The further time for each call of another program: one scanned page, or one man page."""
 MAX_SCANNED_PAGES = 1000
+MAX_FIGURES = 2000
+"""Of one document."""
+MAX_PIXELS = 100_000_000
 MAX_ATTACHMENTS = 200
 """Of one message, with those of the messages that are attached to it."""

@@ -38,6 +38,7 @@ class SourceSettings(BaseModel):
     exclude: tuple[str, ...] = ()
     formats: tuple[FormatGroup, ...] = ()
     """Beyond web pages, text, PDF and DOCX. Each is named, so that no upgrade publishes more."""
+    pictures: bool = False
     sections: bool = True
     scope: str | None = None
     max_pages: Annotated[int, Field(ge=1)] = 50_000
@@ -65,6 +66,8 @@ class SourceSettings(BaseModel):
     def _consistent(self) -> Self:
         if self.engine and self.collection != DEFAULT_COLLECTION:
             raise ValueError("give `collection` or `engine`, not both")
+        if self.engine and self.pictures:
+            raise ValueError("only a collection's sources can have `pictures`, and no engine's")
         if any(_LOGIN.match(it or "") for it in (self.location, self.scope, self.base_url)):
             raise ValueError("take the password out of the address, and see `authorization_env`")
         return self

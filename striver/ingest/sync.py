@@ -47,6 +47,7 @@ class SyncSummary:
     unread: Counter[str] = field(default_factory=Counter)
     """How many files of each ending are of no format that their source reads."""
     fields: FieldReport = field(default_factory=FieldReport)
+    changed_pictures: int = 0
 
 
 class SourceRules(NamedTuple):

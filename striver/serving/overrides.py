@@ -96,8 +96,12 @@ class Overrides:
         return present_key(rule, self._index.reader())
 
     def matches_indexed(self, rule: Override) -> bool:
-        """Whether any indexed document falls under the rule."""
-        return len(self._index.reader().under(blocked_names(rule))) > 0
+        """Whether any indexed document or picture falls under the rule."""
+        if len(self._index.reader().under(names := blocked_names(rule))):
+            return True
+        from striver.ingest.pictures.picture_index import PictureIndex
+
+        return PictureIndex(self._index).has_any(names)
 
     def bind(self) -> None:
         """Tie rules to the documents at their addresses, before those can change."""

@@ -69,13 +69,14 @@ class Searcher:
         store: Store,
         rankers: Rankers,
         block_file: BlockFile,
+        masks: Masks | None = None,
     ) -> None:
         self._settings = settings
         self._index = index
         self._store = store
         self._rankers = rankers
         self._analyzer = Analyzer(settings.language)
-        self._masks = Masks()
+        self._masks = masks or Masks()
         self.breaker = Breaker()
         self.categories = Categories(store, self.breaker, index, settings.language)
         self._category_views = CategoryViews(self.categories)

@@ -40,6 +40,37 @@ class ResultPlace(_Located):
     """A signed path on this server that logs the click, and redirects."""
 
 
+class PictureResult(ResultPlace):
+    rank: int
+    key: str
+    """The same wherever the picture stands."""
+    caption: str
+    """Its caption, else its alt text, else the words of its file's name. Plain text."""
+    guessed: list[str]
+    """Words that it has only from pictures that look like it. Show them as guesses."""
+    width: int
+    height: int
+    name: str
+    """Its file's; empty inside a document."""
+    document: str | None
+    """The key of the document that holds it."""
+    title: str
+    """That document's."""
+    thumbnail_url: str
+    """A path on this server. It needs the same credentials."""
+
+
+class PicturesAnswer(_Body):
+    query: str
+    results: list[PictureResult]
+    total: int
+    page: int
+    pages: int
+    corrected: str | None
+    suggestion: str | None
+    notes: list[str]
+
+
 class ResultVersion(_Body):
     label: str
     link: str | None

@@ -68,6 +68,12 @@ OPERATIONS = {
         parameters.RecommendedParameters,
         errors={404: "`related` is off."},
     ),
+    "api.images": Operation(
+        "searchImages",
+        "Find pictures by their words.",
+        models.PicturesAnswer,
+        parameters.PictureParameters,
+    ),
     "api.fields": Operation(
         "listFields", "The fields to filter, sort and count by.", models.FieldsAnswer
     ),

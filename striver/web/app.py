@@ -34,6 +34,7 @@ from striver.web import (
     fixing,
     forms,
     health,
+    images,
     interaction_links,
     interests,
     login,
@@ -65,6 +66,7 @@ _VIEWS = (
     feeds,
     discovery,
     health,
+    images,
     login,
     signin,
     operator,
@@ -104,6 +106,7 @@ def create_app(
         from striver.admin.demo_collection import LABEL_NOTE
 
         app.jinja_env.globals["demo_labels"] = LABEL_NOTE
+    app.jinja_env.globals["has_pictures"] = site.has_pictures
     app.jinja_env.globals.update(forms.TEMPLATE_GLOBALS)
     app.jinja_env.filters.update(display.FILTERS)
     app.url_map.converters["any_text"] = _AnyText

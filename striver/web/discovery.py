@@ -28,6 +28,6 @@ def suggest() -> Response:
 
 @blueprint.get("/robots.txt")
 def robots() -> Response:
-    paths = ("search", "click", "open?", "api/", "operator")
+    paths = ("search", "click", "open?", "images?", "thumbnail?", "api/", "operator")
     rules = "".join(f"Disallow: {request.script_root}/{path}\n" for path in paths)
     return Response(f"User-agent: *\n{rules}", mimetype="text/plain")

@@ -8,6 +8,7 @@ from functools import cache
 from pydantic import BaseModel, ConfigDict, Field
 
 from striver.core.records import DEPTH, PAGE_SIZE
+from striver.serving.images_results import GRID_SIZE
 from striver.serving.related import MAX_SIZE, SIZE
 from striver.serving.request import MAX_FACETS, MAX_FILTERS, MAX_LIKED, SORTED_DEPTH
 from striver.serving.texts import MAX_PART_CHARACTERS, PART_CHARACTERS
@@ -106,6 +107,19 @@ class RelatedParameters(RecommendedParameters):
         "",
         max_length=MAX_VISITOR,
         description="Your name for a visitor who has opened it. Without one, nothing is logged.",
+    )
+
+
+class PictureParameters(Parameters):
+    q: str = Field("", description="The query. An empty one browses.")
+    page: int = Field(1, ge=1, le=DEPTH, description=f"A list has up to {DEPTH} pictures.")
+    size: int = Field(GRID_SIZE, ge=1, le=DEPTH, description="Pictures on a page.")
+    verbatim: bool = Field(False, description="Correct no word.")
+    visitor: str = Field(
+        "", max_length=MAX_VISITOR, description="Whom `click_url` counts for, if not its follower."
+    )
+    origin: str = Field(
+        "", description="One of `origins`: the host on which `click_url` opens a bare path."
     )
 
 

@@ -137,6 +137,9 @@ COMPARED = {
     "related.recommended": (1, once),
     "api.description": (1, once),
     "api.fields": (1, once),
+    "api.images": (1, once),  # tests/pictures/test_grid.py compares sites that have some.
+    "images.grid": (1, once),
+    "images.thumbnail": (1, once),
     "api.check_origin": (1, once),
     "health.healthy": (1, once),
     "login.log_in": (1, once),

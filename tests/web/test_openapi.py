@@ -28,6 +28,7 @@ CHECKS = [
 QUICK = settings(max_examples=20, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 PAGES = (
     "answers.",
+    "images.",
     "interactions.",
     "pages.",
     "documents.",

@@ -22,7 +22,7 @@ from striver.ingest.sources.locations import (
 )
 
 _TABLE_OPTIONS = {"fields", "dates", "encoding", "replace", "access"}
-_PAGE_OPTIONS = {"exclude", "formats", "sections", "encoding", "replace", "access"}
+_PAGE_OPTIONS = {"exclude", "formats", "pictures", "sections", "encoding", "replace", "access"}
 _CRAWL_LIMITS = {"max_pages", "max_depth", "max_megabytes", "connections"}
 OPTIONS_BY_KIND = {
     "records": {*_TABLE_OPTIONS, "prune"},
@@ -239,6 +239,10 @@ class SourcePlanner:
         if os.environ.get(AUTHORIZATION_ENV, "").strip() and not source.authorization_env:
             given.setdefault("authorization_env", AUTHORIZATION_ENV)
         wanted = OPTIONS_BY_KIND[kind_of(source.model_copy(update=given))]
+        if given.get("pictures") and (
+            source.engine or "engine" in (self._request.target or ())[:1]
+        ):
+            raise StriverError("--pictures needs a collection. Leave out it or --engine.")
         return source.model_copy(update={key: it for key, it in given.items() if key in wanted})
 
     def _retarget(self, source: SourceSettings, target: Target | None = None) -> SourceSettings:

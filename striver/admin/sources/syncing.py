@@ -16,6 +16,7 @@ from striver.admin.sources.planning import OPTIONS_BY_KIND, IndexRequest, Source
 from striver.admin.sources.run_records import run_record
 from striver.core.errors import StriverError
 from striver.ingest.options import AUTHORIZATION_ENV, SourceSettings, is_url
+from striver.ingest.pictures.folders import collections_with_pictures
 from striver.ingest.pipeline import Pipeline
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.locations import (
@@ -64,6 +65,9 @@ class Indexer:
             raise
         with suppress(StriverError):
             self.catalogue.reload()
+        for target in {plan.run.source.target for plan in plans}:
+            read = [plan.run.source.location for plan in plans]
+            self._gather_pictures(target, summaries[target[1]], read)
         runs = [
             run_record(names, summary)
             for target, summary in summaries.items()
@@ -115,6 +119,7 @@ class Indexer:
             if name in self.catalogue.recorded:
                 with self._editing() as tables:
                     tables.remove(name)
+        self._gather_pictures(source.target, pipeline.summary)
         return pipeline.summary.removed
 
     def pause(self, collection: str) -> list[str]:
@@ -125,6 +130,7 @@ class Indexer:
             with self._editing() as tables:
                 for name in names:
                     tables.put(name, recorded[name].model_copy(update={"paused": True}))
+        self._gather_pictures(target, SyncSummary())
         return names
 
     def _index(
@@ -189,12 +195,13 @@ class Indexer:
                 if any(it.authorization_env == AUTHORIZATION_ENV for it in its.values()):
                     _refuse_shared_login(list(sources.values()))
                 plans = [SourcePlan(SourceRun(source)) for source in its.values()]
-                return self._pipeline(sink, target).run(self._runs(plans, target))
+                summary = self._pipeline(sink, target).run(self._runs(plans, target))
         except (StriverError, OSError) as error:
             applied = self._apply_rules(group, target)
             count = applied.indexed if isinstance(applied, SyncSummary) else 0
             more = f" Changed access lists and declarations were applied to {count:,} documents."
             return StriverError(f"{error}{more if count else ''}")
+        return self._gather_pictures(target, summary, [it.location for it in its.values()])
 
     def _apply_rules(self, names: list[str], target: Target) -> SyncSummary | StriverError:
         """A narrower access list must not wait until its source can be read."""
@@ -202,9 +209,33 @@ class Indexer:
         plans = [SourcePlan(SourceRun(recorded[it])) for it in names if it in recorded]
         try:
             with self._writer(target) as sink:
-                return self._pipeline(sink, target).apply_rules(self._runs(plans, target))
+                summary = self._pipeline(sink, target).apply_rules(self._runs(plans, target))
         except (StriverError, OSError) as error:
             return StriverError(str(error))
+        return self._gather_pictures(target, summary)
+
+    def _gather_pictures(
+        self, target: Target, summary: SyncSummary, read: Sequence[str] = ()
+    ) -> SyncSummary:
+        """After a commit, which stands whatever becomes of this. `read` has the run's locations."""
+        catalogue = self.catalogue
+        is_wanted = any(it.pictures and it.target == target for it in catalogue.recorded.values())
+        had_any = target[1] in collections_with_pictures(catalogue.index.folder)
+        if target[0] != "collection" or not (is_wanted or had_any):
+            return summary
+        from striver.ingest.pictures.gathering import PictureGatherer
+        from striver.ingest.pictures.picture_index import PictureIndex
+
+        language = catalogue.settings.language if catalogue.settings.images.ocr else ""
+        index = PictureIndex(catalogue.index)
+        try:
+            catalogue.reload()
+            its = [it for it in catalogue.recorded.values() if it.target == target]
+            runs = self._runs([SourcePlan(SourceRun(it)) for it in its], target)
+            PictureGatherer(index, target[1], language, summary, self.advance).run(runs, read)
+        except (StriverError, OSError) as error:
+            summary.skipped.append(f"the pictures: {error}")
+        return summary
 
     def _runs(self, plans: list[SourcePlan], target: Target) -> list[SourceRun]:
         """One collection's runs, with one for each source inside their folders, and related."""

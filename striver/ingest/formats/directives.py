@@ -30,7 +30,7 @@ class Refresh(NamedTuple):
 
 
 def robot_rules(tags: Iterable[str]) -> set[str]:
-    """Which of `noindex`, `nofollow` and `expires` these robots tags or headers set for Striver.
+    """Which of `noindex`, `nofollow`, `noimageindex` and `expires` these tags set for Striver.
 
     `expires` says that `unavailable_after` will turn into `noindex` one day.
     """
@@ -47,7 +47,7 @@ def robot_rules(tags: Iterable[str]) -> set[str]:
                     rules.add("noindex" if _has_passed(moment.strip(": ")) else "expires")
     if "none" in rules:
         rules |= {"noindex", "nofollow"}
-    return rules & {"noindex", "nofollow", "expires"}
+    return rules & {"noindex", "nofollow", "noimageindex", "expires"}
 
 
 def first_refresh(values: Iterable[str]) -> Refresh:

@@ -76,6 +76,12 @@ _Declared = defaultdict[str | None, list[_Attributes]]
 
 def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
     """The content of a whole page."""
+    if options.finds_figures:
+        from striver.ingest.pictures.in_html import with_html_figures
+
+        plain = options._replace(finds_figures=False)
+        marked_reading = plain._replace(keeps_markup=False)
+        return with_html_figures(read(source, plain), source, lambda it: read(it, marked_reading))
     encoded = b"".join(_TOKEN_SPAN.split(source.encode(errors="ignore")))
     tree = LexborHTMLParser(encoded, scripting=True)
     # Each search of the tree costs about a quarter of parsing it, however little it finds.

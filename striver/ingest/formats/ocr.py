@@ -46,9 +46,9 @@ def shortcoming(language: str) -> str:
     return ""
 
 
-def recognise(picture: bytes, dots_per_inch: int, language: str) -> str:
+def recognise(picture: bytes, dots_per_inch: int, language: str, is_upright: bool = False) -> str:
     """The lines that have a word. A page that lies on its side or its head is turned first."""
-    layout = "1" if _ORIENTATION in installed_data() else "3"
+    layout = "1" if not is_upright and _ORIENTATION in installed_data() else "3"
     options = ["-l", data_for(language), "--psm", layout, "--dpi", str(dots_per_inch)]
     text = output_of(["tesseract", "stdin", "stdout", *options], picture).decode(errors="replace")
     return "\n".join(filter(_WORD.search, text.splitlines()))

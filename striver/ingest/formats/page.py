@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from striver.core.documents import Passage, TypedField
+from striver.core.documents import Figure, Passage, TypedField
 from striver.ingest.access import NOBODY_SEES_IT, MalformedAccess, access_list, in_both
 
 _KEYWORD_GAP = re.compile("[,;،、，]")
@@ -42,9 +42,27 @@ class ReadOptions(NamedTuple):
     """Only a crawl has use for them."""
     language: str = "english"
     """The site's, in which scans are read."""
+    finds_figures: bool = False
+    parts: tuple[str, ...] = ()
+    """For the reader of pictures: those to take out of a document, as its figures name them."""
 
 
 DEFAULT_READING = ReadOptions()
+
+
+class Thumbnail(NamedTuple):
+    """All that is kept of a picture, with its bytes in Base64. The size is the picture's own."""
+
+    width: int = 0
+    height: int = 0
+    webp: str = ""
+    sketch: str = ""
+    """A few pixels, by which it is known in another size."""
+    visual_words: str = ""
+    text: str = ""
+    problem: str = ""
+    digest: str = ""
+    """As in `Figure`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +99,8 @@ class Page:
     """The endings of the attachments that no reader knows."""
     notes: tuple[str, ...] = ()
     """What to install, so that more of it is read."""
+    figures: tuple[Figure, ...] = ()
+    thumbnails: tuple[Thumbnail, ...] = ()
 
 
 def one_line(text: str) -> str:

@@ -18,8 +18,8 @@ from striver.ingest.formats.office_package import (
 from striver.ingest.formats.office_properties import titled_by_heading, with_core_properties
 from striver.ingest.formats.page import Page
 
-_MARK_SHAPE = f"""<sp xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"><txBody>
-<p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main"><r><t>{SLIDE_MARK}</t></r></p>
+_SHAPE = """<sp xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"><txBody>
+<p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main"><r><t>{}</t></r></p>
 </txBody></sp>"""
 
 
@@ -44,6 +44,11 @@ def read(content: bytes) -> Page:
     return with_core_properties(titled_by_heading(page), package)
 
 
+def text_shape(mark: str) -> Element:
+    """A shape that has nothing but this text, which must need no escaping."""
+    return etree.fromstring(_SHAPE.format(mark))
+
+
 def _prepare(slide: Element, is_shown: bool) -> None:
     """A hidden slide is left empty, so that those after it keep their numbers."""
     for shapes in slide.iterfind("{*}cSld/{*}spTree"):
@@ -55,7 +60,7 @@ def _prepare(slide: Element, is_shown: bool) -> None:
         for placeholder in shapes.findall("{*}sp/{*}nvSpPr/{*}nvPr/{*}ph"):
             if placeholder.get("type") in ("title", "ctrTitle"):  # It may be drawn last.
                 shapes.insert(0, list(placeholder.iterancestors())[2])
-        shapes.insert(0, etree.fromstring(_MARK_SHAPE))
+        shapes.insert(0, text_shape(SLIDE_MARK))
 
 
 def _comments(package: OfficePackage, slide: str) -> list[str]:

@@ -16,6 +16,13 @@ from striver.ingest.limits import MAX_TEXT
 
 _TEXT = ("html", "markdown", "rst", "plain", "notebook", "man", "sphinx")
 _WITHOUT_OPTIONS = ("plain", "sphinx", "word", "powerpoint", "excel", "opendocument", "old_office")
+_FIGURE_FINDERS = {
+    "word": "in_office",
+    "powerpoint": "in_office",
+    "opendocument": "in_office",
+    "pdf": "in_pdf",
+}
+_WITHOUT_FIGURES = ("epub", "mail", "man")  # Their HTML would name files that are not theirs.
 _STRAY_NULS = 8
 
 READERS_VERSION = 7
@@ -28,6 +35,8 @@ def read_page(
 ) -> Page:
     """The page at the path or URL `name`. `charset` is the server's or the operator's."""
     read = import_module(f"striver.ingest.formats.{kind}").read
+    if kind in _WITHOUT_FIGURES:
+        options = options._replace(finds_figures=False)
     source = _source(name, kind, content, charset) if kind in _TEXT else content
     nuls = source.count("\0") if isinstance(source, str) and b"\0" in content else 0
     if nuls > max(_STRAY_NULS, len(source) / 100):
@@ -40,8 +49,13 @@ def read_page(
         raise StriverError(f"{name}: {error}") from error
     except RecursionError as error:
         raise StriverError(f"{name}: nested too deeply to read. Flatten it.") from error
+    if options.finds_figures and kind in _FIGURE_FINDERS:
+        finder = import_module(f"striver.ingest.pictures.{_FIGURE_FINDERS[kind]}")
+        page = finder.add_figures(page, content, read)
     if page.markup and not options.keeps_markup:
         page = replace(page, markup="")
+    if page.thumbnails:
+        return page
     try:
         if kind != "html":  # Elsewhere, an escape in the source can name half a character.
             orjson.dumps(page)

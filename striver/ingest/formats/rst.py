@@ -86,7 +86,7 @@ class _Translator(html5_polyglot.HTMLTranslator):
         super().visit_section(node)
 
     def visit_image(self, node: Any) -> None:
-        self.body.append(self.emptytag(node, "img", alt=node.get("alt", "")))
+        self.body.append(self.emptytag(node, "img", src=node["uri"], alt=node.get("alt", "")))
         raise nodes.SkipNode
 
     def visit_problematic(self, node: Any) -> None:

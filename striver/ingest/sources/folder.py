@@ -22,6 +22,7 @@ from striver.ingest.formats.registry import READERS_VERSION
 from striver.ingest.formats.tables import suffix_of
 from striver.ingest.options import SourceSettings
 from striver.ingest.parsers import Parsers
+from striver.ingest.pictures.naming import is_picture_file
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.file_ids import FileIds, FileRoot, FileStamp, is_within, readable
 from striver.ingest.sources.folder_contents import list_folder
@@ -123,7 +124,8 @@ class FileSource:
         for path in self._unread.keys() - self._files.keys():
             self._gaps.add_file(readable(path), *self._unread[path])
         self._gaps.report(sync.summary)
-        if not sync.found and not any(survey.before or survey.excluded for survey in surveys):
+        is_new = not any(survey.before or survey.excluded for survey in surveys)
+        if is_new and not (sync.found or any(run.source.pictures for run in self._runs)):
             raise self._nothing(sync.summary)
         for run, top, before, excluded in surveys:
             if run.unrecorded:
@@ -154,7 +156,8 @@ class FileSource:
         formats = run.source.formats if Path(whole).is_dir() else None
         contents = list_folder(top, run.exclusions, formats)
         for path, kind in contents.unread.items():
-            self._unread[path] = kind, run.source.formats
+            if not (run.source.pictures and is_picture_file(path)):
+                self._unread[path] = kind, run.source.formats
             self._files.pop(path, None)  # An outer folder's formats do not hold here.
         root = FileRoot(whole, "", run.source.base_url)
         former = known.spelling(run.former.location) if run.former else None
@@ -204,6 +207,7 @@ class FileSource:
             if is_generated(path):
                 reading += f"/{self._published(self._roots[path], options).signature(path)}"
             reading += f"/{options.encoding}" if options.encoding else ""
+            reading += "/pictures" if kind and options.pictures else ""
             stamp = FileStamp(self._roots[path], path, status, "", reading)
             access = run.rules_at(real + path.removeprefix(top)).access
             self._files[path] = _PlannedFile(stamp, section, options, access)
@@ -250,7 +254,9 @@ class FileSource:
             publishing, url = self._published(stamp.root), self._url(stamp.root, path)
             if not publishing.publishes(path):
                 return stamp, []
-            reading = publishing.reading._replace(keeps_markup=url is None, keeps_leads=False)
+            reading = publishing.reading._replace(
+                finds_figures=options.pictures, keeps_markup=url is None, keeps_leads=False
+            )
             page = self._parsers.read(path, kind.reader, content, options.encoding or "", reading)
         except StriverError as error:
             return stamp, error

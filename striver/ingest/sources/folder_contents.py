@@ -26,12 +26,12 @@ class FolderContents:
     def add(self, file: Path | os.DirEntry[str], formats: Collection[str] | None) -> None:
         kind = file_type(path := os.fspath(file))
         if (formats is None or is_among(kind, formats)) if kind else _holds_records(path):
-            self.files[path] = _status(file.stat())
+            self.files[path] = file_status(file.stat())
         else:
             self.unread[path] = kind
 
 
-def _status(status: os.stat_result) -> str:
+def file_status(status: os.stat_result) -> str:
     """Changes whenever the file does; copying tools can keep the other time, but not `ctime`."""
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 

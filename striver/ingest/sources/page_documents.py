@@ -38,6 +38,7 @@ def page_document(
         passages=page.passages,
         access=page.access,
         markup=page.markup,
+        figures=page.figures,
     )
 
 

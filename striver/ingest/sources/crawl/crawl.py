@@ -29,9 +29,9 @@ from striver.ingest.sources.unrecorded import doubtful_pages, refuse_doubtful
 from striver.ingest.sync import Extent, SourceRules, Sync, digest_of
 
 _SMALL_SITE = 3
-_MAX_REDIRECTS = 10
-_FAILURES_IN_A_ROW = 20
-_LONGEST_DELAY = 60
+MAX_REDIRECTS = 10
+FAILURES_IN_A_ROW = 20
+LONGEST_DELAY = 60
 _TELLING_DEPTH = 3  # By here a crawl has met most sections.
 
 
@@ -59,9 +59,11 @@ class CrawlSource:
         run, scope, options = self._run, _scope(self._run), self._run.source
         key = digest_of(f"{scope.prefix}{options.encoding or ''}".encode())
         file = self._cache and self._cache / f"{key}.json"
-        reading = ",".join([*options.formats, self._parsers.scan_reading()])
+        reading = ",".join(
+            [*options.formats, *["pictures"] * options.pictures, self._parsers.scan_reading()]
+        )
         earlier = read_cache(file, reading) if file else {}
-        with closing(_fetcher(scope, options)) as fetcher:
+        with closing(open_fetcher(scope, options)) as fetcher:
             pages = _Crawl(scope, sync, run, fetcher, self._parsers, earlier).run()
         if run.unrecorded:
             refuse_doubtful(scope.prefix, doubtful_pages(run, sync))
@@ -70,7 +72,7 @@ class CrawlSource:
                 f"{scope.start}: nothing to index. Its pages are empty, are drawn by JavaScript,"
                 " or ask not to be indexed."
             )
-        excluded = {url for url in sync.stamps.keys() - sync.found if _is_excluded(run, url)}
+        excluded = {url for url in sync.stamps.keys() - sync.found if is_excluded(run, url)}
         yield Extent(scope.prefix, excluded, 0, fewest=0)
         held = sync.stamps.keys() - excluded
         # A site under maintenance may answer every address with one page.
@@ -116,7 +118,7 @@ class _Crawl:
             raise
         except StriverError as error:
             raise _down(str(error)) from error
-        fetcher.delay = min(self._robots.crawl_delay(AGENT) or 0, _LONGEST_DELAY)
+        fetcher.delay = min(self._robots.crawl_delay(AGENT) or 0, LONGEST_DELAY)
 
     def run(self) -> dict[str, CachedPage]:
         scope, options, summary = self._scope, self._options, self._sync.summary
@@ -178,7 +180,7 @@ class _Crawl:
             url in self._scope
             and GENERATED_FOLDERS.isdisjoint(path.split("/"))
             and not repeats_itself(path)
-            and not _is_excluded(self._run, url)
+            and not is_excluded(self._run, url)
             and self._robots.can_fetch(url, AGENT)
         )
 
@@ -216,7 +218,7 @@ class _Crawl:
             self._pages[step.url] = page
             self._listings += [step.url] * download.is_source_listing
             self._sync.summary.skipped += download.malformed
-            if step.is_start and _is_excluded(self._run, step.url):
+            if step.is_start and is_excluded(self._run, step.url):
                 pass  # Only its links are wanted.
             elif page.canonical:
                 self._queue([page.canonical], _Step(depth=step.depth))
@@ -235,7 +237,7 @@ class _Crawl:
     def _take_problem(self, step: _Step, download: Download, problem: str) -> None:
         if step.is_start:
             raise _down(problem)
-        if self._failures >= _FAILURES_IN_A_ROW:
+        if self._failures >= FAILURES_IN_A_ROW:
             self._failures = 0
             if outage := self._download(self._scope.start).problem:
                 raise _down(outage)
@@ -257,7 +259,7 @@ class _Crawl:
             )
         target = self._scope.own_spelling(target)
         onward = step._replace(url=target, redirects=step.redirects + 1)
-        if step.redirects >= _MAX_REDIRECTS or target == step.url:
+        if step.redirects >= MAX_REDIRECTS or target == step.url:
             self._take(step, Download(problem=f"{step.url}: redirects without end."))
         elif step.is_start:
             self._queue_start(onward)
@@ -283,9 +285,9 @@ class _Crawl:
 def check_start_page(run: SourceRun) -> None:
     """Raise what a crawl would, if its first page cannot be had."""
     scope = _scope(run)
-    with closing(_fetcher(scope, run.source)) as fetcher:
+    with closing(open_fetcher(scope, run.source)) as fetcher:
         robots, url = read_robots(fetcher, scope), scope.start
-        for _ in range(_MAX_REDIRECTS):
+        for _ in range(MAX_REDIRECTS):
             if not robots.can_fetch(url, AGENT):
                 raise _forbidden(url)
             reply = fetcher.get(url, wanted=lambda _: False)
@@ -301,7 +303,7 @@ def _scope(run: SourceRun) -> Scope:
     return Scope(run.part, whole.prefix) if run.part else whole
 
 
-def _fetcher(scope: Scope, options: SourceSettings) -> Fetcher:
+def open_fetcher(scope: Scope, options: SourceSettings) -> Fetcher:
     variable = options.authorization_env
     login = os.environ.get(variable, "").strip() if variable else ""
     # Without its login, a site's pages would all seem to have gone.
@@ -313,7 +315,7 @@ def _fetcher(scope: Scope, options: SourceSettings) -> Fetcher:
     return Fetcher(scope.origin, round(options.max_megabytes * 1e6), login)
 
 
-def _is_excluded(run: SourceRun, url: str) -> bool:
+def is_excluded(run: SourceRun, url: str) -> bool:
     """An address may stand for a file or for a folder, and a pattern may name its query."""
     if not run.exclusions:
         return False

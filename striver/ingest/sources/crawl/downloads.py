@@ -19,6 +19,7 @@ from striver.ingest.formats.file_types import (
     is_man_page,
     may_be_man_page,
 )
+from striver.ingest.formats.page import ReadOptions
 from striver.ingest.formats.registry import SPHINX_INDEX
 from striver.ingest.formats.tables import RECORD_SUFFIXES, suffix_of
 from striver.ingest.options import SourceSettings
@@ -30,8 +31,8 @@ from striver.ingest.sources.gaps import MEDIA, Gaps
 from striver.ingest.sources.page_documents import page_document, published
 from striver.ingest.sync import Sync, digest_of
 
-_GONE = (404, 410)
-_CLOSED = (401, 403)
+GONE = (404, 410)
+CLOSED = (401, 403)
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _VAGUE_TYPES = ("", "text/plain", "application/octet-stream")
 # What servers call the newer formats, by what those are built on.
@@ -72,6 +73,12 @@ def may_be_page(url: str) -> bool:
     return suffix not in _ARCHIVES and not media_type.startswith(MEDIA)
 
 
+def conditions_of(reply: Reply) -> dict[str, str]:
+    """The headers that will ask whether it has changed."""
+    headers = reply.headers
+    return {ask: headers[name] for name, ask in _VALIDATORS.items() if name in headers}
+
+
 class Downloader:
     """Requests and reads pages; any thread may use it."""
 
@@ -86,6 +93,7 @@ class Downloader:
     ):
         self._fetcher, self._scope, self._parsers = fetcher, scope, parsers
         self._encoding, self._formats, self._gaps = options.encoding or "", options.formats, gaps
+        self._pictures = options.pictures
         self._declared, self._publisher = (
             sync.sink.fields.signature,
             partial(sync.publisher, options),
@@ -106,7 +114,7 @@ class Downloader:
                 return Download(redirect=reply.redirect)
             if reply.status != 200:
                 problem = f"{url}: the server answered {reply.status}."
-                return Download(problem=problem, gone=reply.status in (*_GONE, *_CLOSED))
+                return Download(problem=problem, gone=reply.status in (*GONE, *CLOSED))
             if directives.redirects:
                 return Download(redirect=directives.refresh)
             return self._read(reply, directives, earlier)
@@ -137,16 +145,18 @@ class Downloader:
         if content is None or kind is None:
             self._gaps.add_file(url, kind, self._formats)
             return Download()
-        headers = reply.headers
-        conditions = {ask: headers[name] for name, ask in _VALIDATORS.items() if name in headers}
+        conditions = conditions_of(reply)
         if any(directives):  # A 304 need not repeat them, so it would not show that they have gone.
             conditions = {}
         said = "".join([*rules, directives.canonical, directives.refresh, self._encoding])
+        said += "pictures" if self._pictures else ""
         digest = digest_of(content + said.encode())
         digest += f"/{self._declared}" if self._declared else ""
         if earlier and earlier.digest == digest:
             return Download(earlier._replace(conditions=conditions))
-        page = self._parsers.read(url, kind.reader, content, self._encoding or reply.charset)
+        reading = ReadOptions(finds_figures=self._pictures and "noimageindex" not in rules)
+        charset = self._encoding or reply.charset
+        page = self._parsers.read(url, kind.reader, content, charset, reading)
         self._gaps.add_page(url, page)
         target = partial(self._target, (page.base and resolve(url, page.base)) or url)
         indexable = (page.text or page.title) and not page.noindex and "noindex" not in rules

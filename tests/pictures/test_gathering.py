@@ -1,0 +1,197 @@
+"""Which pictures a site has, through the commands."""
+
+import json
+import shutil
+
+import pytest
+
+from striver import Site
+from striver.admin.backups import restore
+from striver.ingest.parsers import Parsers
+from tests.pictures.drawn import FILES, colour_at_middle, page, png, saved, shape
+
+ROUTER = page(
+    "Router",
+    """<h2 id="ports">Ports</h2><p>Plug the uplink in.</p>
+    <figure><img src="img/1.png" alt="Rear panel"><figcaption>The sockets</figcaption></figure>
+    <h2 id="reset">Reset</h2><p>Use a paperclip.</p><img src="img/pin_hole.png">""",
+)
+DOCS = {"router.html": ROUTER, "img/1.png": png(), "img/pin_hole.png": png("blue")}
+
+
+def thumbnail_count(site):
+    return sum(
+        "_webp" in str(it.fields) for _, it in site.pictures.index.thumbnails.reader().documents()
+    )
+
+
+def test_pictures_are_found_by_all_their_words_and_lead_to_their_passage(site, publish, found):
+    loose = {
+        "birds/0001.png": png("lime"),
+        "birds/0001.txt": "An owl.",
+        "red_kite.png": png(seed=1),
+    }
+    pdf = {"lamps.pdf": (FILES / "lamps.pdf").read_bytes()}
+    publish(DOCS | loose | pdf, "--base-url", "https://example.org/")
+    for query in ("rear panel", "socket", "uplink", "sokets"):
+        assert found(query) == ["1.png"], query
+    assert found("hole") == found("paperclip") == ["pin_hole.png"]
+    assert found("owl") == found("birds") == ["birds/0001.png"]
+    links = [site.pictures.search(it)[0].link for it in ("paperclip", "warning", "kite")]
+    paths = ["router.html#reset", "lamps.pdf#page=1", "red_kite.png"]
+    assert links == [f"https://example.org/{it}" for it in paths]
+    key = site.pictures.search("hole")[0].key
+    assert colour_at_middle(site.pictures.thumbnail(key)) == (0, 0, 1)
+    assert not site.search("kite").results
+
+
+def test_logos_icons_and_repeats_stay_out(publish, found):
+    banner = '<img src="banner.png">'
+    files = {f"{it}.html": page(f"Page {it}", f"<p>Text {it}.</p>{banner}") for it in range(5)}
+    large = shape("blue", size=(800, 600))
+    pictures = {
+        "banner.png": png(seed=1),
+        "acme-logo.png": png(seed=2),
+        "arrow.png": png(size=(24, 24)),
+        "save-icon.png": png(seed=3),
+        "chart.png": saved(large),
+        "chart_copy.png": saved(large),
+        "chart_small.jpg": saved(large.resize((400, 300)), "JPEG", quality=90),
+    }
+    body = "".join(f'<p>Here <img src="{it}"></p>' for it in list(pictures)[1:])
+    publish(files | pictures | {"all.html": page("All", body)})
+    (only,) = found()
+    assert only.startswith("chart")
+
+
+def test_nothing_is_published_or_read_until_a_source_asks(site, striver, write, publish, found):
+    files = [write(f"docs/{name}", it) for name, it in DOCS.items()]
+    folder = files[0].parent
+    striver("index", folder)
+    striver("sync")
+    assert not site.has_pictures() and found() == []
+    assert not any(it.figures for _, it in site.index.reader().documents())
+    assert "--pictures" in striver("images", "search", succeeds=False).output
+    publish({})
+    assert json.loads(striver("images", "search", "--json").stdout)["total"] == 2
+    assert "The sockets" in striver("images", "search", "rear").stdout
+    striver("index", folder, "--no-pictures")
+    striver("retrain")
+    assert not site.has_pictures() and found() == [] and thumbnail_count(site) == 0
+
+
+def test_pictures_stay_out_with_their_pages(site, publish, found, write, tmp_path):
+    files = {
+        "start.md": "# Start\n\nText. ![Outside](../outside.png) ![Linked](linked.png)",
+        "draft.md": "---\ndraft: true\n---\n# Next\n\n![Plan](plan.png)",
+        "private/pay.html": page("Pay", '<img src="../bands.png">'),
+        "unlisted.html": page("No", '<img src="no.png">', '<meta name="robots" content="noindex">'),
+        "style.css": "body { background: url(paper.png) }",
+    }
+    names = ("plan", "bands", "no", "paper", "private/staff", ".hidden/one", "loose")
+    write("docs/start.md", "").with_name("linked.png").symlink_to(write("outside.png", png("blue")))
+    pictures = {f"{it}.png": png(seed=seed) for seed, it in enumerate(names)}
+    publish(files | pictures, "--exclude", "private", "--generator", "hugo")
+    assert found() == ["loose.png"]
+    (tmp_path / "docs/unlisted.html").unlink()
+    publish({})
+    assert found() == ["loose.png"]
+
+
+def test_a_sync_reads_only_what_has_changed(site, publish, striver, write, monkeypatch):
+    publish(DOCS)
+    read, real = [], Parsers.read
+    monkeypatch.setattr(
+        Parsers, "read", lambda *it, **more: read.append(it[1]) or real(*it, **more)
+    )
+    striver("sync")
+    assert read == []
+    changed = write("docs/img/1.png", png("lime"))
+    striver("sync")
+    assert read == [str(changed)] and thumbnail_count(site) == 2
+    key = site.pictures.search("sockets")[0].key
+    assert colour_at_middle(site.pictures.thumbnail(key)) == (0, 1, 0)
+
+
+def test_a_damaged_picture_is_named_and_costs_no_other(publish, found):
+    result = publish(DOCS | {"img/1.png": png()[:200]}, succeeds=False)
+    assert result.exit_code == 3 and "img/1.png: damaged" in result.stderr
+    assert found() == ["pin_hole.png"]
+
+
+@pytest.mark.parametrize("way", ["file", "delete", "source", "collection"])
+def test_pictures_go_with_their_document(site, publish, striver, found, tmp_path, way):
+    publish(DOCS | {"other.html": page("Other", "Text.")})
+    assert thumbnail_count(site) == 2
+    if way == "file":
+        (tmp_path / "docs/router.html").unlink()
+    (id,) = (it.id for _, it in site.index.reader().documents() if it.figures)
+    commands = {
+        "file": ["sync"],
+        "delete": ["delete", id],
+        "source": ["source", "remove", "docs"],
+        "collection": ["collection", "remove", "documents"],
+    }
+    striver(*commands[way])
+    assert found() == [] and thumbnail_count(site) == 0
+    striver("backup", tmp_path / "backup.zip")
+    restore(tmp_path / "backup.zip", tmp_path / "new")
+    with Site.open(tmp_path / "new") as new:
+        places, thumbnails = new.pictures.index.places, new.pictures.index.thumbnails
+        assert places.reader().size == 0 and thumbnails.reader().live.all()
+        assert thumbnail_count(new) == 0
+
+
+def test_a_backup_has_the_pictures(site, publish, striver, tmp_path):
+    publish(DOCS)
+    striver("backup", tmp_path / "backup.zip")
+    shutil.rmtree(tmp_path / "docs")
+    assert restore(tmp_path / "backup.zip", tmp_path / "new") == []
+    with Site.open(tmp_path / "new") as new:
+        (picture,) = new.pictures.search("sockets")
+        assert new.pictures.thumbnail(picture.key) == site.pictures.thumbnail(picture.key)
+
+
+def test_a_sync_mends_damaged_thumbnails(site, publish, striver):
+    publish(DOCS)
+    for file in (site.index.folder / ".thumbnails").rglob("*.seg"):
+        file.write_bytes(bytes(file.stat().st_size))
+    assert "damaged. Run `striver sync`" in striver("check", succeeds=False).output
+    striver("sync")
+    striver("check")
+    assert site.pictures.thumbnail(site.pictures.search("sockets")[0].key)
+
+
+def test_pictures_follow_a_change_of_language(site, publish, striver):
+    publish(DOCS | {"häuser.png": png("lime")})
+    settings = site.folder / "striver.toml"
+    settings.write_text(f'language = "german"\n{settings.read_text()}')
+    striver("collection", "rebuild")
+    striver("check")
+    with Site.open(site.folder) as german:
+        assert [it.name for it in german.pictures.search("Haus", verbatim=True)] == ["häuser.png"]
+
+
+def test_a_crawl_keeps_to_its_scope_and_to_the_rules_for_robots(site, striver, web, found):
+    names = ("a.png", "closed/b.png", "../c.png", "moved.png", "unlisted.png", "gone.png")
+    body = "".join(f'<p>Look <img src="{it}"></p>' for it in names)
+    web.pages |= {
+        "/robots.txt": (200, {"Content-Type": "text/plain"}, "User-agent: *\nDisallow: /d/closed/"),
+        "/d/": page("Start", body),
+        "/d/a.png": png(),
+        "/d/closed/b.png": png(seed=1),
+        "/c.png": png(seed=2),
+        "/d/moved.png": (302, {"Location": "/c.png"}, ""),
+        "/d/unlisted.png": (200, {"X-Robots-Tag": "noindex"}, png(seed=3)),
+    }
+    result = striver("index", f"{web.url}/d/", "--pictures")
+    assert found() == ["a.png"] and "outside the crawl's --scope" in result.stderr
+    assert not web.requested & {"/d/closed/b.png", "/c.png"}
+    striver("sync")
+    assert ("/d/a.png", 304) in web.requests
+    web.pages["/d/a.png"] = 503, {}, ""
+    striver("sync", succeeds=False)
+    assert found() == ["a.png"]
+    del web.pages["/d/a.png"]
+    striver("sync")
+    assert found() == []
