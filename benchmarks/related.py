@@ -39,7 +39,7 @@ SCORED_USERS = 2000
 PARTS = {
     "Text alone": lambda: mock.patch.object(related, "VISITORS_WEIGHT", 0),
     "Visitors alone": lambda: mock.patch.object(
-        related, "text_likeness", lambda reader, *_: np.zeros(reader.size, np.float32)
+        related.SimilarTexts, "cosines", lambda _, docs: np.zeros(len(docs))
     ),
     "The blend": nullcontext,
 }

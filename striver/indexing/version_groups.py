@@ -37,10 +37,20 @@ class VersionGroups:
 
     def of(self, docs: Array) -> list[Array]:
         """For each document, the members of its group; none if it has no other version."""
-        at, held = locate(self.ascending, docs)
-        groups = self.starts.searchsorted(self.by_doc[at[held]], "right") - 1
+        held, groups = self._groups_of(docs)
         members = (self.docs[self.starts[group] :][: self.sizes[group]] for group in groups)
         return [next(members) if is_held else _NOTHING for is_held in held.tolist()]
+
+    def firsts(self, docs: Array) -> Array:
+        """For each document, its most wanted version, which may be itself."""
+        (held, groups), firsts = self._groups_of(docs), docs.copy()
+        firsts[held] = self.docs[self.starts[groups]]
+        return firsts
+
+    def _groups_of(self, docs: Array) -> tuple[Array, Array]:
+        """Whether each document is in a group; and for those that are, in which."""
+        at, held = locate(self.ascending, docs)
+        return held, self.starts.searchsorted(self.by_doc[at[held]], "right") - 1
 
     @cached_property
     def by_doc(self) -> Array:

@@ -1,68 +1,66 @@
-"""How like some documents' text each document's is. It is read from the index, so never stale."""
+"""The documents whose text is like some documents'. It is read from the index, so never stale."""
 
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.core.kernels import Bools, Float32s, Float64s, Int64s, Out, kernel
+from striver.core.kernels import Bools, Float32s, Float64s, Int64s, kernel
+from striver.core.sorted_lists import bisect, seek
 from striver.indexing.reader import IndexReader
 from striver.indexing.schema import TEXT
 from striver.indexing.term_lists import BASE, TERM, TermLists, counts_of, docs_of
 from striver.indexing.term_vectors import lists_with
 from striver.retrieval.feedback import telling_terms
-from striver.text.weighting import idf, log_count
+from striver.retrieval.max_score import top_bm25
+from striver.retrieval.text_scores import times_idf
+from striver.text.weighting import log_count
 
 TERMS = 40
-POSTINGS = 60_000
-"""On a large site, the terms that tell least are passed over once this many are read."""
 RARITY_POWER = 1.5
 """Documents' vectors have no IDF, so the query's makes up for some of it."""
 
 
-def text_likeness(reader: IndexReader, docs: Array, shares: Array) -> Float32s:
-    """By document: its cosine with the telling terms of these documents; 0 for a hidden one."""
-    codes, weights = telling_terms(reader, docs, shares, TERMS, exact=True)
-    lists, lengths = lists_with(reader.addresses, codes), reader.column("vector_norms")
-    return _cosines(lists, weights, lengths, reader.live, len(reader), reader.has_removed)
+class SimilarTexts:
+    """A query of the documents' most telling terms.
+
+    BM25 finds the candidates without reading every posting. It does not order them, since a long
+    page has many of any 40 terms, and so would be like everything.
+    """
+
+    def __init__(self, reader: IndexReader, docs: Array, shares: Array) -> None:
+        codes, self._weights = telling_terms(reader, docs, shares, TERMS, exact=True)
+        self._reader, self._lists = reader, lists_with(reader.addresses, codes)
+
+    def candidates(self, count: int) -> Array:
+        """So many visible documents, if there are as many with any of the terms."""
+        return top_bm25(self._reader, self._lists, self._weights, count)[0]
+
+    def cosines(self, ascending: Array) -> Array:
+        lengths = self._reader.column("vector_norms")
+        return _cosines(self._lists, self._weights, *self._reader.population, lengths, ascending)
 
 
 @kernel
 def _cosines(
     lists: TermLists,
     weights: Float64s,
-    lengths: Float32s,
     live: Bools,
-    documents: int,
     has_removed: bool,
-) -> Float32s:
-    frequencies = np.zeros(len(weights), np.int64)
+    documents: int,
+    lengths: Float32s,
+    docs: Int64s,
+) -> Float64s:
+    query = times_idf(np.ones(len(weights)), lists, TEXT, live, has_removed, documents)
+    squares, scores = 0.0, np.zeros(len(docs))
+    for term in range(len(query)):
+        query[term] = weights[term] * query[term] ** RARITY_POWER
+        squares += query[term] ** 2
     for row in lists:
-        held, own = docs_of(row, TEXT), live[row[BASE] :]
-        count = len(held)
-        for at in range(len(held) * has_removed):
-            count -= not own[np.uint32(held[at])]
-        frequencies[row[TERM]] += count
-    query, room = np.zeros(len(weights)), POSTINGS
-    for term in range(len(weights)):
-        if frequencies[term] <= room:
-            room -= frequencies[term]
-            query[term] = weights[term] * idf(frequencies[term], documents) ** RARITY_POWER
-    length, scores = max(np.sqrt((query * query).sum()), 1e-9), np.zeros(len(live), np.float32)
-    for row in lists:
-        held, counts, base = docs_of(row, TEXT), counts_of(row, TEXT), row[BASE]
-        weight = np.float32(query[row[TERM]] / length)
-        for at in range(len(held) * (weight > 0)):
-            scores[np.uint64(base + held[at])] += weight * log_count(counts[at])
-    for doc in range(len(scores)):
-        scores[doc] *= np.float32(live[doc]) / lengths[doc]
+        held, counts, at = docs_of(row, TEXT), counts_of(row, TEXT), 0
+        weight = query[row[TERM]] / np.sqrt(squares)
+        for place in range(bisect(docs, 0, len(docs), row[BASE]), len(docs)):
+            at = seek(held, at, docs[place] - row[BASE])
+            if at == len(held):
+                break
+            if held[at] == docs[place] - row[BASE]:
+                scores[place] += weight * log_count(counts[at]) / lengths[docs[place]]
     return scores
-
-
-@kernel
-def fold_versions(scores: Out[Float32s], docs: Int64s, starts: Int64s, sizes: Int64s) -> None:
-    """Give the first of each group of versions the group's best score, and the others none."""
-    for group in range(len(starts)):
-        highest = np.float32(0)
-        for at in range(starts[group], starts[group] + sizes[group]):
-            highest = max(highest, scores[docs[at]])
-            scores[docs[at]] = 0
-        scores[docs[starts[group]]] = highest

@@ -8,13 +8,13 @@ from typing import Literal
 
 import numpy as np
 
-from striver.core.arrays import Array
+from striver.core.arrays import Array, distinct, numbered
 from striver.core.errors import NoSuchDocument, StoreUnavailable, StriverError
-from striver.core.kernels import Bools, Float32s, Float64s, Int32s, Out, UInt64s, kernel
+from striver.core.kernels import Bools, Int32s, Int64s, Out, UInt64s, kernel
 from striver.core.keys import canonical_key, keys_at, page_key, safe_url
 from striver.core.top import best
 from striver.indexing.reader import IndexReader
-from striver.retrieval.similar_texts import fold_versions, text_likeness
+from striver.retrieval.similar_texts import SimilarTexts
 from striver.serving.related_pairs import RelatedPairs
 from striver.store.breaker import Breaker
 from striver.store.opens import visitors_opens
@@ -27,7 +27,7 @@ LEAST_SCORE = 0.03
 HISTORY, FADING = 20, 0.9
 """How many of a visitor's documents lead to suggestions, and each one's share of the next's."""
 _OPENS_READ = 50
-_SPARE = 4  # Candidates a result, since a page may be indexed in sections.
+_CANDIDATES = 100, 1000, 10_000
 
 Reason = Literal["visitors", "text", "popular"]
 
@@ -74,8 +74,9 @@ class Recommendations:
         suggested = self._blend(reader, docs, shares, opened, size)
         if suggested or not or_popular:
             return suggested
-        scores = _by_document(reader, *self.pairs.current().popular)
-        chosen = _chosen(reader, scores, docs, opened, size)
+        popular, visitors = _by_document(reader, *self.pairs.current().popular)
+        firsts, (scores,) = _by_first_version(reader, popular, visitors)
+        chosen = firsts[_chosen(reader, firsts, scores, docs, opened, size)]
         return _described(reader, chosen, ["popular"] * len(chosen))
 
     def _check(self, size: int) -> None:
@@ -91,20 +92,26 @@ class Recommendations:
         if not len(docs):
             return []
         seeds = docs[: len(shares)]
-        scores = _folded(reader, text_likeness(reader, seeds, shares))
-        # What visitors opened with one version of a page holds for the others.
-        versions = _with_versions(reader, seeds)
+        texts = SimilarTexts(reader, seeds, shares)
+        paired, cosines = self._paired(reader, seeds, shares)
+        for count in _CANDIDATES:
+            found = distinct(np.concatenate([texts.candidates(count), paired]))
+            likeness, together = texts.cosines(found), np.zeros(len(found))
+            together[found.searchsorted(paired)] = cosines
+            found, (text, together) = _by_first_version(reader, found, likeness, together)
+            chosen = _chosen(reader, found, text + VISITORS_WEIGHT * together, docs, seen, size)
+            # A short list is tried again only if many good candidates were the same few pages.
+            if len(chosen) == size or np.count_nonzero(likeness > LEAST_SCORE) < count / 2:
+                break
+        reasons: list[Reason] = ["visitors" if it else "text" for it in together[chosen].tolist()]
+        return _described(reader, _in_version_of(reader, seeds[0], found[chosen]), reasons)
+
+    def _paired(self, reader: IndexReader, docs: Array, shares: Array) -> tuple[Array, Array]:
+        """What visitors opened with these, or with any version of them; and the cosines."""
+        versions = _with_versions(reader, docs)
         keys = reader.strings("key", np.concatenate(versions))
         shares = (shares / np.linalg.norm(shares)).repeat(list(map(len, versions)))
-        others, cosines = self.pairs.current().neighbours(keys, shares * VISITORS_WEIGHT)
-        by_visitors = _by_document(reader, others, cosines) if len(others) else None
-        if by_visitors is not None:
-            scores += by_visitors
-        chosen = _chosen(reader, scores, docs, seen, size)
-        reasons: list[Reason] = [
-            "visitors" if by_visitors is not None and by_visitors[doc] else "text" for doc in chosen
-        ]
-        return _described(reader, _in_version_of(reader, seeds[0], chosen), reasons)
+        return _by_document(reader, *self.pairs.current().neighbours(keys, shares))
 
 
 def key_in(reader: IndexReader, name: str) -> str:
@@ -123,19 +130,27 @@ def key_in(reader: IndexReader, name: str) -> str:
     raise NoSuchDocument("This document is not in the index. It may have been removed.")
 
 
-def _by_document(reader: IndexReader, keys: Array, values: Array) -> Array:
-    """The sums of values that are given by the hashes of keys."""
-    scores = np.zeros(reader.size, np.float32)
+def _by_document(reader: IndexReader, keys: Array, values: Array) -> tuple[Array, Array]:
+    """The visible documents whose keys have these hashes, ascending; and their values' sums."""
+    docs = np.full(len(keys), -1)
     for segment, base in zip(reader.segments, reader.bases, strict=False):
         hashed, order = segment.arrays["key_hashes"], segment.arrays["key_order"]
-        _add_by_hash(hashed, order, segment.live, keys, np.asarray(values, float), scores[base:])
-    return _folded(reader, scores)
+        _find_by_hash(hashed, order, segment.live, base, keys, docs)
+    found, places = numbered(docs[docs >= 0])
+    return found, np.bincount(places, values[docs >= 0]).astype(float)
 
 
-def _folded(reader: IndexReader, scores: Array) -> Array:
-    if len((groups := reader.versions).docs):
-        fold_versions(scores, groups.docs, groups.starts, groups.sizes)
-    return scores
+def _by_first_version(
+    reader: IndexReader, docs: Array, *columns: Array
+) -> tuple[Array, Sequence[Array]]:
+    """Each group of versions becomes its most wanted one, with the group's highest values."""
+    if not len(reader.versions.docs):
+        return docs, columns
+    firsts, places = numbered(reader.versions.firsts(docs))
+    highest = [np.zeros(len(firsts)) for _ in columns]
+    for each, values in zip(highest, columns, strict=True):
+        np.maximum.at(each, places, values)
+    return firsts, highest
 
 
 def _with_versions(reader: IndexReader, docs: Array) -> list[Array]:
@@ -144,20 +159,21 @@ def _with_versions(reader: IndexReader, docs: Array) -> list[Array]:
 
 
 def _chosen(
-    reader: IndexReader, scores: Array, opened: Array, seen: Sequence[str], size: int
-) -> Array:
-    """The best documents, each from a page of its own that has not been seen in any version."""
-    scores[np.concatenate([opened, *_with_versions(reader, opened)])] = 0
-    pages, chosen = set(map(page_key, seen)), list[int]()
-    while len(chosen) < size and len(docs := best(scores, _SPARE * size, LEAST_SCORE)):
-        scores[docs] = 0
-        for doc, page in zip(
-            docs.tolist(), map(page_key, reader.strings("key", docs)), strict=True
-        ):
-            if page not in pages:
-                pages.add(page)
-                chosen.append(doc)
-    return np.array(chosen[:size], np.int64)
+    reader: IndexReader, docs: Array, scores: Array, opened: Array, seen: Sequence[str], size: int
+) -> list[int]:
+    """The places of the best, each from a page of its own that has not been seen in any version."""
+    order = best(scores, len(scores), LEAST_SCORE)
+    left_out, pages = set(reader.versions.firsts(opened).tolist()), set(map(page_key, seen))
+    chosen: list[int] = []
+    for place, doc, key in zip(
+        order.tolist(), docs[order].tolist(), reader.strings("key", docs[order]), strict=True
+    ):
+        if doc not in left_out and (page := page_key(key)) not in pages:
+            pages.add(page)
+            chosen.append(place)
+            if len(chosen) == size:
+                break
+    return chosen
 
 
 def _in_version_of(reader: IndexReader, source: int, docs: Array) -> Array:
@@ -187,16 +203,13 @@ def _described(
 
 
 @kernel
-def _add_by_hash(
-    hashes: UInt64s,
-    order: Int32s,
-    live: Bools,
-    keys: UInt64s,
-    values: Float64s,
-    scores: Out[Float32s],
+def _find_by_hash(
+    hashes: UInt64s, order: Int32s, live: Bools, base: int, keys: UInt64s, docs: Out[Int64s]
 ) -> None:
+    """In one segment, for the keys whose document is still -1."""
     for at in range(len(keys)):
         place = np.searchsorted(hashes, keys[at])
-        while place < len(hashes) and hashes[place] == keys[at]:
-            scores[order[place]] += values[at] * live[order[place]]
+        while docs[at] < 0 and place < len(hashes) and hashes[place] == keys[at]:
+            if live[order[place]]:
+                docs[at] = base + order[place]
             place += 1

@@ -234,6 +234,12 @@ def test_versions_and_sections_of_a_page_take_one_place(site, client):
     assert learned(site, "https://d.org/3.0/ant.html") == [LUNCH]
 
 
+def test_a_page_of_many_sections_does_not_crowd_out_the_others(site):
+    text = f"vpna {TOPICS['vpn']}"
+    add_documents(site, [Document(f"s{n}", "", text, f"/faq#s{n}") for n in range(150)], "faq")
+    assert [each.id for each in site.related(VPN)] == ["s0", "vpn1", "vpn2", "vpn3"]
+
+
 def test_the_report_shows_the_use_of_the_lists(site, client, visit, striver):
     client.get(visit("/document", key=VPN).css_first(".related a").attributes["href"])
     visit("/document", key=LUNCH)
