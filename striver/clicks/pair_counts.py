@@ -51,10 +51,14 @@ class Histories:
         # A visitor who moves about is still one, so their first network stands for them.
         own = networks[by_time[np.unique(visitors[by_time], return_index=True)[1]]]
         periods = np.array([int(period_of(label) or -1) + 1 for label in labels], np.int64)[own]
-        periods[np.array(list(map(is_user_pseudonym, names)), bool)] = 0
-        periods *= has_many_networks or are_many(labels)
+        is_user = np.array(list(map(is_user_pseudonym, names)), bool)
+        by_network = has_many_networks or are_many(labels)
+        periods *= ~is_user & by_network
         own = np.where(periods > 0, own, len(labels) + np.arange(len(names)))
         kept = by_time[np.unique((visitors << 32 | documents)[by_time], return_index=True)[1]]
+        if not by_network:
+            # A client without cookies has a new name each time, so a name must come back to count.
+            kept = kept[(is_user | (np.bincount(visitors) > 1))[visitors[kept]]]
         who = visitors[kept]
         kept = kept[np.lexsort((documents[kept], times[kept], who, own[who], periods[who]))]
         who = visitors[kept]

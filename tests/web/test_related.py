@@ -142,7 +142,7 @@ def test_one_more_visitor_changes_no_list(site, client):
     read(client, "ann", VPN, "documents:leave3", LUNCH)
     site.retrain()
     assert site.related(VPN, size=10) == before
-    crowd(client, 4, "documents:vpn3", name="later")
+    crowd(client, 4, "documents:vpn2", "documents:vpn3", name="later")
     assert "documents:leave3" in learned(site)
 
 
@@ -195,9 +195,17 @@ def test_suggestions_are_shown_to_their_visitor_alone(site, app, client, visit):
     results = other.get("/api/recommended?visitor=u17", headers=relay).json["results"]
     assert [each["id"] for each in results] == ["canteen0", "canteen1", "canteen3"]
 
-    crowd(other, 5, VPN)
+    for number in range(5):
+        read(other, f"reader{number}", VPN, f"documents:leave{number % 4}")
     site.retrain()
     assert lists(visit("/search", q="zzzzzz", browser=other)) == {"Often opened": ["<vpna>"]}
+
+
+def test_a_client_without_cookies_does_not_pass_for_many(site, app):
+    for _ in range(10):
+        assert app.test_client().get(f"/document?key={VPN}").status_code == 200
+    site.retrain()
+    assert site.recommended() == []
 
 
 def test_a_hidden_document_is_neither_offered_nor_told_from_a_missing_one(site, client, visit):
@@ -235,7 +243,7 @@ def test_versions_and_sections_of_a_page_take_one_place(site, client):
 
 
 def test_a_page_of_many_sections_does_not_crowd_out_the_others(site):
-    text = f"vpna {TOPICS['vpn']}"
+    text = f"vpna vpn {TOPICS['vpn']}"
     add_documents(site, [Document(f"s{n}", "", text, f"/faq#s{n}") for n in range(150)], "faq")
     assert [each.id for each in site.related(VPN)] == ["s0", "vpn1", "vpn2", "vpn3"]
 
