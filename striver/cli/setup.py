@@ -87,6 +87,7 @@ def compile() -> None:
     """Compile the inner loops now, and not at the first search; needs no site."""
     from striver.web.app import load_serving_kernels
 
+    import_module("striver.clicks.pair_counts")
     import_module("striver.ltr.plain_rows")
     import_module("striver.mining.recommend.estimators")
     load_serving_kernels()

@@ -79,7 +79,7 @@ def test_no_kernel_is_left_for_a_request_to_load():
     files = (each for each in root.rglob("*.py") if "\n@kernel\n" in each.read_text())
     modules = {".".join(each.relative_to(root.parent).with_suffix("").parts) for each in files}
     modules = {name for name in modules if not name.startswith("striver.mining.recommend.")}
-    assert modules - set(loaded) == {"striver.ltr.plain_rows"}
+    assert modules - set(loaded) == {"striver.clicks.pair_counts", "striver.ltr.plain_rows"}
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
