@@ -10,6 +10,7 @@ import numpy as np
 
 from striver.cli.ltr_export import export
 from striver.cli.output import json_option, print_json, print_table, progress
+from striver.core.arrays import reuse_freed_memory
 from striver.core.errors import StriverError
 from striver.ltr.learners.registry import DEFAULT_LEARNER, LEARNERS, learner_options, make_learner
 from striver.ltr.model_files import (
@@ -111,6 +112,7 @@ def learn(
         raise StriverError(f"{learner} is set by -c and -e. Leave --set out.")
     if learner != DEFAULT_LEARNER and epsilon is not None:
         raise StriverError(f"-e is for {DEFAULT_LEARNER}, not {learner}. Leave it out.")
+    reuse_freed_memory()
     file = _read_labelled(train)
     data = _weighted(file.data, loss)
     queries = len(data.bounds) - 1

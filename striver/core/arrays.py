@@ -42,7 +42,7 @@ class NamedRows(Mapping[str, Array]):
 
 
 def reuse_freed_memory() -> None:
-    """Spare each search the page faults of its temporary arrays, which can double its time.
+    """Spare temporary arrays their page faults, which can double the time of a search.
 
     glibc maps every large block afresh until it has seen a larger one freed, up to 32 MB
     (see M_MMAP_THRESHOLD in mallopt(3)). This block is never touched, so it costs no memory.

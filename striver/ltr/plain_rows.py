@@ -20,7 +20,7 @@ from striver.ltr.solver.design import LARGEST_VALUE
 
 NO_QID = -1
 
-_BLOCK_BYTES = 2**21
+_BLOCK_BYTES = 2**19
 _TAB, _NEWLINE, _RETURN, _SPACE, _HASH, _PLUS, _MINUS, _POINT, _COLON = b"\t\n\r #+-.:"
 _ZERO, _NINE, _E, _CAPITAL_E, _Q, _I, _D = b"09eEqid"
 _POWERS = np.array([float(10**exponent) for exponent in range(23)])

@@ -114,7 +114,9 @@ def test_an_unknown_or_damaged_scorer_is_refused(stored):
         load_scorer(stored)
 
 
-@pytest.mark.parametrize(("module", "heavy"), [("ltr.scorers", "scipy"), ("cli.ltr", "sklearn")])
+@pytest.mark.parametrize(
+    ("module", "heavy"), [("ltr.scorers", "scipy"), ("cli.ltr", "sklearn"), ("cli.ltr", "scipy")]
+)
 def test_serving_and_the_command_import_no_more_than_they_need(module, heavy):
     script = f"import sys, striver.{module}; sys.exit({heavy!r} in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

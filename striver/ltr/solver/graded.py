@@ -16,6 +16,7 @@ from striver.core.errors import StriverError
 from striver.core.records import Floats, Integers
 from striver.ltr.protocol import Pairs
 from striver.ltr.solver.hinge import PairSet
+from striver.ltr.solver.listed import ListedPairs
 
 FEW_PAIRS_PER_ROW = 16
 """Up to here a list of the pairs is no larger than the sorting's arrays, and is faster."""
@@ -90,9 +91,7 @@ class GradedPairs:
         moved.multiplier = 0.0
         return moved
 
-    def _listed(self) -> PairSet:
-        from striver.ltr.solver.listed import ListedPairs  # SciPy is slow to import.
-
+    def _listed(self) -> ListedPairs:
         return ListedPairs(self.sample(self.count), self.n_rows)
 
 
@@ -105,6 +104,10 @@ class _Sides:
         self.winner_weights = graded.weights.take(winners)
         self.loser_weights = graded.weights.take(losers)
 
+    @cached_property
+    def summed_weights(self) -> Floats:
+        return _prefix_sums(self.loser_weights)
+
 
 class _Ranges:
     """Winner i is paired with losers `starts[i]:ends[i]`."""
@@ -112,12 +115,12 @@ class _Ranges:
     def __init__(self, sides: _Sides, starts: Integers, ends: Integers) -> None:
         self._n_rows, self._winners, self._losers = sides.n_rows, sides.winners, sides.losers
         self.winner_weights, self.loser_weights = sides.winner_weights, sides.loser_weights
-        self._starts, self._ends = starts, ends
+        self._sides, self._starts, self._ends = sides, starts, ends
         self.size = int(np.sum(ends - starts))
 
     @cached_property
     def losers_weight(self) -> Floats:
-        return self.over_losers(1.0)
+        return _range_sums(self._sides.summed_weights, self._starts, self._ends)
 
     @cached_property
     def winners_weight(self) -> Floats:
@@ -148,9 +151,9 @@ class _Ranges:
             low * self.winners_weight - self.over_winners(high),
         )
 
-    def over_losers(self, values: Floats | float) -> Floats:
+    def over_losers(self, values: Floats) -> Floats:
         """For each winner, the weighted sum of its losers' values."""
-        return _range_sums(self.loser_weights * values, self._starts, self._ends)
+        return _range_sums(_prefix_sums(self.loser_weights * values), self._starts, self._ends)
 
     def over_winners(self, values: Floats | float) -> Floats:
         """For each loser, the weighted sum of its winners' values."""
@@ -181,10 +184,11 @@ class _SortedEntries:
         self.high, self.low = values.take(self.winning), values.take(self.losing)
         self.sides = _Sides(graded, order.take(self.winning), order.take(self.losing))
         self.lasts = graded.loser_ends.take(blocks.take(self.winning))
+        self.summed_lows = _prefix_sums(self.sides.loser_weights * self.low)
 
-        corners, weights = self.winning - np.arange(len(self.high)), self.sides.loser_weights
-        losses = _range_sums(weights * self.low, corners, self.lasts)
-        losses -= self.high * _range_sums(weights, corners, self.lasts)
+        corners = self.winning - np.arange(len(self.high))
+        losses = _range_sums(self.summed_lows, corners, self.lasts)
+        losses -= self.high * _range_sums(self.sides.summed_weights, corners, self.lasts)
         self.loss = float(self.sides.winner_weights @ losses)
 
 
@@ -204,8 +208,8 @@ class _Sweep:
         self._band = band = _Ranges(entries.sides, starts, ends)
 
         feet = high - graded.multiplier * width
-        ups = (band.over_losers(low) - feet * band.losers_weight) / width
-        ups += _range_sums(band.loser_weights, ends, lasts)
+        ups = (_range_sums(entries.summed_lows, starts, ends) - feet * band.losers_weight) / width
+        ups += _range_sums(entries.sides.summed_weights, ends, lasts)
         downs = (low * band.winners_weight - band.over_winners(feet)) / width
         downs += _spread(band.winner_weights, ends, lasts, len(low))
         self.total_slope = float(band.winner_weights @ ups)
@@ -232,9 +236,13 @@ def sort_within(groups: Integers, values: Floats) -> Integers:
     return by_value.take(keys & (1 << bits) - 1)
 
 
-def _range_sums(values: Floats, starts: Integers, ends: Integers) -> Floats:
+def _prefix_sums(values: Floats) -> Floats:
     prefix = np.zeros(len(values) + 1)
     np.cumsum(values, out=prefix[1:])
+    return prefix
+
+
+def _range_sums(prefix: Floats, starts: Integers, ends: Integers) -> Floats:
     return prefix.take(ends) - prefix.take(starts)
 
 

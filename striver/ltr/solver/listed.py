@@ -2,13 +2,16 @@
 
 from copy import copy
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from striver.core.errors import StriverError
 from striver.core.records import Floats, Integers
 from striver.ltr.protocol import Pairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array  # Slow to import, and long lists need none.
 
 
 class ListedPairs:
@@ -92,6 +95,8 @@ class _Band:
 
 
 def _incidence(better: Integers, worse: Integers, n_rows: int) -> "csr_array[np.float64]":
+    from scipy.sparse import csr_array
+
     count = len(better)
     index_type: type[np.integer] = np.int32 if max(2 * count, n_rows) < 2**31 else np.int64
     columns = np.empty(2 * count, index_type)
