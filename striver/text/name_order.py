@@ -1,22 +1,28 @@
 """Many short strings sorted and numbered, without an object for each."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
 from striver.core.arrays import Array
 from striver.core.kernels import Bytes, Int32s, Int64s, Out, Table, UInt64s, formula, int64, kernel
+from striver.text.packed_bytes import PACKED, packed
 
 
-def numbered_names(names: Iterable[str], width: int) -> tuple[Array, Array]:
-    """The distinct names in order, cut to `width` bytes, and the place of each name among them."""
-    text = np.frombuffer("\0".join([*names, ""]).encode(), np.uint8)
-    starts, heads = _heads(text)
+def numbered_names(names: Sequence[str], width: int) -> tuple[Array, Array]:
+    """The distinct names in order, cut to `width` bytes, and the place of each name among them.
+
+    The width is a multiple of eight.
+    """
+    text = np.frombuffer("\0".join(names).encode() + bytes(1 + width), np.uint8)
+    starts = np.append(0, np.flatnonzero(text == 0)[: len(names)] + 1)
+    heads = _heads(text, starts)
     order = heads.argsort()
-    _sort_ties(text, starts, heads.take(order), order, np.empty_like(order))
-    rows, places = np.zeros((len(order), width), np.uint8), np.empty(len(order), np.int32)
-    count = _number(text, starts, order, rows, places)
-    return rows[:count].view(f"S{width}").reshape(-1), places
+    heads = heads.take(order)
+    _sort_ties(text, starts, heads, order, np.empty_like(order))
+    rows, places = np.empty((len(order), width // PACKED), np.int64), np.empty(len(order), np.int32)
+    count = _number(text, starts, heads, order, rows, places)
+    return rows[:count].astype(">i8").view(f"S{width}").reshape(-1), places
 
 
 @formula
@@ -27,21 +33,18 @@ def _difference(text: Bytes, this: int, that: int) -> int:
     return int64(text[this]) - int64(text[that])
 
 
+@formula
+def _is_whole(head: np.uint64) -> bool:
+    return not int64(head) & 0xFF
+
+
 @kernel
-def _heads(text: Bytes) -> tuple[Int64s, UInt64s]:
-    """Where each name starts, and its first eight bytes, which settle most of the order."""
-    size = 0
-    for byte in text:
-        size += byte == 0
-    starts, heads = np.zeros(size + 1, np.int64), np.empty(size, np.uint64)
-    for name in range(size):
-        at, head = starts[name], 0
-        while text[at]:
-            if at - starts[name] < 8:
-                head |= int64(text[at]) << 56 - 8 * (at - starts[name])
-            at += 1
-        starts[name + 1], heads[name] = at + 1, head
-    return starts, heads
+def _heads(text: Bytes, starts: Int64s) -> UInt64s:
+    """Each name's first eight bytes, which settle most of the order."""
+    heads = np.empty(len(starts) - 1, np.uint64)
+    for name in range(len(heads)):
+        heads[name] = packed(text, starts[name], starts[name + 1] - starts[name])
+    return heads
 
 
 @kernel
@@ -54,7 +57,7 @@ def _sort_ties(
         high, run = low + 1, 1
         while high < len(order) and heads[high] == heads[low]:
             high += 1
-        while run < high - low:
+        while run < high - low and not _is_whole(heads[low]):
             for start in range(low, high, 2 * run):
                 middle, end = min(start + run, high), min(start + 2 * run, high)
                 left, right = start, middle
@@ -74,14 +77,21 @@ def _sort_ties(
 
 @kernel
 def _number(
-    text: Bytes, starts: Int64s, order: Int64s, rows: Out[Table[Bytes]], places: Out[Int32s]
+    text: Bytes,
+    starts: Int64s,
+    heads: UInt64s,
+    order: Int64s,
+    rows: Out[Table[Int64s]],
+    places: Out[Int32s],
 ) -> int:
     count = last = 0
-    for name in order:
-        if not count or _difference(text, starts[name], last):
-            last = starts[name]
-            for at in range(min(starts[name + 1] - last, rows.shape[1])):
-                rows[count, at] = text[last + at]
-            count += 1
+    for at, name in enumerate(order):
+        start, end = starts[name], starts[name + 1]
+        is_new = not at or heads[at] != heads[at - 1]
+        if is_new or (not _is_whole(heads[at]) and _difference(text, start, last)):
+            for column in range(rows.shape[1]):
+                first = start + PACKED * column
+                rows[count, column] = packed(text, first, end - first)
+            count, last = count + 1, start
         places[name] = count - 1
     return count

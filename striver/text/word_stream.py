@@ -22,6 +22,7 @@ from striver.core.kernels import (
     kernel,
 )
 from striver.text import words
+from striver.text.packed_bytes import PACKED, packed
 
 _KNOWN, _LETTER, _MARK, _UNSPACED, _DIGIT, _ALPHANUMERIC, _TAKES_SIGN = (1 << n for n in range(7))
 _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)
@@ -29,10 +30,10 @@ _KINDS = np.zeros(sys.maxunicode + 1, np.uint8)
 _BLOCK = 128
 _BOUNDARY = words.BOUNDARY.encode()
 _TEXTS_AT_ONCE = 500
-_PADDING = 4  # The rules look this far ahead.
+_PADDING = PACKED  # The rules look less far ahead.
 _SPACE, _PLUS, _HASH, _OPEN, _CLOSE, _A, _Z = b" +#()az"
 _LOWER = 32
-_LOW_HALF, _NEGATIVE = 2**32 - 1, -(2**63)
+_LOW_HALF, _SEVEN_BYTES, _NEGATIVE = 2**32 - 1, 2**56 - 1, -(2**63)
 _FIRST_SLOTS = 2048
 _MIXER = hash(__name__) | 1
 """It differs between processes, so that nobody can write words that collide."""
@@ -79,7 +80,7 @@ def _joined(texts: Iterator[str]) -> bytearray:
 
 def _number(text: Array, offsets: Array, sizes: Array, mixer: int) -> bytes:
     """Put each word's number in place of its size; gives the distinct words."""
-    written = np.empty(int(sizes.sum()) + len(sizes), np.uint8)
+    written = np.empty(int(sizes.sum()) + len(sizes) + _PADDING, np.uint8)
     slots, progress = np.zeros((_FIRST_SLOTS, 2), np.int64), np.zeros(3, np.int64)
     while not _number_some(text, offsets, sizes, mixer, slots, written, progress):
         slots = _grown(slots, mixer)
@@ -186,6 +187,26 @@ def _home(key: int, mixer: int, slots: int) -> int:
     return ((key ^ key >> 29) * mixer >> 32 & _LOW_HALF) * slots >> 32
 
 
+@formula
+def _key(text: Bytes, start: int, size: int, mixer: int) -> int:
+    """A word of up to seven bytes is its own key. A longer one has a negative hash."""
+    key = (packed(text, start, size) >> 8 & _SEVEN_BYTES) + 1
+    if size < PACKED:
+        return key
+    key *= mixer
+    for done in range(PACKED - 1, size, 4):
+        key = (key + (key >> 32) + (packed(text, start + done, size - done) >> 32)) * mixer
+    return key | _NEGATIVE
+
+
+@formula
+def _is_written(text: Bytes, start: int, size: int, written: Bytes, place: int) -> bool:
+    for done in range(0, size, PACKED):
+        if packed(text, start + done, size - done) != packed(written, place + done, size - done):
+            return False
+    return bool(written[place + size] == _SPACE)
+
+
 @kernel
 def _number_some(
     text: Bytes,
@@ -196,28 +217,18 @@ def _number_some(
     written: Out[Bytes],
     progress: Out[Int64s],
 ) -> bool:
-    """Gives False once the table is half full. A slot holds a key, and a word's place and number.
-
-    A word of up to seven bytes is its own key. A longer one has a negative hash.
-    """
+    """Gives False once the table is half full. A slot holds a key, a word's place and number."""
     at, distinct, used = progress[0], progress[1], progress[2]
     while at < len(offsets) and 2 * distinct < len(slots):
-        start, size, key = int64(offsets[at]), int64(sizes[at]), 1
-        if size < 8:
-            for place in range(start, start + size):
-                key = key << 8 | text[place]
-        else:
-            for place in range(start, start + size):
-                key = (key + (key >> 32) + text[place]) * mixer
-            key |= _NEGATIVE
+        start, size = int64(offsets[at]), int64(sizes[at])
+        key = _key(text, start, size, mixer)
         slot = _home(key, mixer, len(slots))
         while slots[slot, 0]:
-            if slots[slot, 0] == key:
-                place, same = slots[slot, 1] >> 32, 0
-                while key < 0 and same < size and written[place + same] == text[start + same]:
-                    same += 1
-                if key > 0 or (same == size and written[place + same] == _SPACE):
-                    break
+            place = slots[slot, 1] >> 32
+            if slots[slot, 0] == key and (
+                key > 0 or _is_written(text, start, size, written, place)
+            ):
+                break
             slot = slot + 1 & len(slots) - 1
         if not slots[slot, 0]:
             slots[slot, 0], slots[slot, 1] = key, used << 32 | distinct

@@ -35,6 +35,7 @@ def test_words_stay_apart_when_their_hashes_collide(monkeypatch):
     monkeypatch.setattr(word_stream, "_MIXER", 0)
     long = "x" * 24
     assert_agrees_with_split([f"a b a b ab {long} {long}y {long}z {long[1:]}y {long}"])
+    assert_agrees_with_split([" ".join("x" * size + end for size in range(20) for end in "yé")] * 2)
 
 
 def test_a_growing_table_of_words_changes_nothing(monkeypatch):
