@@ -19,11 +19,12 @@ def tuned_for_indexing() -> Iterator[None]:
     """Settings of the whole interpreter, for a command that makes many lasting objects.
 
     A thread that feeds a parser or a kernel needs the interpreter's lock for a moment at a time,
-    and would wait 5 ms for each turn while its core idles.
+    and would wait 5 ms for each turn while its core idles. Documents are in no cycles, so the
+    garbage collector would search them in vain.
     """
     interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
     sys.setswitchinterval(0.001)
-    gc.set_threshold(thresholds[0], 100)
+    gc.set_threshold(1_000_000, 100)
     try:
         yield
     finally:

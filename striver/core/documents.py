@@ -15,7 +15,7 @@ NUMBERED_ANCHOR = re.compile(r"[a-zA-Z]{0,8}[-_:]?[\d.-]+")
 """A generator's running number, such as `id-1.5.8`, which says nothing of its place."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Link:
     """A link out of a document, with its anchor text.
 
@@ -49,7 +49,7 @@ class TypedField:
                 raise StriverError(f"The {self.kind} field {self.name!r} cannot hold {value!r}.")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Passage:
     """`text[start:end]` of a document: what stands under one heading, or on one page."""
 
@@ -67,7 +67,10 @@ class Passage:
 
     def __reduce__(self) -> tuple[type["Passage"], tuple[Any, ...]]:
         """Parsers hand over thousands, and a dataclass's own way takes several times as long."""
-        return Passage, attrgetter(*self.__match_args__)(self)
+        return Passage, _PASSAGE_VALUES(self)
+
+
+_PASSAGE_VALUES = attrgetter(*Passage.__match_args__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,7 +229,7 @@ def _passage(record: dict[str, Any]) -> Passage:
     return Passage(**record | lists)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Hit:
     """One result of a remote engine. Its title and text are plain, untrusted text."""
 

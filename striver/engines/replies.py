@@ -79,8 +79,8 @@ class EngineReply:
 
 def lookup(value: Any, path: str) -> Any:
     """The first value at a dotted path, or None."""
-    if path and type(value) is dict and "." not in path:
-        return value.get(path)
+    if type(value) is dict and "." not in path:
+        return value.get(path) if path else value
     return next(iter(values_at(value, path)), None)
 
 
@@ -225,7 +225,9 @@ def _strings(value: Any) -> list[str]:
 
 
 def _first(value: Any) -> str:
-    text = texts[0][:_NAME_LENGTH] if (texts := _strings(value)) else ""
+    if value is None:
+        return ""
+    text = (value if type(value) is str else next(iter(_strings(value)), ""))[:_NAME_LENGTH]
     return text if text.isprintable() else _CONTROLS.sub("", text)
 
 

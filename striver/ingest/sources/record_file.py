@@ -20,6 +20,7 @@ from striver.ingest.sources.unrecorded import doubtful_records, refuse_doubtful
 from striver.ingest.sync import Extent, SourceRules, Sync, digest_of
 
 _SAMPLE = 200
+_HASH = blake2b(digest_size=12)  # A copy is quicker to make than a new one.
 
 
 class RecordSource:
@@ -100,5 +101,5 @@ def _stamp(document: Document) -> str:
     """It starts with the stamp that the record has without its further fields."""
     record = encode_document(document)
     fields = record.pop("fields", None)
-    stamp = blake2b(orjson.dumps(record), digest_size=12).hexdigest()
-    return stamp + digest_of(orjson.dumps(fields)) if fields else stamp
+    (hashed := _HASH.copy()).update(orjson.dumps(record))
+    return hashed.hexdigest() + (digest_of(orjson.dumps(fields)) if fields else "")
