@@ -55,13 +55,9 @@ impressions = Table(
         *("experiment", "origin", "flag", "credits", "arm", "top_click", "click_count"),
         *("number", "visitor", "network"),
     ),
-    # Partial, so that logging a search does not touch it.
-    Index(
-        "clicked_impressions_by_visitor",
-        *("visitor", "time"),
-        sqlite_where=CLICKED,
-        postgresql_where=CLICKED,
-    ),
+    # Partial, so that logging a search does not touch it. Its migration says so to PostgreSQL too;
+    # naming that here would make every command import its dialect.
+    Index("clicked_impressions_by_visitor", "visitor", "time", sqlite_where=CLICKED),
     sqlite_autoincrement=True,
 )
 
