@@ -1,11 +1,12 @@
 """Keeps a site's extracted fields in step with its documents."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from striver.core.errors import StriverError
+from striver.core.errors import NoSuchDocument, StriverError
 from striver.core.extract_settings import ExtractSettings
 from striver.core.fields import field_name
 from striver.indexing.local_index import LocalIndex
@@ -35,6 +36,17 @@ class Extraction:
 
     def fields(self) -> list["ExtractedField"]:
         return list(map(self.field, self._settings.extract))
+
+    def field_for(self, document: str) -> "ExtractedField":
+        """The first that is extracted in this document's collection."""
+        for field in self.fields():
+            with suppress(NoSuchDocument):
+                field.text(document)
+                return field
+        raise NoSuchDocument(
+            f"No field is extracted from {document!r}. Only indexed documents are read, in the"
+            f" `collections` of an [extract.FIELD] table of {FILE_NAME}."
+        )
 
     def refresh(self, thorough: bool) -> str | None:
         """Read what has changed. Only if `thorough`, learn from new marks too."""

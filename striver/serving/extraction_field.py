@@ -17,6 +17,7 @@ from striver.indexing.local_index import LocalIndex
 from striver.mining.extract.labeller import FORMAT, Labelling, SpanLabeller
 from striver.mining.extract.marked_places import HashedQuote, located, quoted
 from striver.mining.extract.patterns import ValuePattern
+from striver.mining.extract.proposals import Doubt, worth_marking
 from striver.mining.extract.spans import Agreement, LabelledSpan, LabelledText
 from striver.mining.extract.value_types import ValueType, value_type
 from striver.serving.extraction_texts import SourceText, SourceTexts
@@ -40,7 +41,7 @@ _LEARNED_OF_A_TEXT = 10_000  # About so much of a long one is learned from.
 
 class _Found(NamedTuple):
     texts: list[str]
-    doubt: float
+    doubt: Doubt
 
 
 class _Finder:
@@ -56,7 +57,7 @@ class _Finder:
     def label(self, text: str) -> Labelling:
         if self._labeller:
             return self._labeller.label(text)
-        return Labelling(self._pattern.find(text) if self._pattern else [], 0.0)
+        return Labelling(self._pattern.find(text) if self._pattern else [], Doubt())
 
     def found(self, text: str) -> _Found:
         spans, doubt = self.label(text)
@@ -245,7 +246,7 @@ class ExtractedField:
         }
         with self.store.write(self.name, announced=False) as tables:
             tables.update(run=run, model=model, summary=summary)
-        self.catch_up(found)
+        self.catch_up(_with_spread_doubts(found))
         return True
 
     def _examples(self, texts: SourceTexts) -> list[LabelledText]:
@@ -286,7 +287,7 @@ class ExtractedField:
         """Marks are read within the write, so that no run undoes a correction made meanwhile."""
         marks, type, rows = tables.marks([it.document for it in sources]), self._type(state), []
         for source in sources:
-            texts, doubt = found.get(source.digest, _Found([], 0.0))
+            texts, (doubt, _) = found.get(source.digest, _Found([], Doubt()))
             if mark := marks.get(source.document):
                 if (spans := self.marked_spans(source, mark)) is not None:
                     texts = [span.value_in(source.text) for span in spans]
@@ -303,6 +304,12 @@ class ExtractedField:
     def _finder(self) -> _Finder:
         with self.store.read(self.name) as tables:
             return _Finder(self.name, self.settings.pattern, tables.model())
+
+
+def _with_spread_doubts(found: Mapping[int, _Found]) -> dict[int, _Found]:
+    worth = worth_marking([each.doubt for each in found.values()])
+    pairs = zip(found.items(), worth, strict=True)
+    return {digest: _Found(each.texts, Doubt(own)) for (digest, each), own in pairs}
 
 
 def _batches(texts: SourceTexts, docs: Array) -> Iterator[tuple[int, list[SourceText]]]:

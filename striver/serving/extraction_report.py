@@ -119,7 +119,7 @@ class FieldReview:
             return f"`{self.name}` has {_count(len(self.marks), 'example')}, and is ready to learn."
         return (
             f"`{self.name}` has no model: mark its value in at least {LEAST_EXAMPLES} documents,"
-            " and better in 20."
+            f" and better in 20.{f' {with_values} so far.' * (0 < with_values < LEAST_EXAMPLES)}"
         )
 
     def _quality(self) -> str | None:

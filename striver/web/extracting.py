@@ -17,6 +17,7 @@ from striver.core.fields import field_text
 from striver.core.keys import stable_number
 from striver.mining.extract.spans import LabelledSpan
 from striver.web.context import current_site, text_argument
+from striver.web.facets import field_label
 from striver.web.forms import Undo, confirm
 from striver.web.signin import require_operator
 
@@ -56,8 +57,9 @@ def overview() -> Response:
 
 @blueprint.get("/mark")
 def marking() -> str:
-    field = _field()
-    source = field.text(request.args.get("document", ""))
+    name = request.args.get("document", "")
+    field = _field() if text_argument("field") else current_site().extraction.field_for(name)
+    source = field.text(name)
     mark = field.marks().get(source.document)
     marked = field.marked_spans(source, mark) if mark else None
     spans = field.proposed_spans(source) if marked is None else marked
@@ -133,13 +135,13 @@ def publish() -> ResponseReturnValue:
     field, is_wanted = _field(), text_argument("action") != "withdraw"
     field.publish(is_wanted)
     way_back = {"field": field.name, "action": "withdraw" if is_wanted else "publish"}
-    message = f"`{field.name}` is {'published' if is_wanted else 'withdrawn'}."
+    label = field_label(field.name, current_site().settings.fields)
+    message = f"{label} is {'published' if is_wanted else 'withdrawn'}."
     return confirm(message, _overview_url(field), Undo("extracting.publish", way_back))
 
 
 def _field() -> "ExtractedField":
-    site = current_site()
-    return site.extraction.field(text_argument("field") or next(iter(site.settings.extract), ""))
+    return current_site().extraction.field(text_argument("field"))
 
 
 def _overview_url(field: "ExtractedField") -> str:

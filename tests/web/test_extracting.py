@@ -4,6 +4,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from striver import Site
+from striver.web.app import create_app
 from tests.forms import form_on, submit
 from tests.job_listings import job_listings
 
@@ -78,3 +79,13 @@ def test_a_mark_is_narrowed_by_its_lead_and_can_be_undone(client, mark):
 def test_a_wrong_mark_is_refused(site, mark, typed, problem):
     assert problem in texts(mark("odd", **typed), ".refused")[0]
     assert site.extraction.field("salary").marks() == {}
+
+
+def test_a_link_without_a_field_opens_one_of_the_documents_collection(tmp_path):
+    settings = '[extract.a]\ncollections = ["other"]\n[extract.b]\ncollections = ["documents"]\n'
+    with Site.create(tmp_path / "two", settings) as site:
+        site.put_documents(RECORDS[0])
+        client = create_app(site).test_client()
+        client.post("/operator/sign-in", data={"secret": site.secrets.operator})
+        assert texts(client.get(f"{OVERVIEW}/mark?document=job-0-0"), "h1 a") == ["B"]
+        assert "No field is extracted from" in client.get(f"{OVERVIEW}/mark?document=x").text

@@ -21,6 +21,7 @@ from striver.core.errors import StriverError
 from striver.mining.extract.attributes import attributes, token_columns
 from striver.mining.extract.lexicon import Lexicon
 from striver.mining.extract.marginals import forward, slots_of, state_scores
+from striver.mining.extract.proposals import Doubt
 from striver.mining.extract.segmentation import segmented
 from striver.mining.extract.spans import LabelledSpan
 
@@ -40,8 +41,7 @@ _DAMAGE = (
 
 class Labelling(NamedTuple):
     spans: list[LabelledSpan]
-    doubt: float
-    """How far the least certain spans are from being surely there or surely not."""
+    doubt: Doubt
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,7 @@ class SpanLabeller:
             if candidates[span] >= LEAST_PROBABILITY and not is_taken[span.start : span.end].any():
                 is_taken[span.start : span.end] = True
                 spans.append(span)
-        doubts = sorted(min(chance, 1 - chance) for chance in candidates.values())
-        return Labelling(sorted(spans), float(sum(doubts[-10:])))
+        return Labelling(sorted(spans), Doubt.about(text, candidates))
 
     def probabilities(self, text: str) -> dict[LabelledSpan, float]:
         """Of each span that has any to speak of, summed over all labellings of the rest."""

@@ -59,7 +59,7 @@ def test_any_text_is_labelled_with_spans_that_do_not_overlap(labeller):
         spans, doubt = labeller.label(text)
         edges = [0, *(edge for span in spans for edge in span[:2]), len(text)]
         assert edges == sorted(edges)
-        assert 0 <= doubt <= 5
+        assert 0 <= doubt.size <= 5
 
 
 def test_a_text_has_the_same_attributes_in_blocks():

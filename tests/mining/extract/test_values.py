@@ -5,6 +5,7 @@ from striver.core.extract_settings import ExtractSettings
 from striver.mining.extract import patterns
 from striver.mining.extract.marked_places import located, occurrences, quoted
 from striver.mining.extract.patterns import ValuePattern
+from striver.mining.extract.proposals import Doubt, worth_marking
 from striver.mining.extract.spans import LabelledSpan
 from striver.mining.extract.value_types import value_type
 
@@ -75,3 +76,10 @@ def test_a_pattern_cannot_hang(monkeypatch, pattern, problem):
     monkeypatch.setattr(patterns, "_SECONDS", 0.01)
     with pytest.raises(StriverError, match=problem):
         ValuePattern(pattern, "v").find("a" * 80 + "b")
+
+
+def test_texts_that_share_a_doubt_take_turns_with_others():
+    chances = {LabelledSpan(0, 3, "x"): 0.9, LabelledSpan(16, 19, "x"): 0.25}
+    assert Doubt.about("Our Job\n Type:  any", chances) == (pytest.approx(0.35), "job type:")
+    doubts = [Doubt(0.8, "type:"), Doubt(0.5, "in"), Doubt(0.9, "type:"), Doubt(0.6, "type:")]
+    assert worth_marking([*doubts, Doubt()]) == pytest.approx([0.4, 0.5, 0.9, 0.2, 0])
