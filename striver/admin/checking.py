@@ -75,13 +75,15 @@ def _pictures(site: Site) -> Iterator[Finding]:
 
 
 def _stored(site: Site) -> Iterator[Finding]:
-    """The models, the categoriser and the blocks."""
+    """The models, the categoriser, the extracted fields and the blocks."""
     with site.store.read() as state:
         damaged, in_use = state.models.damaged(), state.models.in_use()
     for version, problem in damaged.items():
         yield Finding(f"model {version}", "problem" if version in in_use else "warning", problem)
     if site.categories.is_damaged():
         yield Finding("categoriser", "problem", "It is damaged. Run `striver retrain`.")
+    for field in site.extraction.fields():
+        yield _finding(f"extracted field {field.name}", field.problem(), "It is sound.")
     site.overrides.bind()
     for rule in site.overrides.all():
         if not (site.settings.engines or site.overrides.matches_indexed(rule)):

@@ -10,7 +10,7 @@ import orjson
 from striver.cli.output import check_output, json_option, print_json, print_table, printable
 from striver.cli.sites import open_site
 from striver.core.errors import StriverError
-from striver.mining.extract.spans import Agreement, LabelledSpan
+from striver.mining.extract.spans import Agreement, LabelledSpan, LabelledText
 
 if TYPE_CHECKING:
     from striver.serving.extraction_field import ExtractedField
@@ -58,7 +58,7 @@ def extract(
 
 def _on_files(train_file: Path, test_file: Path, predictions: Path | None, as_json: bool) -> None:
     from striver.mining.extract.crf_training import train_labeller
-    from striver.mining.extract.span_files import has_spans, labelled_text, read_records
+    from striver.mining.extract.span_files import labelled_text, read_records
 
     if predictions:
         check_output(predictions, train_file, test_file)
@@ -71,8 +71,7 @@ def _on_files(train_file: Path, test_file: Path, predictions: Path | None, as_js
         labeller = train_labeller(examples)
     except StriverError as error:
         raise StriverError(f"{train_file}: {error}") from error
-    if bare := sum(not has_spans(record) for _, record in records):
-        click.echo(f"{bare:,} training texts lack `spans`; they count as having none.", err=True)
+    _note_doubts(records, examples)
     pairs = [(labeller.label(test.text).spans, test.spans) for _, test in tests]
     if predictions:
         with predictions.open("wb") as file:
@@ -83,6 +82,24 @@ def _on_files(train_file: Path, test_file: Path, predictions: Path | None, as_js
                 line = {"id": id_, "text": test.text, "spans": list(map(list, spans))}
                 file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
     _print_quality(len(examples), pairs, as_json)
+
+
+def _note_doubts(records: list[tuple[str, dict[str, Any]]], examples: list[LabelledText]) -> None:
+    from striver.mining.extract.span_files import cutting_spans, has_spans
+
+    if bare := sum(not has_spans(record) for _, record in records):
+        click.echo(f"{bare:,} training texts lack `spans`; they count as having none.", err=True)
+    cutting = [
+        f"“{span.value_in(example.text)[:80]}” in {where}"
+        for (where, _), example in zip(records, examples, strict=True)
+        for span in cutting_spans(example)
+    ]
+    if cutting:
+        note = (
+            f"Spans that cut a word are learned with all of it: {len(cutting):,}, such as"
+            f" {cutting[0]}. Offsets count characters from 0, not bytes, and leave out `end`."
+        )
+        click.echo(printable(note), err=True)
 
 
 def _print_quality(

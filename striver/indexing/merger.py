@@ -3,15 +3,12 @@
 A thread would share the interpreter with the searches, and slow each of them many times over.
 """
 
-import fcntl
-import os
 import subprocess
-import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from striver.core.job_processes import start_module, unless_locked
 from striver.indexing.options import IndexOptions
 
 MERGER = "merger"
@@ -25,18 +22,9 @@ class Mergers:
         self._folder, self._options = folder, options
         self._running: set[subprocess.Popen[bytes]] = set()
 
-    @contextmanager
-    def unless_running(self, name: str, job: str) -> Iterator[int | None]:
+    def unless_running(self, name: str, job: str) -> AbstractContextManager[int | None]:
         """The descriptor that holds the collection's lock on a job; None if another has it."""
-        descriptor = os.open(self._folder / f".{name}.{job}", os.O_RDWR | os.O_CREAT, 0o666)
-        try:
-            held = None
-            with suppress(BlockingIOError):
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                held = descriptor
-            yield held
-        finally:
-            os.close(descriptor)  # A child that has inherited the lock keeps it.
+        return unless_locked(self._folder / f".{name}.{job}")
 
     def start(self, name: str) -> None:
         """Have the collection merged, unless that is under way."""
@@ -44,12 +32,8 @@ class Mergers:
             if lock is None:
                 return
             arguments = self._folder / name, self._options.model_dump_json(include=_OPTIONS)
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "striver.indexing.merging", *map(str, arguments)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[lock],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            process = start_module(
+                "striver.indexing.merging", *arguments, lock=lock, stdin=subprocess.PIPE
             )
         self._running.add(process)
         threading.Thread(target=self._reap, args=(process,), daemon=True).start()

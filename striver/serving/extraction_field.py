@@ -79,6 +79,14 @@ class ExtractedField:
         with self.store.read(self.name) as tables:
             return tables.state()
 
+    def problem(self) -> str | None:
+        """What is wrong with its pattern or its model, or why learning last failed."""
+        try:
+            self._finder()
+        except StriverError as error:
+            return str(error)
+        return self.state().problem
+
     def marks(self) -> dict[int, MarkedDocument]:
         with self.store.read(self.name) as tables:
             return tables.marks()

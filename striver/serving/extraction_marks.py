@@ -116,7 +116,7 @@ def exported_marks(target: ExtractedField) -> Iterator[dict[str, Any]]:
 
 def _labels(where: str, record: Mapping[str, Any]) -> Iterable[str]:
     if not has_spans(record):
-        return record.keys() - {"id", "_id", "text", "title"}
+        return record.keys() - {"id", "_id", "text", "title", ""}
     if "text" not in record:
         raise StriverError(f"{where}: spans need the `text` that they count in. Add it.")
     return (span.label for span in labelled_text(where, record).spans)

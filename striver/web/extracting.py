@@ -1,12 +1,8 @@
 """The operator's pages for extracted fields: marking examples, learning, and publishing."""
 
-import fcntl
-import os
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING
 
 from flask import Blueprint, Response, render_template, request, url_for
@@ -14,6 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from striver.core.errors import StriverError
 from striver.core.fields import field_text
+from striver.core.job_processes import start_module, unless_locked
 from striver.core.keys import stable_number
 from striver.mining.extract.spans import LabelledSpan
 from striver.web.context import current_site, text_argument
@@ -118,14 +115,8 @@ def learn() -> ResponseReturnValue:
     field = _field()
     with _learning_lock(field) as lock:
         if lock is not None:
-            command = "--site", str(current_site().folder), "extract", "learn", "--", field.name
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "striver", *command],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[lock],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            )
+            command = "--site", current_site().folder, "extract", "learn", "--", field.name
+            process = start_module("striver", *command, lock=lock)
             threading.Thread(target=process.wait, daemon=True).start()
     return confirm("Learning has started.", _overview_url(field))
 
@@ -175,17 +166,8 @@ def _has_own_value(field: "ExtractedField", name: str) -> bool:
     return any(it.name == field.name and it.values for each in documents for it in each.fields)
 
 
-@contextmanager
-def _learning_lock(field: "ExtractedField") -> Iterator[int | None]:
+def _learning_lock(field: "ExtractedField") -> AbstractContextManager[int | None]:
     """The descriptor that holds it; None while a process that inherited one is learning."""
     path = current_site().index.folder / f".{stable_number(field.name):x}.learning"
     path.parent.mkdir(exist_ok=True)
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        held = None
-        with suppress(BlockingIOError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            held = descriptor
-        yield held
-    finally:
-        os.close(descriptor)
+    return unless_locked(path)

@@ -53,6 +53,12 @@ def test_a_bad_file_is_named(striver, write, record, problem):
     assert problem in striver("extract", "--train", file, "--test", file, succeeds=False).stderr
 
 
+def test_offsets_that_cut_words_are_named(striver, write):
+    file = write("train.jsonl", lines([{"text": "in Leeds now", "spans": [[3, 7, "place"]]}]))
+    said = striver("extract", "--train", file, "--test", file).stderr
+    assert f"1, such as “Leed” in {file}, line 1." in said
+
+
 def test_a_table_of_values_leads_to_a_field(striver, write, jobs):
     rows = [f"{id};{values.get('salary', '')};x" for id, values in list(jobs.items())[:12]]
     table = write("marks.csv", "\n".join(["ID;Salary;Note", *rows, "nobody;1;", "job-0-13;$1;"]))

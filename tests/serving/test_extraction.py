@@ -5,6 +5,7 @@ import pytest
 
 from striver import Site
 from striver.admin.backups import back_up, restore
+from striver.admin.checking import check_site
 from striver.core.documents import Document
 from striver.core.errors import StriverError
 from striver.serving import extraction_field
@@ -187,6 +188,7 @@ def test_a_damaged_model_stops_neither_search_nor_push(site):
         tables.update(model=tables.model()[:-40])
     assert "model is damaged" in site.put_documents(NEW).notes[0]
     assert values(site) == SALARIES
+    assert [it.source for it in check_site(site) if it.status != "ok"] == ["extracted field salary"]
     site.extraction.refresh(thorough=True)
     assert values(site) == SALARIES | {"new": 999_000}
 

@@ -8,6 +8,7 @@ from typing import Any
 from striver.core.decoding import SAVE_AS_UTF8
 from striver.core.errors import StriverError
 from striver.ingest.formats import rows
+from striver.mining.extract.segmentation import segmented
 from striver.mining.extract.spans import LabelledSpan, LabelledText
 
 MAX_CHARACTERS = 1_000_000
@@ -56,6 +57,13 @@ def labelled_text(where: str, record: Mapping[str, Any], text: str | None = None
         if one.end > other.start:
             raise StriverError(f"{where}: the spans {[*one]} and {[*other]} overlap. Keep one.")
     return LabelledText(text, spans)
+
+
+def cutting_spans(example: LabelledText) -> list[LabelledSpan]:
+    """Those that start or end within a word, as spans do whose offsets are counted another way."""
+    cut = segmented(example.text)
+    starts, ends = set(cut.starts.tolist()), set(cut.ends.tolist())
+    return [it for it in example.spans if it.start not in starts or it.end not in ends]
 
 
 def _span(where: str, text: str, written: object) -> LabelledSpan:
