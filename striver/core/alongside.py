@@ -29,6 +29,8 @@ def tuned_for_indexing() -> Iterator[None]:
         yield
     finally:
         sys.setswitchinterval(interval)
+        gc.freeze()  # With the next line, it makes all objects old, so that none is searched yet.
+        gc.unfreeze()
         gc.set_threshold(*thresholds)
 
 
