@@ -1,6 +1,7 @@
 """Data locations and timing shared by the benchmarks."""
 
 import os
+import resource
 import subprocess
 import tempfile
 import time
@@ -46,6 +47,21 @@ def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def command_seconds(command: Callable[[], object]) -> tuple[float, float]:
+    """By the clock, and in processor time of the processes that it starts and waits for."""
+    start, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    command()
+    return time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+
+
+def compared(ours: Sequence[float], theirs: Sequence[float]) -> str:
+    """Two results of `command_seconds`, in words."""
+    return "; ".join(
+        f"{how} {own:.2f} s against {other:.2f} s, {other / own:.2f} times as fast"
+        for how, own, other in zip(("by the clock", "processor"), ours, theirs, strict=True)
+    )
 
 
 def mean_seconds(job: Callable[[str], object], inputs: Sequence[str]) -> float:

@@ -1,6 +1,6 @@
 """Indexing against its peers: `python -m benchmarks.indexing records|fields|whoosh [DOCUMENTS]`.
 
-`records` and `fields` run `striver index` on GCIDE against the last release, by the clock.
+`records` and `fields` run `striver index` on GCIDE against the last release, in turns.
 `whoosh` compares with stock Whoosh, in processor time. `manual` runs Python's against Pagefind.
 """
 
@@ -14,11 +14,11 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from statistics import median
 
+import numpy as np
 import orjson
 
-from benchmarks.common import debian_package
+from benchmarks.common import command_seconds, compared, debian_package
 from benchmarks.gcide import gcide_documents, stock_whoosh_index, striver_index
 from benchmarks.released import COMMIT, THIS, Installation, released
 from benchmarks.sources import MANUALS
@@ -34,15 +34,13 @@ def apart(job: Callable[..., tuple], *arguments: object) -> tuple:
         return pool.submit(job, *arguments).result()
 
 
-def index_command(striver: Installation, *arguments: object) -> tuple[float, float, float]:
-    """Seconds, and megabytes of memory at the peak and of disk, for a new site."""
+def index_command(striver: Installation, *arguments: object) -> tuple[float, ...]:
+    """`command_seconds`, and megabytes of memory at the peak and of disk, for a new site."""
     with tempfile.TemporaryDirectory() as scratch:
         striver.run(site := Path(scratch), "init")
-        start = time.perf_counter()
-        striver.run(site, "index", *arguments)
-        seconds = time.perf_counter() - start
+        seconds = command_seconds(lambda: striver.run(site, "index", *arguments))
         disk = sum(path.stat().st_size for path in site.rglob("*")) / 1e6
-    return seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3, disk
+    return *seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3, disk
 
 
 def write_records(path: Path, limit: int | None, with_fields: bool) -> tuple:
@@ -60,18 +58,17 @@ def write_records(path: Path, limit: int | None, with_fields: bool) -> tuple:
 
 def records(limit: int | None, with_fields: bool = False) -> None:
     """Records start no parser, so the command is one process. The release drops further fields."""
-    strivers, times = {"Striver": THIS, COMMIT: released()}, []
+    strivers = {"Striver": THIS, COMMIT: released()}
     THIS.run(Path(), "compile")
     with tempfile.TemporaryDirectory() as scratch:
         (count,) = apart(write_records, path := Path(scratch, "gcide.jsonl"), limit, with_fields)
         rounds = [
             [apart(index_command, it, path) for it in strivers.values()] for _ in range(ROUNDS)
         ]
-    for name, runs in zip(strivers, zip(*rounds, strict=True), strict=True):
-        seconds, memory, disk = map(median, zip(*runs, strict=True))
-        print(f"{name:8} {seconds:6.2f} s, {memory:.0f} MB peak, {disk:.0f} MB on disk")
-        times.append(seconds)
-    print(f"On {count:,} records, Striver is {times[1] / times[0]:.2f} times as fast.")
+    medians = np.median(rounds, axis=0)
+    print(f"{count:,} records, against {COMMIT}: {compared(*medians[:, :2])}")
+    for name, (memory, disk) in zip(strivers, medians[:, 2:], strict=True):
+        print(f"{name:8} {memory:.0f} MB peak, {disk:.0f} MB on disk")
 
 
 def manual() -> None:
@@ -79,22 +76,19 @@ def manual() -> None:
 
     folder = debian_package("python3.11-doc") / MANUALS["python3.11-doc"]
 
-    def pagefind() -> float:
+    def pagefind() -> tuple[float, ...]:
         with tempfile.TemporaryDirectory() as output:
             options = "--site", folder, "--output-path", output, "--silent"
-            start = time.perf_counter()
-            subprocess.run([get_executable(), *options], check=True)
-            return time.perf_counter() - start
+            return command_seconds(lambda: subprocess.run([get_executable(), *options], check=True))
 
-    def striver(*options: str) -> float:
-        return index_command(THIS, folder, "--base-url", "/", *options)[0]
+    def striver(*options: str) -> tuple[float, ...]:
+        return index_command(THIS, folder, "--base-url", "/", *options)[:2]
 
     THIS.run(Path(), "compile")
     rounds = [(pagefind(), striver(), striver("--no-sections")) for _ in range(ROUNDS)]
-    theirs, *ours = map(median, zip(*rounds, strict=True))
-    print(f"Pagefind: {theirs:.2f} s")
-    for name, seconds in zip(("with a categoriser", "with --no-sections"), ours, strict=True):
-        print(f"Striver {name}: {seconds:.2f} s, {theirs / seconds:.2f} times as fast")
+    theirs, *ours = np.median(rounds, axis=0)
+    for name, seconds in zip(("With a categoriser", "With --no-sections"), ours, strict=True):
+        print(f"{name}, against Pagefind: {compared(seconds, theirs)}")
 
 
 def measure(index: Callable[..., object], folder: Path, limit: int | None) -> tuple[float, str]:

@@ -4,7 +4,6 @@ Times are CPU seconds; set OMP_NUM_THREADS=1. liblinear is not charged for build
 Name parts to run only those: dense, mq2008, sparse, growth, long, command, file.
 """
 
-import resource
 import subprocess
 import sys
 import time
@@ -16,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
-from benchmarks.common import SCRATCH, best_seconds
+from benchmarks.common import SCRATCH, command_seconds, compared
 from benchmarks.letor import PUBLISHED_C, fold_files, read_fold
 from benchmarks.released import COMMIT, THIS, Installation, released
 from striver import RankingSVM
@@ -142,10 +141,8 @@ def long_query() -> None:
 
 def command() -> None:
     def child_seconds(*arguments: object) -> float:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([sys.executable, *map(str, arguments)], check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        words = [sys.executable, *map(str, arguments)]
+        return command_seconds(lambda: subprocess.run(words, check=True))[1]
 
     files = fold_files(0)[0], SCRATCH / "ranking-svm-model"
     learn = "-m", "striver", "ltr", "learn", "-v", 0, "-c", 10
@@ -158,7 +155,7 @@ def command() -> None:
 
 
 def large_file() -> None:
-    """By the clock, against the last release; with six decimals, and with every digit."""
+    """The best of three turns with the last release; with six decimals, and with every digit."""
     data, old = graded(correlated(100_000), 100), released()
     path, models = SCRATCH / "ranking-svm-rows", {}
 
@@ -171,11 +168,10 @@ def large_file() -> None:
         with path.open("w") as file:
             for row, (label, values) in enumerate(zip(data.labels, data.features, strict=True)):
                 print(f"{label:.0f} qid:{row // 100}", cells % tuple(values.tolist()), file=file)
-        ours, theirs = (best_seconds(partial(learn, each)) for each in (THIS, old))
+        rounds = [[command_seconds(partial(learn, it)) for it in (THIS, old)] for _ in range(3)]
         print(
-            f"100,000 rows of 60 features, {path.stat().st_size / 1e6:.0f} MB: {ours:.2f} s against"
-            f" {theirs:.2f} s for {COMMIT}, {theirs / ours:.1f} times as fast;"
-            f" the same model: {models[THIS] == models[old]}"
+            f"100,000 rows of 60 features, {path.stat().st_size / 1e6:.0f} MB, against {COMMIT}:"
+            f" {compared(*np.min(rounds, axis=0))}; the same model: {models[THIS] == models[old]}"
         )
     path.unlink()
 
