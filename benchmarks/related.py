@@ -173,15 +173,17 @@ def times(site, keys, groups=()):
         return [create_environ(path, query_string=each, headers=headers) for each in parameters]
 
     visits = [{"key": key, "visitor": random.random()} for key in keys]
+    texts = (site.index.reader().document(key).text.split() for key in keys)
+    searches = [{"q": " ".join(it[:2]) or "a", "visitor": random.random()} for it in texts]
     return (
         percentiles(lambda key: site.related(key, groups=groups), keys),
         percentiles(get, asking("/api/related", visits)),
-        percentiles(get, asking("/healthz", [{}] * len(keys))),
+        percentiles(get, asking("/api/search", searches)),
     )
 
 
 def print_times(rows):
-    print_table(("Median / 95th percentile, ms", "Python", "API, logged", "/healthz"), rows)
+    print_table(("Median / 95th percentile, ms", "Python", "API, logged", "A search"), rows)
 
 
 def speed():

@@ -17,7 +17,7 @@
     :host { display: block }
     :host([hidden]) { display: none }
     h2 { margin: 1.5em 0 0.4em; font-size: 1em }
-    ul { margin: 0; padding-inline-start: 1.25em }
+    ul { margin: 0 0 1em; padding-inline-start: 1.25em }
     li { margin: 0.25em 0; overflow-wrap: anywhere }
     a { color: var(--striver-accent, inherit) }`);
 

@@ -14,7 +14,7 @@ from striver.serving.related import SIZE
 @group_option
 @json_option
 def related(key: str, size: int, user: str | None, groups: tuple[str, ...], as_json: bool) -> None:
-    """List the documents that go with the one that has this KEY or URL."""
+    """List the documents that go with the one that has this KEY, URL or id."""
     found = open_site(patience=SEARCH_PATIENCE).related(key, size=size, user=user, groups=groups)
     if as_json:
         print_json({"results": found})

@@ -229,7 +229,7 @@ def _of_traffic(traffic: Traffic) -> dict[str, Table]:
 def _of_related(uses: Sequence[ListUse]) -> dict[str, Table]:
     table = Table(
         "Related documents and suggestions",
-        {"where": TEXT, "rests on": TEXT, "shown": COUNT, "opened": COUNT, "a list": ".2f"},
+        {"where": TEXT, "rests on": TEXT, "shown": COUNT, "opened": COUNT, "per list": ".2f"},
         [[*astuple(each), each.opened / each.shown if each.shown else None] for each in uses],
         "Lists that were lately shown, and the documents opened from them. A list rests on "
         "visitors if several of them opened one of its documents along with the page.",

@@ -115,7 +115,7 @@ class Recommendations:
 
 
 def key_in(reader: IndexReader, name: str) -> str:
-    """The key of the document with this key or address. A hidden one raises, as a missing one does.
+    """The key of the document with this key, address or id. A hidden one is a missing one.
 
     An address may differ from the document's by a query string, `index.html` or `.html`.
     """
@@ -127,6 +127,8 @@ def key_in(reader: IndexReader, name: str) -> str:
     found = reader.find(keys)
     for key in filter(found.__contains__, keys):
         return key
+    if by_id := reader.key_of(name):
+        return by_id
     raise NoSuchDocument("This document is not in the index. It may have been removed.")
 
 

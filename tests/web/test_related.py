@@ -68,7 +68,7 @@ def test_text_serves_a_new_site_and_a_new_document_and_claims_no_visitors(site, 
     assert lists(visit("/document", key=VPN)) == {"Similar pages": ["<vpnb>", "<vpnc>", "<vpnk>"]}
     site.put_documents({"id": "new", "text": "vpna vpna tunnel"})
     assert "new" in [each.id for each in site.related(VPN)]
-    assert site.related("documents:new")[0].key == VPN
+    assert site.related("documents:new")[0].key == site.related("new")[0].key == VPN
 
 
 def test_a_pair_needs_five_visitors_and_a_retrain(site, client, visit):
@@ -220,6 +220,7 @@ def test_a_hidden_document_is_neither_offered_nor_told_from_a_missing_one(site, 
     assert "Merger" not in visit("/search", q="zzzzzz").text()
     hidden, missing = (client.get(f"/api/related?key={it}") for it in (secret, "documents:none"))
     assert (hidden.status_code, hidden.text) == (404, missing.text)
+    assert client.get("/api/related?key=secret").text == missing.text
     site.overrides.set("", LUNCH, None)
     assert by_visitors(site) == []
 
