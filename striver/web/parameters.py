@@ -102,7 +102,7 @@ class RecommendedParameters(Parameters):
 
 
 class RelatedParameters(RecommendedParameters):
-    key: str = Field(min_length=1, description="The document's key or URL.")
+    key: str = Field(min_length=1, description="The document's key, URL or id.")
     visitor: str = Field(
         "",
         max_length=MAX_VISITOR,

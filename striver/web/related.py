@@ -53,7 +53,7 @@ class Offer:
 def related() -> Response:
     refuse_unknown_parameters(RelatedParameters.names())
     if not (name := request.args.get("key", "")):
-        raise StriverError("Give `key`: a document's key or URL.")
+        raise StriverError("Give `key`: a document's key, URL or id.")
     reader, size = callers_mask().reader, number_argument("size", SIZE)
     key = key_in(reader, name)
     found = current_site().recommendations.related(reader, key, size)
