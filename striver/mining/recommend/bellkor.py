@@ -17,8 +17,8 @@ from scipy.sparse import csr_array
 
 from striver.core.arrays import Array
 from striver.mining.recommend.gibbs import Chain, Effect, ImplicitEffect, ImplicitFeedback
+from striver.mining.recommend.rating_times import RatingTimes
 from striver.mining.recommend.ratings import UserItems
-from striver.mining.recommend.times import RatingTimes
 
 SWEEPS = 32
 

@@ -39,7 +39,7 @@ class PearsonNeighbours:
         self._biases = Biases().fit(pairs, ratings, random)
         self._means = group_means(pairs.users, ratings, pairs.shape[0])
         deviations = ratings - self._means[pairs.users]
-        self._votes = _Votes(pairs, self._compared(ratings, deviations), deviations)
+        self._votes = _NeighbourVotes(pairs, self._compared(ratings, deviations), deviations)
         return self
 
     def predict(self, pairs: UserItems) -> Array:
@@ -71,7 +71,7 @@ class ItemNeighbours:
     def fit(self, pairs: UserItems, ratings: Array, random: np.random.Generator) -> Self:
         self._biases = Biases().fit(pairs, ratings, random)
         deviations = ratings - self._biases.predict(pairs)
-        self._votes = _Votes(pairs.transposed(), deviations, deviations, self.shrinkage)
+        self._votes = _NeighbourVotes(pairs.transposed(), deviations, deviations, self.shrinkage)
         return self
 
     def predict(self, pairs: UserItems) -> Array:
@@ -80,7 +80,7 @@ class ItemNeighbours:
         return predicted
 
 
-class _Votes:
+class _NeighbourVotes:
     def __init__(
         self, pairs: UserItems, compared: Array, deviations: Array, shrinkage: float = 0
     ) -> None:

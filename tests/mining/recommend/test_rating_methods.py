@@ -15,8 +15,8 @@ from striver.mining.recommend.neighbours import (
     PearsonNeighbours,
     VectorSpaceNeighbours,
 )
+from striver.mining.recommend.rating_times import drift
 from striver.mining.recommend.ratings import UserItems, rmse
-from striver.mining.recommend.times import drift
 
 
 def fitted(method, pairs, ratings):
