@@ -143,7 +143,7 @@ def stamps(folder: Path) -> None:
 
 
 def index(folder: Path, pictures: Path) -> str:
-    Site.create(folder / "site", "[images]\nocr = false\n").close()
+    Site.create(folder / "site").close()
     return run("--site", folder / "site", "index", pictures, "--pictures")
 
 

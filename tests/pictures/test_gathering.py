@@ -27,7 +27,7 @@ def thumbnail_count(site):
 
 def test_pictures_are_found_by_all_their_words_and_lead_to_their_passage(site, publish, found):
     loose = {
-        "birds/0001.png": png("lime"),
+        "birds/0001.png": png("lime", size=(40, 40)),
         "birds/0001.txt": "An owl.",
         "red_kite.png": png(seed=1),
     }
@@ -98,6 +98,13 @@ def test_pictures_stay_out_with_their_pages(site, publish, found, write, tmp_pat
     assert found() == ["loose.png"]
 
 
+def test_leftovers_among_a_manuals_pictures_stay_out(publish, found):
+    files = {f"img/{it}.png": png(seed=it) for it in range(11)} | {"photos/a.png": png("blue")}
+    body = "".join(f'<p>Step <img src="img/{it}.png"></p>' for it in range(10))
+    assert "no page shows them (1, such as" in publish(files | {"a.html": page("A", body)}).stderr
+    assert sorted(found()) == [*(f"{it}.png" for it in range(10)), "photos/a.png"]
+
+
 def test_a_sync_reads_only_what_has_changed(site, publish, striver, write, monkeypatch):
     publish(DOCS)
     read, real = [], Parsers.read
@@ -117,6 +124,7 @@ def test_a_damaged_picture_is_named_and_costs_no_other(publish, found):
     result = publish(DOCS | {"img/1.png": png()[:200]}, succeeds=False)
     assert result.exit_code == 3 and "img/1.png: damaged" in result.stderr
     assert found() == ["pin_hole.png"]
+    assert "1.png" not in publish({"a.png": png("lime")}, folder="more").stderr
 
 
 @pytest.mark.parametrize("way", ["file", "delete", "source", "collection"])

@@ -18,7 +18,7 @@ from striver.ingest.formats.page import one_line
 from striver.ingest.parsers import Parsers
 from striver.ingest.pictures.figures import LONGEST_CAPTION
 from striver.ingest.pictures.ledger import PictureLedger
-from striver.ingest.pictures.loose import caption_files, mentioned_files, picture_files
+from striver.ingest.pictures.loose import caption_files, leftovers, mentioned_files, picture_files
 from striver.ingest.pictures.origins import FolderOrigin, PictureOrigin
 from striver.ingest.pictures.picture_index import (
     LEDGERS,
@@ -47,9 +47,11 @@ class PictureGatherer:
     summary: SyncSummary
     advance: Callable[[], None] = lambda: None
 
-    def run(self, runs: Sequence[SourceRun], crawled: Collection[str]) -> None:
+    def run(self, runs: Sequence[SourceRun], read: Collection[str]) -> None:
         """`runs` has all of the collection's sources. Every folder's pictures are read, as their
-        rules reach into each other; of the sites, those at the `crawled` locations."""
+        rules reach into each other; of the sites, those at the `read` locations. Only those
+        locations are reported on."""
+        self._read = read
         wanted = {_source_of(run): run for run in runs if run.source.pictures}
         for part in (self.index.places, self.index.thumbnails):
             # All of a damaged one can be made again.
@@ -64,7 +66,7 @@ class PictureGatherer:
             for run in wanted.values():
                 if kind_of(run.source) != "site":
                     self._gather_folder(run)
-                elif run.location in crawled:
+                elif run.location in read:
                     self._gather_site(run)
             with self.index.thumbnails.writer(self.collection) as thumbnails:
                 for source in thumbnails.stamps(LEDGERS).keys() - wanted.keys():
@@ -99,6 +101,9 @@ class PictureGatherer:
                 claimed |= set(map(readable, mentioned_files(top, unclaimed)))
             ledger.claimed = set(filter(os.path.lexists, claimed))
             loose = [] if run.source.paused else [it for it in files if readable(it) not in claimed]
+            if unused := leftovers(files, loose):
+                origin.left_out["lie among the pages' pictures, but no page shows them"] = unused
+                loose = [it for it in loose if it not in unused]
             uses = [*without_logos(uses), *self._loose_uses(top, loose, pages)]
         else:
             uses = without_logos(uses)
@@ -178,12 +183,14 @@ class PictureGatherer:
             elif use.is_wanted(seen):
                 place = readable(use.location) if use.loose_path else use.holder.id
                 shown.setdefault(f"{ledger.source}\n{place}\n{seen.digest}", use)
+        count = self._write(_source_of(run), origin, ledger, shown)
+        if run.location not in self._read:
+            return
         self.summary.skipped += problems
         self.summary.notes += (
             f"Some pictures {why} ({len(names):,}, such as {readable(min(names))[:200]})."
             for why, names in origin.left_out.items()
         )
-        count = self._write(_source_of(run), origin, ledger, shown)
         self.summary.notes.append(f"Pictures of {readable(run.location)}: {count:,}.")
 
     def _write(

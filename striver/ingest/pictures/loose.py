@@ -6,6 +6,7 @@ A file that a draft, an excluded page or a style sheet names belongs to that, an
 import os
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from html import unescape
@@ -24,6 +25,7 @@ _OTHERS_THAT_SHOW = (".css", ".scss", ".tex", ".adoc")
 _ENDING = re.compile(rf"(?:{'|'.join(map(re.escape, SUFFIXES))})\b".encode(), re.IGNORECASE)
 _BEFORE_NAME = re.compile(r"""[\s"'(<>=,:|\[{\\]""")
 _LONGEST_MENTION = 300
+_NAMED_FOR_A_LEFTOVER, _LEAST_NAMED = 4, 10
 
 
 def picture_files(top: str, exclusions: Exclusions | None = None) -> list[str]:
@@ -44,6 +46,18 @@ def mentioned_files(top: str, files: Collection[str]) -> set[str]:
     paths.update(it for it in files if posixpath.basename(it).lower() in names)
     stems = {os.path.realpath(it).rpartition(".")[0] for it in paths}
     return {it for it in files if os.path.realpath(it).rpartition(".")[0] in stems}
+
+
+def leftovers(files: Collection[str], loose: Collection[str]) -> set[str]:
+    """The loose files in folders whose other pictures nearly all belong to pages. Those are a
+    theme's, or were taken off their pages."""
+    every, unnamed = (Counter(map(posixpath.dirname, it)) for it in (files, loose))
+    of_pages = {
+        folder
+        for folder, count in unnamed.items()
+        if every[folder] - count >= max(_NAMED_FOR_A_LEFTOVER * count, _LEAST_NAMED)
+    }
+    return {it for it in loose if posixpath.dirname(it) in of_pages}
 
 
 def caption_files(picture: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from striver.core.documents import Figure
 from striver.ingest.formats.tables import suffix_of
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".tif", ".tiff", ".svg")
-LEAST_SIDE, LEAST_LONG_SIDE = 32, 65
+_LEAST_SIDES, _LEAST_CAPTIONED_SIDES = (32, 65), (16, 32)
 _MOST_ELONGATED = 10
 _LARGEST_ICON = 512
 _WORD = re.compile(r"[^\W\d_]+")
@@ -43,7 +43,8 @@ def telling_words(name: str) -> str:
 def is_decoration(figure: Figure, name: str, width: int, height: int) -> bool:
     """Whether it is tiny or a rule; or has no caption and is called a logo or an icon."""
     short, long = sorted((width, height))
-    if short < LEAST_SIDE or long < LEAST_LONG_SIDE:
+    least_short, least_long = _LEAST_CAPTIONED_SIDES if figure.caption else _LEAST_SIDES
+    if short < least_short or long < least_long:
         return True
     label = figure.label if len(figure.label.split()) <= _SHORT_LABEL else ""
     words = _WORD.findall(_HUMP.sub(" ", f"{name} {figure.style} {label}").lower())
