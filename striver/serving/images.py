@@ -34,7 +34,8 @@ from striver.text.highlighting import Highlighter
 from striver.text.syntax import clean_text
 
 VOTES = f"{FROM_VISITORS}picture votes"
-_SAME_SHAPE, _SAME_COLOUR = 0.03, 8
+_SAME_SHAPE = 0.03
+_SAME_COLOUR, _SAME_ON_AVERAGE = 16, 1.5
 
 
 class _Found(NamedTuple):
@@ -154,7 +155,8 @@ def _without_repeats(found: list[_Found]) -> list[_Found]:
     kept: list[int] = []
     for at, form in enumerate(forms):
         rivals = [it for it in kept if forms[it] != form]
-        is_alike = np.abs(sketches[rivals] - sketches[at]).max(axis=1) <= _SAME_COLOUR
+        gaps = np.abs(sketches[rivals] - sketches[at])
+        is_alike = (gaps.max(axis=1) <= _SAME_COLOUR) & (gaps.mean(axis=1) <= _SAME_ON_AVERAGE)
         if not (is_alike & (np.abs(shapes[rivals] - shapes[at]) <= _SAME_SHAPE)).any():
             kept.append(at)
     return [found[at] for at in kept]

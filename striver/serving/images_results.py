@@ -66,7 +66,7 @@ class PictureResults:
 
     def to_json(
         self,
-        thumbnail_url: Callable[[Picture], str] | None = None,
+        thumbnail_url: Callable[[str], str] | None = None,
         click_url: Callable[[Picture], str] | None = None,
     ) -> dict[str, Any]:
         """The body of `/api/images`."""
@@ -78,7 +78,7 @@ class PictureResults:
                 "breadcrumb": picture.place.breadcrumb,
                 "page": picture.place.page,
                 "passage": picture.place.passage,
-                "thumbnail_url": thumbnail_url(picture) if thumbnail_url else None,
+                "thumbnail_url": thumbnail_url(picture.key) if thumbnail_url else None,
                 "click_url": click_url(picture) if click_url else None,
             }
             for picture in self.results

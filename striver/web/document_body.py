@@ -39,6 +39,8 @@ _SCROLLED = {"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}}  # By the key
 # Sanitised HTML has < only at the start of a tag, or between the double quotes of a value.
 _TAG = re.compile(r'(<[^">]*(?:"[^"]*"[^">]*)*>)')
 _HEADING_TAG = re.compile(r"<(/?)h([1-6])")
+_BLOCK_END = re.compile(r"</(h[1-6]|p|pre)>")
+_PICTURE = '<img class="picture" src="{}" alt="The picture that was found here">'
 _PARAGRAPH_END = re.compile(r"\n\s*\n|(?<=[^\n]{120})\n")  # So long a line was not wrapped by hand.
 _PRINTED_LINE_END = re.compile(r"(?<=[^\n]{49}[^\n.:!?])\n(?![\s•*\d-])")
 _OPENING = 200
@@ -72,8 +74,12 @@ def render_body(
     link: Callable[[str], str | None],
     passage: int = 0,
     words: str = "",
+    picture_url: str = "",
 ) -> DocumentBody:
-    """The place is at the `words` in that passage, or its start. `link` gives each address."""
+    """The place is at the `words` in that passage, or its start. `link` gives each address.
+
+    A picture is shown below the heading or the paragraph of the place.
+    """
     source = _sanitised(document.markup, link) if document.markup else "".join(_plain(document))
     pieces = _TAG.split(source)  # Text, a tag, text and so on. Marks go only into the texts.
     texts = list(map(unescape, pieces[::2]))
@@ -89,6 +95,9 @@ def render_body(
         pieces[start : end + 1] = [""] * (end + 1 - start)
     if passage or words:
         pieces[2 * place] = f'<span id="{PLACE_ID}"></span>{pieces[2 * place]}'
+    if picture_url:
+        closing = (at for at in range(2 * place, len(pieces)) if _BLOCK_END.match(pieces[at]))
+        pieces[next(closing, 2 * place)] += _PICTURE.format(escape(picture_url))
     outline: list[OutlineEntry] = []
     levels = sorted({heading.level for heading in headings})[:2]
     if len(headings) >= _FEWEST_HEADINGS and ends[-1] >= _SHORTEST_OUTLINED:

@@ -26,7 +26,7 @@ blueprint.after_request(give_cookie)
 
 _in_query = escaper("", space="+")
 _LONGEST_QUERY = 200  # It is in each link of a page of results.
-_PLACE_ARGUMENTS = ("q", "passage", "words")
+_PLACE_ARGUMENTS = ("q", "passage", "words", "picture")
 
 
 def place_arguments(query: str) -> Callable[[Place], str]:
@@ -41,6 +41,10 @@ def place_arguments(query: str) -> Callable[[Place], str]:
         return start + (f"&passage={place.passage}" if place.passage else "") + words
 
     return arguments
+
+
+def thumbnail_url(key: str) -> str:
+    return f"{url_for('images.thumbnail')}?key={_in_query(key)}"
 
 
 def document_url(key: str) -> str:
@@ -63,6 +67,7 @@ def show() -> str:
     highlighter = Highlighter(query, mask.reader.analyzer)
     link = cache(partial(_link, mask.reader, key.partition(":")[0], found))
     place = number_argument("passage", 0), text_argument("words")
+    picture = text_argument("picture")
     return render_template(
         "document.html",
         document=found,
@@ -71,8 +76,8 @@ def show() -> str:
         extracted=shown.extracted,
         query=query,
         title=highlighter.marked(found.title or found.id),
-        body=render_body(found, highlighter, link, *place),
-        back=_results_url(query.text),
+        body=render_body(found, highlighter, link, *place, picture and thumbnail_url(picture)),
+        back=_results_url("images.grid" if picture else "pages.search", query.text),
     )
 
 
@@ -90,9 +95,9 @@ def _link(reader: IndexReader, collection: str, document: Document, address: str
     return key and url_for("documents.show", key=key) + anchor
 
 
-def _results_url(query: str) -> str | None:
+def _results_url(endpoint: str, query: str) -> str | None:
     """The list that the visitor came from, with its page and filters; else the query's first."""
-    start = f"{request.root_url}search?"
-    if (referrer := request.referrer or "").startswith(start):
-        return f"{url_for('pages.search')}?{urlsplit(referrer).query}"
-    return url_for("pages.search", q=query) if query else None
+    path = url_for(endpoint)
+    if (referrer := request.referrer or "").startswith(f"{request.host_url}{path[1:]}?"):
+        return f"{path}?{urlsplit(referrer).query}"
+    return url_for(endpoint, q=query) if query else None

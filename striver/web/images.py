@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from flask import Blueprint, Response, render_template, request, url_for
+from flask import Blueprint, Response, render_template, request
 
 from striver.serving.images_results import GRID_SIZE, OPENED, Picture, PictureResults
 from striver.serving.request import SearchRequest, Window
@@ -16,7 +16,7 @@ from striver.web.context import (
     text_argument,
     unknown_parameters,
 )
-from striver.web.documents import place_arguments
+from striver.web.documents import place_arguments, thumbnail_url
 from striver.web.escaping import quoted
 from striver.web.identity import caller
 from striver.web.interaction_links import asker, interaction_link
@@ -39,7 +39,7 @@ def grid() -> Response:
         results=results,
         verbatim="true" if asked.verbatim else None,
         click_url=_click_links(results),
-        thumbnail_url=_thumbnail_url,
+        thumbnail_url=thumbnail_url,
         unknown_parameters=unknown_parameters(("q", "page", "verbatim"))[:3],
     )
     return give_cookie(Response(page))
@@ -51,7 +51,7 @@ def images() -> Response:
     refuse_unknown_parameters(PictureParameters.names())
     results, visitor = current_site().pictures.serve(_requested()), text_argument("visitor")
     click_url = _click_links(results, asker(visitor) if visitor else None)
-    return api.json_response(results.to_json(_thumbnail_url, click_url))
+    return api.json_response(results.to_json(thumbnail_url, click_url))
 
 
 @blueprint.get("/thumbnail")
@@ -76,10 +76,6 @@ def _requested() -> SearchRequest:
     )
 
 
-def _thumbnail_url(picture: Picture) -> str:
-    return f"{url_for('images.thumbnail')}?key={quoted(picture.key)}"
-
-
 def _click_links(
     results: PictureResults, by: SearchRequest | None = None
 ) -> Callable[[Picture], str]:
@@ -93,6 +89,6 @@ def _click_links(
         target = picture.link or own
         key = picture.key if target else picture.document or ""
         url = interaction_link(OPENED, key, target, query=results.searched, detail=detail, by=by)
-        return url if target else url + arguments_of(picture.place)
+        return url if target else f"{url}{arguments_of(picture.place)}&picture={picture.key}"
 
     return link

@@ -24,3 +24,6 @@ def test_a_visitor_finds_a_picture_and_its_passage(striver, write, page, tmp_pat
         page.keyboard.press("Enter")
         page.locator(".pictures a", has_text="Pairing").click()
         expect(page.locator("h2:has(:target), :target + h2")).to_have_text("Pairing")
+        expect(page.locator("h2 + img")).to_have_js_property("naturalWidth", 120)
+        page.get_by_role("link", name="Back to the results").click()
+        expect(page).to_have_url(f"{server.url}/images?q=blinks")
