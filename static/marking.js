@@ -47,8 +47,9 @@ function takeSelection() {
     if (from < end && start < to) box.parentElement.remove();
   }
   const [label, text] = [element("label"), element("span", { dir: "auto" })];
+  const lead = words(start - LEAD, start).split("\n").pop();
   text.append(
-    element("span", { className: "muted", textContent: words(start - LEAD, start).split("\n").pop() }),
+    element("span", { className: "muted", textContent: [...lead].length < LEAD ? lead : `…${lead}` }),
     element("b", { textContent: words(start, end) }),
   );
   const box = { type: "checkbox", name: "span", value: `${start}:${end}`, checked: true };

@@ -67,9 +67,7 @@ def marking() -> str:
         source=source,
         has_mark=mark is not None,
         is_marked=marked is not None,
-        places=[
-            (it, text[max(it.start - _CONTEXT, 0) : it.start], it.value_in(text)) for it in spans
-        ],
+        places=[(it, _lead(text, it.start), it.value_in(text)) for it in spans],
         pieces=_pieces(text, spans),
         has_own=_has_own_value(field, source.name),
     )
@@ -149,6 +147,12 @@ def _span(written: str, length: int, label: str) -> LabelledSpan:
         if 0 <= start < end <= length:
             return LabelledSpan(start, end, label)
     raise StriverError("`span` must be START:END, within the document's text.")
+
+
+def _lead(text: str, start: int) -> str:
+    """What precedes a place on its line."""
+    line = text[max(start - _CONTEXT, 0) : start].rpartition("\n")[2]
+    return "…" * (len(line) == _CONTEXT) + line
 
 
 def _pieces(text: str, spans: list[LabelledSpan]) -> Iterator[tuple[str, LabelledSpan | None]]:
