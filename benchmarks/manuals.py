@@ -18,6 +18,7 @@ from benchmarks.browsing import Client
 from benchmarks.common import SCRATCH
 from benchmarks.manual_queries import JUDGED, MANUALS, Need, needs_of
 from benchmarks.meilisearch import INDEX, ORDERS, meilisearch
+from benchmarks.pagefind import pagefind
 from benchmarks.places import lands
 from benchmarks.released import THIS, Installation
 from striver import Site
@@ -105,6 +106,10 @@ def main() -> None:
                 with meilisearch(site, order) as address:
                     engine = meilisearch_engine(address, name)
                     report(f"Meilisearch, {order[0]} first", name, needs_of(name), engine)
+            urls = (document.url for _, document in site.index.reader().documents())
+            pages = [unquote(url).removeprefix(f"/{name}/") for url in urls]
+            with pagefind(MANUALS[name].folder, pages) as engine:
+                report("Pagefind", name, needs_of(name), engine)
 
 
 if __name__ == "__main__":
