@@ -60,6 +60,8 @@ def inventory(folder: Path) -> Entries:
         if role == "std:label" and title != "-" and len(title.split()) > 1:
             yield "heading", " ".join(re.findall(r"[\w.'-]+", title.lower())), place
         elif role not in ("std:label", "std:doc"):
+            # CMake's names start with their kind, as in `command:set`. Nobody types that.
+            name = name.removeprefix(f"{role.partition(':')[2]}:")
             yield "symbol", ".".join(name.split(".")[-2:]), place
 
 

@@ -18,7 +18,7 @@ from benchmarks.browsing import Client
 from benchmarks.common import SCRATCH
 from benchmarks.manual_queries import JUDGED, MANUALS, Need, needs_of
 from benchmarks.meilisearch import INDEX, ORDERS, meilisearch
-from benchmarks.pagefind import pagefind
+from benchmarks.pagefind import SETTINGS, pagefind
 from benchmarks.places import lands
 from benchmarks.released import THIS, Installation
 from striver import Site
@@ -108,8 +108,9 @@ def main() -> None:
                     report(f"Meilisearch, {order[0]} first", name, needs_of(name), engine)
             urls = (document.url for _, document in site.index.reader().documents())
             pages = [unquote(url).removeprefix(f"/{name}/") for url in urls]
-            with pagefind(MANUALS[name].folder, pages) as engine:
-                report("Pagefind", name, needs_of(name), engine)
+            for label, settings in SETTINGS.items():
+                with pagefind(MANUALS[name].folder, pages, settings) as engine:
+                    report(f"Pagefind, {label}", name, needs_of(name), engine)
 
 
 if __name__ == "__main__":

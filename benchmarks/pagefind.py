@@ -1,4 +1,4 @@
-"""Pagefind as a peer: its own indexer with default settings, and its own script in Chromium."""
+"""Pagefind as a peer: its own indexer, and its own script in Chromium."""
 
 import shutil
 import subprocess
@@ -12,6 +12,11 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.sources import served
 
+SETTINGS = {
+    "default settings": (),
+    "told the markup": ("--include-characters=_", "--exclude-selectors=[role=navigation]"),
+}
+"""Each is the better one for some manuals."""
 _LINKS = """async ([query, count]) => {
     const { results } = await (await import("/pagefind/pagefind.js")).search(query);
     const pages = await Promise.all(results.slice(0, count).map((each) => each.data()));
@@ -22,13 +27,15 @@ _LINKS = """async ([query, count]) => {
 
 
 @contextmanager
-def pagefind(folder: Path, pages: Iterable[str]) -> Iterator[Callable[[str], list[str]]]:
+def pagefind(
+    folder: Path, pages: Iterable[str], settings: Iterable[str]
+) -> Iterator[Callable[[str], list[str]]]:
     """Searches these pages of a folder. Each of three results links to its best-scored section."""
     with tempfile.TemporaryDirectory() as site:
         for page in pages:
             Path(site, page).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(folder / page, Path(site, page))
-        options = ["--site", site, "--keep-index-url", "--silent"]
+        options = ["--site", site, "--keep-index-url", "--silent", *settings]
         subprocess.run([get_executable(), *options], check=True)
         Path(site, "searcher.html").write_text("<html lang='en'>")
         with served(Path(site)) as address, sync_playwright() as playwright:
