@@ -79,7 +79,7 @@ def field_texts(document: Document, address: str, joined: Sequence[str] | None =
     if address:
         domain = _domain(key_host(address)) if address.count("/") > 2 else ""
         address = clean(unquote(address))
-        page = _page_name(address.partition("?")[0][-200:])
+        page = page_name(address)
     return [
         title,
         text,
@@ -101,9 +101,9 @@ def _domain(host: str) -> str:
     return clean((named or labels)[-1])
 
 
-def _page_name(path: str) -> str:
+def page_name(address: str) -> str:
     """Its last step without an ending such as `.html`, unless that is `index`."""
-    path = path.rstrip("/")
+    path = address.partition("?")[0][-200:].rstrip("/")
     stem, dot, ending = path.rpartition(".")
     if dot and 2 <= len(ending) <= 5 and ending.isascii() and ending.isalpha():
         path = stem

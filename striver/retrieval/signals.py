@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from striver.core.arrays import Array, locate
-from striver.indexing.schema import squeezed
+from striver.indexing.schema import page_name, squeezed, subject, unnumbered
 from striver.retrieval import word_signals
 from striver.retrieval.matches import Matches
 from striver.retrieval.passages import GROUPS, PassageScores
@@ -48,14 +48,38 @@ class Evidence:
         return dict(zip(GROUPS, values, strict=True))
 
 
+def exact_title(evidence: Evidence) -> Array:
+    values, matches = evidence.measured["exact_title"], evidence.matches
+    if len(named := values.nonzero()[0]):
+        titles = map(unnumbered, matches.reader.titles(evidence.docs[named]))
+        values[named] = [not _names_more(subject(title), matches) for title in titles]
+    return values
+
+
 def exact_page_name(evidence: Evidence) -> Array:
     """Half if only by the stems: `enumeration.html` is not the page of `enumerate`."""
     values, matches = evidence.measured["exact_page_name"], evidence.matches
     if len(named := values.nonzero()[0]):
         typed = squeezed(matches.terms.query.topic)
-        keys = matches.reader.strings("key", evidence.docs[named])
-        values[named] = [1 if typed in squeezed(unquote(key)) else 0.5 for key in keys]
+        values[named] = [
+            0 if _names_more(page_name(path), matches) else 1 if typed in squeezed(path) else 0.5
+            for path in map(unquote, matches.reader.strings("key", evidence.docs[named]))
+        ]
     return values
+
+
+def _names_more(text: str, matches: Matches) -> bool:
+    """Whether the query has only some parts of a name in it. A field's length counts
+    `get_absolute_url` as one word, which would make it the page of `url`."""
+    analyzer = matches.reader.analyzer
+    if not (names := [word for word in analyzer.query_words(text) if word.parts]):
+        return False
+    asked = {form for forms in matches.terms.words for form in forms}
+    missing = (set(name.parts) - asked - analyzer.stop_words for name in names)
+    return any(
+        lacked and asked.isdisjoint(name.terms) and not asked.isdisjoint(name.parts)
+        for name, lacked in zip(names, missing, strict=True)
+    )
 
 
 class Signal(NamedTuple):
@@ -80,13 +104,13 @@ SIGNALS = dict(
         _measured("query_words_in_title", "query words in the title"),
         _measured("query_words_in_headings", "query words in the headings", 1.0),
         _measured("query_words_in_text", "query words in the document", 1.0),
-        _measured("exact_title", "query is the title", 3.0),
         _measured("names_as_typed", "names written as they were typed", 4.0),
         _measured("document_length", "length of the document", 2.0),
         _measured("pagerank", "PageRank"),
         _measured("in_links", "links to the page", 2.9),
     )
 ) | {
+    "exact_title": Signal(exact_title, "query is the title", 3.0),
     "exact_page_name": Signal(exact_page_name, "query is the page's name", 3.0),
     "neighbour_support": Signal(
         lambda e: neighbour_support(e.matches, e.docs), "similar documents match well", 3.0

@@ -74,3 +74,19 @@ def test_exact_title_ignores_numbers_and_subtitles(index, title, exact):
 def test_exact_page_name_is_the_last_step_of_the_path(index, id_, url, exact):
     reader = index(Document(id_, text="json", url=url)).reader()
     assert signals(reader, "json")["exact_page_name"] == exact
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "exact"),
+    [
+        ("get_absolute_url", "url", 0),
+        ("getAbsoluteUrl", "absolute url", 0),
+        ("get_absolute_url", "get absolute url", 1),
+        ("get_absolute_url", "get_absolute_url", 1),
+        ("DataClass", "dataclass", 1),
+    ],
+)
+def test_a_name_is_exact_only_if_all_its_parts_are_asked_for(index, name, query, exact):
+    reader = index(Document("a", f"{name} — GetUrl docs", "Text", f"/api/{name}.html")).reader()
+    measured = signals(reader, query)
+    assert (measured["exact_title"], measured["exact_page_name"]) == (exact, exact)
