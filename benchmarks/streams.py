@@ -5,19 +5,19 @@ python -m benchmarks.streams [quality] [sensitivity] [scale]
 
 import gzip
 import json
+import os
 import random
+import subprocess
 import sys
-import time
-import tracemalloc
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import asdict, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-from benchmarks.common import public_data
+from benchmarks.common import SCRATCH, public_data
 from striver.mining.streams.detection import Tuning, detect
 from striver.mining.streams.keywords import TermCounts
 from striver.mining.streams.tracking import track
@@ -25,6 +25,7 @@ from striver.text.analysis import Analyzer
 
 ANALYZER = Analyzer("english")
 EXAMPLES = 4
+PREFIXES = ["", *(f"q{letter}" for letter in "abcdefghi")]
 Labelled = list[tuple[str, str, str]]
 """Each document's title, text and true topic."""
 
@@ -54,6 +55,13 @@ def like_tweets(headlines: Labelled) -> Labelled:
     return rng.sample(stream, len(stream))
 
 
+def in_bursts(headlines: Labelled) -> Labelled:
+    """Each topic starts at a random time, and fades over a thirtieth of the stream."""
+    rng = random.Random(0)
+    starts = {topic: rng.random() for topic in sorted({topic for *_, topic in headlines})}
+    return sorted(headlines, key=lambda it: starts[it[2]] + rng.expovariate(30))
+
+
 def streams() -> dict[str, Labelled]:
     whole = news()
     odd, even = ([it for it in whole if int(it[2]) % 2 == side] for side in (1, 0))
@@ -69,6 +77,7 @@ def streams() -> dict[str, Labelled]:
         "News": whole,
         "News, odd topics": odd,
         "News, even topics": even,
+        "Even topics, in bursts": in_bursts(even),
         "Even topics, uneven and noisy": like_tweets(even),
         "AMBIENT titles, by query": [(it["title"], "", query) for it, query in results],
         "AMBIENT snippets, by subtopic": [
@@ -89,6 +98,14 @@ def agreement(stream: Labelled, found: list[int]) -> str:
     truth = [topic for *_, topic in stream]
     nmi = normalized_mutual_info_score(truth, found, average_method="geometric")
     return f"{nmi:.3f} {adjusted_rand_score(truth, found):.3f} {len(set(found)):5}"
+
+
+def first_stories(stream: Labelled, found: list[int]) -> str:
+    """Precision and recall."""
+    true, flagged = (
+        set(np.unique(each, return_index=True)[1]) for each in ([it[2] for it in stream], found)
+    )
+    return f"{len(true & flagged) / len(flagged):.2f} {len(true & flagged) / len(true):.2f}"
 
 
 def single_pass(documents: list[TermCounts], threshold: float = 0.15) -> list[int]:
@@ -128,10 +145,11 @@ def macro_f1(stream: Labelled, documents: list[TermCounts]) -> float:
 
 
 def quality() -> None:
-    print("Documents, topics | NMI, ARI, clusters | the same for single pass | tracking macro F1")
+    print("Documents, topics | NMI, ARI, clusters, first stories | single pass | tracking F1")
     for name, stream in streams().items():
         documents = analysed(stream)
-        ours = agreement(stream, [story.topic for story in detect(documents)])
+        found = [story.topic for story in detect(documents)]
+        ours = f"{agreement(stream, found)} {first_stories(stream, found)}"
         size = f"{len(stream):6} {len({topic for *_, topic in stream}):4}"
         baseline = agreement(stream, single_pass(documents))
         print(f"{name:31} {size} | {ours} | {baseline} | {macro_f1(stream, documents):.3f}")
@@ -147,23 +165,26 @@ def sensitivity() -> None:
 
 
 def scale() -> None:
-    """Each repeat of the stream has words of its own, so topics and terms keep coming."""
-    documents = analysed(news())
-
-    def repeated(times: int) -> Iterator[TermCounts]:
-        for repeat in range(times):
-            yield from (replace(it, terms=it.terms + (repeat << 32)) for it in documents)
-
-    list(detect(documents[:100]))
+    """Of the commands. Each repeat of the stream has its own words, so topics keep coming."""
+    headlines = news()
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    file, examples = SCRATCH / "stream.jsonl", SCRATCH / "stream-examples.jsonl"
+    with examples.open("w") as output:
+        for number, (_, text, topic) in enumerate(headlines[:600]):
+            print(json.dumps({"id": number, "text": text, "categories": [topic]}), file=output)
     for times in (1, 2, 10):
-        start = time.process_time()
-        count = sum(1 for _ in detect(repeated(times)))
-        seconds = time.process_time() - start
-        tracemalloc.start()
-        sum(1 for _ in detect(repeated(times)))
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        print(f"{count:7,} documents: {seconds:.2f} s, {peak / 1e6:.1f} MB at the peak")
+        with file.open("w") as output:
+            for number, (prefix, (_, text, _)) in enumerate(product(PREFIXES[:times], headlines)):
+                words = " ".join(prefix + word for word in text.split())
+                print(json.dumps({"id": number, "text": words}), file=output)
+        for command in (["detect"], ["track", "--examples", str(examples)]):
+            words_of_command = [sys.executable, "-m", "striver", "topics", *command, str(file)]
+            with subprocess.Popen([*words_of_command, "--json"], stdout=subprocess.DEVNULL) as run:
+                _, status, used = os.wait4(run.pid, 0)
+            if status:
+                raise SystemExit(f"{command[0]} failed.")
+            cost = f"{used.ru_utime + used.ru_stime:5.1f} s {used.ru_maxrss / 1024:4.0f} MB"
+            print(f"{command[0]:6} {times * len(headlines):7,} documents: {cost}")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ class Feeds:
         return topic_name(titles, [text for _, text in starts], reader.analyzer)
 
     def followed(self, subscription: Subscription) -> Followed:
-        """What has the search's words, and what is like the examples and the opened documents."""
+        """What has the search's words or an example's topic, and what fits the profile."""
         interest = subscription.interest
         try:
             search = self._search(interest)
@@ -87,11 +87,12 @@ class Feeds:
         has_words = np.zeros(reader.size, bool)
         if search and not (interest.keys and search.query.is_browsing):  # Filters only narrow.
             has_words = _has_words(search)
+        topics = {item.topic for item in view.items if item.key in interest.keys}
         items = [
             item
             for item in view.items
             if not search or search.matches.admits(item.doc)
-            if has_words[item.doc] or item.key in interest.keys or profiles.matching(item.expanded)
+            if has_words[item.doc] or item.topic in topics or profiles.matching(item.expanded)
         ]
         return Followed(view, items, len(opened))
 

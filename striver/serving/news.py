@@ -1,5 +1,6 @@
 """A site's news: what is recorded as documents arrive, and the way to each user's view of it."""
 
+import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from striver.serving.news_recording import NewsRecorder
     from striver.serving.news_views import NewsView, NewsViews
 
+_MOST_BEFORE_PUSH = 10_000
+"""A request cannot wait while more documents are hashed."""
+
 
 class News:
     """Unless it `is_on`, it imports nothing, and only a thorough refresh reads anything."""
@@ -22,11 +26,15 @@ class News:
     def __init__(self, is_on: bool, store: Store, index: LocalIndex) -> None:
         self._is_on, self._store, self._index = is_on, store, index
 
-    def start(self) -> None:
+    def start(self, most: float = math.inf) -> None:
         """Before documents change: take those that are there as known, unless that is done."""
         with suppress(StoreUnavailable):
-            if self._is_on and self._store.arrivals.progress() is None:
+            is_due = self._is_on and self._store.arrivals.progress() is None
+            if is_due and len(self._index.reader()) <= most:
                 self._recorder().compare_all(thorough=False)
+
+    def before_push(self) -> None:
+        self.start(_MOST_BEFORE_PUSH)
 
     def refresh(self, thorough: bool) -> str | None:
         if thorough:

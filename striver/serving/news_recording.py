@@ -90,6 +90,8 @@ class NewsRecorder:
 
     def compare_pushed(self, collection: str, ids: Sequence[str]) -> str | None:
         """Just these documents, in this order."""
+        if self._note is None:
+            return "What's new has not started, as the site is large. Run `striver news clear`."
         names = list(dict.fromkeys(f"{collection}:{id_}" for id_ in ids))
         found = self._reader.named(names)
         numbers = dict(zip(self._reader.names(found), found.tolist(), strict=True))

@@ -16,9 +16,10 @@ from xxhash import xxh3_64_intdigest
 from striver.core.arrays import Array
 from striver.core.documents import Place
 from striver.core.memo import Memo
+from striver.indexing.passage_arrays import locators_of
 from striver.indexing.reader import IndexReader
 from striver.mining.streams.changes import first_of
-from striver.mining.streams.detection import detect
+from striver.mining.streams.detection import Tuning, detect
 from striver.mining.streams.keywords import (
     READ_CHARACTERS,
     Keywords,
@@ -27,10 +28,13 @@ from striver.mining.streams.keywords import (
 )
 from striver.mining.streams.topic_names import LEAD_CHARACTERS, topic_name
 from striver.mining.streams.tracking import TopicContexts
+from striver.retrieval.places import anchor_fragment, breadcrumb_of
 from striver.store.arrivals import MOST_NEWS, Arrival, Arrivals
 from striver.text.analysis import Analyzer
 
 _KEPT_DOCUMENTS, _KEPT_STORIES = 10_000, 25_000
+_TUNING = Tuning(threshold=0.1)
+"""On a page, a stranger in a topic is worse than a topic in two parts."""
 _BATCH = 64
 _SUMMARY_CHARACTERS, _TITLE_CHARACTERS = 280, 200
 
@@ -105,9 +109,9 @@ class NewsView:
             (document,) = read(np.array([item.doc]))
             start = first_of(item.arrival.added, document.text) if item.is_change else 0
             places = (
-                Place(it.anchor or f"page={it.page}" * bool(it.page), it.breadcrumb, it.page, at)
-                for at, it in enumerate(document.passages)
-                if it.start <= start < it.end
+                Place(anchor_fragment(it), breadcrumb_of(it, document.title), it.page, at)
+                for at, it in enumerate(locators_of(document.passages))
+                if document.passages[at].start <= start < document.passages[at].end
             )
             text = document.text[start : start + 4 * _SUMMARY_CHARACTERS]
             text = _shortened(text.removeprefix(f"{document.title}\n"), _SUMMARY_CHARACTERS)
@@ -159,7 +163,7 @@ class NewsViews:
             for start, digest in zip(starts, digests, strict=True)
         )
         contexts, stories = TopicContexts(), []
-        for story in detect(stream):
+        for story in detect(stream, _TUNING):
             stories.append((story.topic, story.is_first, contexts.expand(story)))
         return _Detected(stories, story.weights)
 

@@ -53,7 +53,7 @@ class Writes:
         """Add a document for each JSON record, in place of any pushed one with its id."""
         kind, name = self._named() or self._default()
         report = FieldReport()
-        self.news.start()
+        self.news.before_push()
         with self._writer(kind, name) as sink:
             documents = documents_from(records, sink.fields, report)
             if kind == "collection" and any(

@@ -91,6 +91,15 @@ def test_batches_continue_an_import_until_they_pause(site, striver, prose, monke
     assert site.news.refresh(thorough=False) is None
 
 
+def test_a_push_does_not_wait_while_a_large_site_is_hashed(site, striver, prose, monkeypatch):
+    monkeypatch.setattr("striver.serving.news._MOST_BEFORE_PUSH", 10)
+    assert "striver news clear" in site.put_documents({"id": 1, "text": prose(1)}).notes[0]
+    assert list(site.store.arrivals.fingerprinted()) == []
+    striver("news", "clear")
+    site.put_documents({"id": 2, "title": "two", "text": prose(2)})
+    assert listed(striver) == [["two*"]]
+
+
 @pytest.mark.parametrize(("access", "expected"), [(None, [["b~"]]), (("hr",), [["b*"], ["a*"]])])
 def test_a_new_version_is_news_by_what_it_adds(site, striver, prose, access, expected):
     def publish(version, more, access):

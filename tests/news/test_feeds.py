@@ -113,6 +113,21 @@ def test_the_pages_lead_to_feeds(site, client, read):
     assert "/feed?id=" not in client.application.test_client().get("/feeds").text
 
 
+def test_a_followed_topic_has_all_that_the_page_lists_under_it(site, client, read, monkeypatch):
+    monkeypatch.setattr("striver.mining.streams.tracking._LEAST_SCORE", 2)
+    push(site, "flood", "strike", "flood2")
+    assert ids(read(follow(client, key="documents:flood"))) == ["flood2", "flood"]
+
+
+def test_a_change_links_to_its_section(site, client, read, striver, write, prose):
+    for added in ("", prose("added", 3)):
+        page = f"<title>Guide</title><h1>Guide</h1><p>{prose(1)}<h2 id='a b'>Two</h2><p>{prose(2)}"
+        folder = write("pages/guide.html", f"{page}<p>{added}").parent
+        striver("index", folder, "--base-url", "https://example.org/")
+    assert read().entries[0].link == "https://example.org/guide.html#a%20b"
+    assert ">Two</p>" in client.get("/news").text
+
+
 @pytest.mark.parametrize("settings", ["sqlite", "postgres"], indirect=True)
 def test_a_feed_learns_from_what_is_opened_and_ends_on_every_node(site, client, read):
     push(site, "flood", "strike", "flood2", "repairs")
