@@ -5,7 +5,6 @@ python -m benchmarks.streams [quality] [sensitivity] [scale]
 
 import gzip
 import json
-import os
 import random
 import subprocess
 import sys
@@ -26,6 +25,14 @@ from striver.text.analysis import Analyzer
 ANALYZER = Analyzer("english")
 EXAMPLES = 4
 PREFIXES = ["", *(f"q{letter}" for letter in "abcdefghi")]
+# A child's `ru_maxrss` starts at its parent's.
+MEASURED = """
+import re, sys, time
+from striver.cli import main
+main(standalone_mode=False)
+peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print(f"{time.process_time():5.1f} s {int(peak) / 1024:4.0f} MB", file=sys.stderr)
+"""
 Labelled = list[tuple[str, str, str]]
 """Each document's title, text and true topic."""
 
@@ -178,12 +185,9 @@ def scale() -> None:
                 words = " ".join(prefix + word for word in text.split())
                 print(json.dumps({"id": number, "text": words}), file=output)
         for command in (["detect"], ["track", "--examples", str(examples)]):
-            words_of_command = [sys.executable, "-m", "striver", "topics", *command, str(file)]
-            with subprocess.Popen([*words_of_command, "--json"], stdout=subprocess.DEVNULL) as run:
-                _, status, used = os.wait4(run.pid, 0)
-            if status:
-                raise SystemExit(f"{command[0]} failed.")
-            cost = f"{used.ru_utime + used.ru_stime:5.1f} s {used.ru_maxrss / 1024:4.0f} MB"
+            program = [sys.executable, "-c", MEASURED, "topics", *command, str(file), "--json"]
+            run = subprocess.run(program, capture_output=True, text=True, check=True)
+            cost = run.stderr.splitlines()[-1]
             print(f"{command[0]:6} {times * len(headlines):7,} documents: {cost}")
 
 

@@ -16,6 +16,7 @@ from striver.ingest.formats.tables import read_documents
 from striver.mining.streams import detection, tracking
 from striver.mining.streams.keywords import TermCounts
 from striver.text.analysis import Analyzer
+from striver.text.words import lower
 
 MAX_EXAMPLES = 20_000
 _LISTED_TOPICS = 30
@@ -104,7 +105,9 @@ def _each_id_once(file: Path) -> Iterator[Document]:
 
 
 def _examples(file: Path, analyzer: Analyzer) -> dict[str, list[TermCounts]]:
+    """By topic. Names that differ only in case, encoding or a full stop are one."""
     examples: dict[str, list[TermCounts]] = {}
+    spellings: dict[str, str] = {}
     for count, document in enumerate(read_documents(file, advice=SAVE_AS_UTF8), 1):
         if count > MAX_EXAMPLES:
             raise StriverError(f"{file} has over {MAX_EXAMPLES:,} examples. A few a topic will do.")
@@ -113,7 +116,8 @@ def _examples(file: Path, analyzer: Analyzer) -> dict[str, list[TermCounts]]:
                 f"{file}: the example {document.id!r} has no topic. Name one in `categories`."
             )
         terms = TermCounts.of(document.title, document.text, analyzer)
-        for name in document.categories:
+        names = [spellings.setdefault(lower(it).rstrip("."), it) for it in document.categories]
+        for name in dict.fromkeys(names):
             examples.setdefault(name, []).append(terms)
     if not examples:
         raise StriverError(f"{file} has no examples. Give a few documents for each topic.")

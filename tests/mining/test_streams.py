@@ -164,6 +164,14 @@ def test_the_commands(striver, write):
     assert json.loads(empty.stdout)["topics"] == {}
 
 
+def test_a_topics_name_may_be_written_in_several_ways(striver, write):
+    names = ["Café", "CAFÉ.", "Cafe\u0301", "\uff23afé", "C++", "C#"]
+    rows = "".join(f"{number},volcano ash,{name}\n" for number, name in enumerate(names))
+    examples = write("examples.csv", f"id,text,categories\n{rows}")
+    run = striver("topics", "track", write("stream.csv", STREAM), "--examples", examples, "--json")
+    assert list(json.loads(run.stdout)["tracked"]) == ["Café", "C++", "C#"]
+
+
 def test_mistakes_are_named(striver, write):
     twice = write("twice.csv", STREAM + "a,Again\n")
     assert "the id 'a' twice" in striver("topics", "detect", twice, succeeds=False).stderr
