@@ -92,8 +92,11 @@ def _parsed(block: bytes) -> PlainRows | None:
 @formula
 def _digits(text: Bytes, at: int, number: int) -> tuple[int, int]:
     """The number with the digits from here on, and where they end. It stops at `_TOO_MANY`."""
+    # With `min` in one loop, each digit would wait twice as long for the one before.
+    while _ZERO <= text[np.uint64(at)] <= _NINE and number < _TOO_MANY // 10:
+        number, at = number * 10 + (int64(text[np.uint64(at)]) - _ZERO), at + 1
     while _ZERO <= text[at] <= _NINE:
-        number, at = min(number * 10 + int64(text[at]) - _ZERO, _TOO_MANY), at + 1
+        number, at = _TOO_MANY, at + 1
     return number, at
 
 
