@@ -30,7 +30,7 @@ def _title_words(titles: Sequence[str], analyzer: Analyzer) -> str:
 
 
 def _word_pair(leads: Sequence[str], analyzer: Analyzer) -> str:
-    """The one that most of them have, if at least half do."""
+    """The one that most of them have, if at least a third do."""
     uses: Counter[tuple[str, str]] = Counter()
     spellings: dict[tuple[str, str], str] = {}
     for lead in leads:
@@ -41,7 +41,7 @@ def _word_pair(leads: Sequence[str], analyzer: Analyzer) -> str:
         }
         uses.update(pairs.keys())
         spellings = pairs | spellings
-    common = [pair for pair, count in uses.most_common(1) if count >= max(2, len(leads) / 2)]
+    common = [pair for pair, count in uses.most_common(1) if count >= max(2, len(leads) / 3)]
     return spellings[common[0]] if common else ""
 
 
