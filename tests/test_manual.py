@@ -135,7 +135,7 @@ def test_each_page_is_right(check, page):
         (missing_paths, "`striver/{}/`", "cli", "gone"),
         (missing_paths, "`cli/{}.py`", "__init__", "gone"),
         (missing_paths, "```sh\ntests/servers/{} pytest\n```", "run", "gone"),
-        (missing_paths, "`python -m benchmarks.{}`", "speed", "gone"),
+        (missing_paths, "`python -m benchmarks.{}`", "load", "gone"),
         (unknown_commands, "`striver {}`", "status", "state"),
         (unknown_commands, "`striver model {}`", "list", "lost"),
         (unknown_commands, "`striver report [--{} FILE]`", "html", "pdf"),

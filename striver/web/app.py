@@ -83,9 +83,7 @@ def create_app(
 ) -> Flask:
     """The WSGI application of a site."""
     settings = site.settings
-    if settings.extract:
-        import_module("striver.mining.extract.marginals")
-    load_serving_kernels(settings.news)
+    load_serving_kernels(has_news=settings.news, extracts=bool(settings.extract))
     app = Application(__name__, template_folder=assets.TEMPLATES, static_folder=assets.STATIC)
     app.extensions["striver"] = site
     app.extensions["throttle"] = GuessThrottle()
@@ -129,13 +127,14 @@ def create_app(
     return app
 
 
-def load_serving_kernels(has_news: bool = True) -> None:
+def load_serving_kernels(*, has_news: bool = True, extracts: bool = True) -> None:
     """With those of the modules that a request would import, for the panels and for writes."""
     for module in (
         "striver.serving.topics",
         "striver.indexing.whoosh_postings",
         "striver.mining.classify.dual_descent",
         *(["striver.mining.streams.assignment"] if has_news else []),
+        *(["striver.mining.extract.marginals"] if extracts else []),
     ):
         import_module(module)
     load_kernels()
