@@ -19,6 +19,7 @@ from benchmarks.manuals import index_manuals
 from striver import Site
 from striver.mining.answers.kinds import QuestionKind
 from striver.mining.answers.pool import AnswerPool
+from striver.mining.answers.quotes import quotes_in
 from striver.mining.answers.sentence_lists import sentence_pools
 from striver.settings import starter_settings
 
@@ -53,18 +54,37 @@ def trecqa(part: str, case: Callable[[str], str] = str) -> list[tuple[AnswerPool
     return list(zip(sentence_pools(lists), labels, strict=True))
 
 
+def wikipedia_sentences() -> list[tuple[AnswerPool, np.ndarray]]:
+    """The same for XQuAD's reported questions, each with its paragraph's shuffled sentences.
+
+    All is in lower case.
+    """
+    paragraphs, lists, labels, rng = _paragraphs(), [], [], random.Random(0)
+    for row in read_lines("questions/xquad-en.jsonl.gz"):
+        text = paragraphs[row["document"]]
+        sentences = [text[each.start : each.end] for each in quotes_in(text, "english")]
+        rng.shuffle(sentences)
+        right = np.array([row["answer"] in each for each in sentences])
+        if int(row["document"]) > _FITTED_PARAGRAPHS and right.any() and not right.all():
+            lists.append((row["question"].lower(), [each.lower() for each in sentences]))
+            labels.append(right)
+    return list(zip(sentence_pools(lists), labels, strict=True))
+
+
 def xquad_halves(
     part: str, language: str = "english"
 ) -> Iterator[tuple[Site, list[JudgedQuestion]]]:
     """Two sites, each with the half of the paragraphs that the other lacks.
 
-    German has no marked answers, so there an answer is right if it is from the right paragraph.
+    German has no marked answers. There a quote is right if it has the English answer, or stands
+    as far into the translated paragraph as that does in the original.
     """
     folder = "search/xquad-en" if language == "english" else "search/xquad-de"
     paragraphs = read_lines(f"{folder}/corpus.jsonl.gz")
     random.Random(0).shuffle(paragraphs)
     rows = read_lines("questions/xquad-en.jsonl.gz")
     asked = [each["text"] for each in read_lines(f"{folder}/queries.jsonl")]
+    originals = _paragraphs()
     for half in (paragraphs[::2], paragraphs[1::2]):
         texts = {each["_id"]: each["text"] for each in half}
         shutil.rmtree(FOLDER / "xquad", ignore_errors=True)
@@ -73,9 +93,11 @@ def xquad_halves(
             questions = []
             for text, row in zip(asked, rows, strict=True):
                 if (int(row["document"]) <= _FITTED_PARAGRAPHS) == (part == "fit"):
-                    answer = row["answer"] if language == "english" else ""
-                    source = texts.get(row["document"], "")
-                    questions.append(JudgedQuestion(text, _quotes(source, answer), bool(source)))
+                    source, answer = texts.get(row["document"], ""), row["answer"]
+                    original = originals[row["document"]]
+                    at = (original.index(answer) + len(answer) / 2) / len(original)
+                    is_right = _quotes(source, answer, None if language == "english" else at)
+                    questions.append(JudgedQuestion(text, is_right, bool(source)))
             yield site, questions
 
 
@@ -91,8 +113,17 @@ def manuals(part: str) -> Iterator[tuple[str, Site, list[JudgedQuestion]]]:
             yield name, site, [JudgedQuestion(q, _matches(it), bool(it)) for q, it in chosen]
 
 
-def _quotes(source: str, answer: str) -> Callable[[str, str], bool]:
-    return lambda _, text: answer in text and text in source
+def _paragraphs() -> dict[str, str]:
+    return {each["_id"]: each["text"] for each in read_lines("search/xquad-en/corpus.jsonl.gz")}
+
+
+def _quotes(source: str, answer: str, at: float | None) -> Callable[[str, str], bool]:
+    def is_right(_: str, text: str) -> bool:
+        if (start := source.find(text)) < 0:
+            return False
+        return answer in text or (at is not None and 0 <= at * len(source) - start <= len(text))
+
+    return is_right
 
 
 def _matches(pattern: str) -> Callable[[str, str], bool]:

@@ -1,11 +1,12 @@
 """Makes the weights that Striver ships for answering, and writes them into the package.
 
 They learn from TREC's question classes and TrecQA (`train` and `dev`), XQuAD's first 120
-paragraphs, and the model-labelled `fit` questions on three manuals. It needs the semantic extra.
+paragraphs in English and German, and the model-labelled `fit` questions on three manuals.
+It needs the semantic extra.
 """
 
 import gzip
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -24,8 +25,34 @@ from striver.serving.answer_pools import search_question
 from striver.serving.request import SearchRequest
 
 RANKING_COST, CONFIDENCE_COST = 1.5, 1.0
-FLOORS = {"introduces": 0.8, "length": 0.2, "defines": 0, "closeness": 0, "passage_gain": 0}
-"""These sets seldom ask for an article's opening sentence, and have no captions to pass over."""
+AGAINST = (
+    *("worst_gap", "says_little", "unfinished", "refers_back", "points_elsewhere", "names_only"),
+    *("in_release_notes", "lacks_literal", "names_code", "is_reversed", "lacks_lead"),
+    *("unknown_share", "few_terms", "site_size", "lacks_phrase", "lacks_default"),
+    *("lacks_definition", "is_fragment"),
+)
+EITHER_WAY = ("bias", "has_block", "is_cut", "wants_manner", "wants_definition", "in_section")
+"""Every other feature may only speak for a candidate. With so few questions, signs go astray."""
+LEAST_IN_RANKING = {
+    "introduces": 0.8,
+    "length": 0.6,
+    "unfinished": 0.3,
+    "refers_back": 0.1,
+    "names_only": 1.5,
+    "points_elsewhere": 1,
+    "is_reversed": 1,
+    "in_release_notes": 1,
+    "names_code": 0.8,
+}
+"""Set by judgment. These sets seldom ask for an article's opening sentence, and have too few of
+the captions, titles and pointers that are to be passed over."""
+LEAST_IN_CONFIDENCE = {
+    "points_elsewhere": 4,
+    "is_fragment": 8,
+    "lacks_definition": 2,
+    "lacks_default": 1.5,
+    "support": -np.inf,
+}
 
 
 class JudgedPool(NamedTuple):
@@ -53,21 +80,30 @@ def site_pools(
             yield JudgedPool(search._replace(found=others).pool(), is_right, 0, weights[1] / 2)
 
 
+def limits(names: Collection[str], least: Mapping[str, float]) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's sign, and the least size of its weight."""
+    signs = [-1.0 if name in AGAINST else 1.0 for name in names]
+    floor = [least.get(name, -np.inf if name in EITHER_WAY else 0.0) for name in names]
+    return np.array(signs), np.array(floor)
+
+
 def fit(lists: list[tuple[AnswerPool, np.ndarray]], sites: list[JudgedPool]) -> AnswerModel:
     untrained = AnswerModel.untrained(semantic=sites[0].pool.is_embedded)
     labelled = [(*each, 1.0) for each in lists]
     labelled += [(it.pool, it.labels(), it.in_ranking) for it in sites if it.in_ranking]
-    pairs = [AnswerPairs(pool.rows[y], pool.rows[~y], weight) for pool, y, weight in labelled]
-    floor = np.array([FLOORS.get(name, -np.inf) for name in untrained.to_json()["ranking"]])
-    ranking = fit_ranking(pairs, untrained.ranking, RANKING_COST, floor)
+    signs, floor = limits(untrained.to_json()["ranking"], LEAST_IN_RANKING)
+    pairs = [AnswerPairs(it.rows[y] * signs, it.rows[~y] * signs, w) for it, y, w in labelled]
+    ranking = signs * fit_ranking(pairs, untrained.ranking, RANKING_COST, floor)
     choices = [AnswerModel(ranking, untrained.confidence).choose(each.pool) for each in sites]
     is_right = [
         is_right(pool.candidates[choice.best].heading, choice.quoted(pool).text)
         for (pool, is_right, _, _), choice in zip(sites, choices, strict=True)
     ]
-    columns = [it.evidence for it in choices], is_right, [it.in_confidence for it in sites]
+    signs, floor = limits(untrained.to_json()["confidence"], LEAST_IN_CONFIDENCE)
+    columns = [it.evidence * signs for it in choices], is_right, [it.in_confidence for it in sites]
     arrays = (np.array(each, float) for each in columns)
-    return AnswerModel(ranking, fit_confidence(*arrays, untrained.confidence, CONFIDENCE_COST))
+    confidence = fit_confidence(*arrays, untrained.confidence, CONFIDENCE_COST, floor)
+    return AnswerModel(ranking, signs * confidence)
 
 
 def main() -> None:
@@ -76,6 +112,8 @@ def main() -> None:
     lists = trecqa("train") + trecqa("dev")
     lists = [(pool, labels) for pool, labels in lists if labels.any() and not labels.all()]
     sites = [it for each in xquad_halves("fit") for it in site_pools(*each, (0.4, 1), False)]
+    german = xquad_halves("fit", "german")
+    sites += [it for each in german for it in site_pools(*each, (0, 0.5), False)]
     sites += [it for _, *each in manuals("fit") for it in site_pools(*each, (1.5, 4), True)]
     sites = [each for each in sites if each.pool.candidates]
     lexical, embed = fit(lists, sites), cache(encoder(SEMANTIC_MODEL).__call__)

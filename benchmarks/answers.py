@@ -6,17 +6,25 @@ printed, to be read.
 
 import sys
 import time
-from collections.abc import Callable
 
 import numpy as np
 
-from benchmarks.answer_data import JudgedQuestion, manuals, question_classes, trecqa, xquad_halves
+from benchmarks.answer_data import (
+    JudgedQuestion,
+    manuals,
+    question_classes,
+    trecqa,
+    wikipedia_sentences,
+    xquad_halves,
+)
 from benchmarks.manual_queries import JUDGED, needs_of
 from striver import Site
 from striver.indexing.embedding import encoder
 from striver.indexing.options import SEMANTIC_MODEL
+from striver.mining.answers.features import FEATURES
 from striver.mining.answers.kinds import shipped_classifier
 from striver.mining.answers.model import shipped_model
+from striver.mining.answers.pool import AnswerPool
 
 
 def report_classes() -> None:
@@ -25,15 +33,15 @@ def report_classes() -> None:
     print(f"TREC question classes, coarse: {np.mean(right):.3f} of {len(right)}")
 
 
-def report_trecqa(label: str, case: Callable[[str], str], semantic: bool = False) -> None:
-    precisions, reciprocals = [], []
-    for pool, labels in trecqa("test", case):
-        pool = pool.embedded(encoder(SEMANTIC_MODEL), range(len(labels))) if semantic else pool
-        order = np.argsort(-shipped_model(semantic).scores(pool), kind="stable")
-        ranks = np.flatnonzero(labels[order]) + 1
-        precisions.append(np.mean(np.arange(1, len(ranks) + 1) / ranks))
-        reciprocals.append(1 / ranks[0])
-    print(f"TrecQA, {label}: MAP {np.mean(precisions):.3f}, MRR {np.mean(reciprocals):.3f}")
+def report_ranking(label: str, lists: list[tuple[AnswerPool, np.ndarray]]) -> None:
+    """Beside the model, the share of the question's words, by IDF, that a sentence has."""
+    model, figures = shipped_model(lists[0][0].is_embedded), []
+    for scores in (model.scores, lambda pool: pool.rows[:, FEATURES.index("coverage")]):
+        orders = (labels[np.argsort(-scores(pool), kind="stable")] for pool, labels in lists)
+        ranks = [np.flatnonzero(each) + 1 for each in orders]
+        precision = np.mean([np.mean(np.arange(1, len(each) + 1) / each) for each in ranks])
+        figures.append(f"MAP {precision:.3f}, MRR {np.mean([1 / it[0] for it in ranks]):.3f}")
+    print(f"{label}, {len(lists)} questions: {figures[0]}; by words alone {figures[1]}")
 
 
 def ask(site: Site, questions: list[JudgedQuestion], show: bool = False) -> list[tuple]:
@@ -64,10 +72,13 @@ def report(label: str, rows: list[tuple]) -> None:
 
 def main() -> None:
     report_classes()
-    report_trecqa("as it is", str)
-    report_trecqa("in lower case", str.lower)
+    report_ranking("TrecQA", lists := trecqa("test"))
+    report_ranking("TrecQA in lower case", trecqa("test", str.lower))
     if "--semantic" in sys.argv:
-        report_trecqa("with embeddings", str, semantic=True)
+        embed = encoder(SEMANTIC_MODEL)
+        embedded = [(pool.embedded(embed, range(len(y))), y) for pool, y in lists]
+        report_ranking("TrecQA with embeddings", embedded)
+    report_ranking("Wikipedia sentences in lower case", wikipedia_sentences())
     for language in ("english", "german"):
         halves = xquad_halves("report", language)
         report(f"XQuAD, {language}", [row for half in halves for row in ask(*half)])

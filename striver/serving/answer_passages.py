@@ -13,9 +13,9 @@ from striver.mining.answers.candidates import AnswerPassage
 from striver.retrieval.matches import Matches
 from striver.retrieval.passages import ranked_passages
 
-DOCUMENTS, PASSAGES = 8, 8
+DOCUMENTS, PASSAGES = 8, 6
 _UNCUT_DOCUMENTS = 4
-_BYTES_READ, _WINDOW_BYTES, _STEPS_A_WINDOW = 9000, 2400, 4
+_BYTES_READ, _WINDOW_BYTES, _STEPS_A_WINDOW = 3500, 2400, 4
 _RANK_DISCOUNT = 0.03
 
 

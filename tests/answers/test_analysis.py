@@ -84,6 +84,10 @@ def test_a_question_about_a_name_searches_for_the_name(question, searched):
         ("Who built the Old Mill?", "Later the Old Mill was built by Ada Roe.", ["Ada Roe"]),
         ("What is the default size?", "The default value is 8.5 kB, or so.", ["8.5 kB"]),
         ("What is the default port?", "The port; 5432 by default.", ["5432"]),
+        ("What is the default timeout?", "Zero (the default) turns it off.", ["Zero"]),
+        ("What is the default zone?", "Then this is the default zone.", []),
+        ("What is the default timeout?", "The default timeout if none is set.", []),
+        ("How much does parking cost?", "Its 40 spaces are 2 euros a day.", ["2 euros"]),
         ("What does WAL stand for?", "It has a write-ahead log.", ["write-ahead log"]),
     ],
 )
@@ -101,6 +105,7 @@ def quotes(text, language="english", **passage):
         ("Ask Dr. Roe, e.g. by mail. then wait.", ["Ask Dr. Roe, e.g. by mail.", "then wait."]),
         ("It is 2.5 m (no more. Ever) wide. Go.", ["It is 2.5 m (no more. Ever) wide.", "Go."]),
         ("九点开门。五点关门。", ["九点开门。", "五点关门。"]),
+        ("It expires.\nTo renew it:\n    renew", ["It expires.", "To renew it:\n    renew"]),
         ("Why so?\nBecause.", ["Because."]),
         ("Default:\n5\nIt is small.", ["Default:\n5", "It is small."]),
         (f"{'a long line ' * 5}of\nText. Next.", [f"{'a long line ' * 5}of\nText.", "Next."]),
@@ -136,6 +141,47 @@ def test_long_code_is_cut_between_lines_and_says_so():
     (only,) = quotes("Run:" + "\n    print('one more')" * 40)
     assert only.quote.is_cut
     assert set(block_lines(only.text[4:], "code")) == {"print('one more')"}
+
+
+def best_quote(question, *passages):
+    """Each passage is its heading, its text and its page's title."""
+    found = [
+        each
+        for heading, text, title in passages
+        for each in quotes(f"{heading}\n{text}", heading=heading, trail=(title,), rank=1)
+    ]
+    pool = AnswerPool.of(analyse(question), found, {}, 10)
+    return shipped_model().choose(pool).quoted(pool)
+
+
+def test_a_concept_is_explained_by_the_glossary_and_a_command_by_its_page():
+    command = "BOOKMARK", "BOOKMARK — set a new bookmark", "BOOKMARK"
+    term = "Bookmark", "A named place in the log, to which one can return.", "Glossary"
+    assert best_quote("What is a bookmark?", command, term).text == term[1]
+    assert best_quote("What does BOOKMARK do?", command, term).text == command[1]
+
+
+def test_a_signature_is_no_sentence():
+    found = quotes("os.listdir(path='.')\nReturn the names.", heading="os.listdir")
+    assert [each.text for each in found] == ["Return the names."]
+
+
+def test_the_direction_of_a_question_counts():
+    there = "Converting a number to a string", "Call the function show on it.", "Types"
+    back = "Converting a string to a number", "Call the function read on it.", "Types"
+    assert best_quote("How do I convert a string to a number?", there, back).text == back[1]
+    assert best_quote("How do I convert a number to a string?", back, there).text == there[1]
+
+
+def test_an_answer_under_its_question_is_quoted_whole():
+    text = "Yes, a guest can bring a dog to any of the rooms on the ground floor.\nKeep it leashed."
+    question = "Can a guest bring a dog?"
+    assert best_quote(question, (question, text, "Questions")).text == text
+
+
+def test_a_quote_that_ends_in_a_colon_says_that_there_is_more():
+    text = "To make a key, do as follows:\n1. Run the generator:\n" + "    gen " * 90
+    assert best_quote("How do I make a key?", ("Keys", text, "Guide")).quote.is_cut
 
 
 PIECES = st.sampled_from(

@@ -44,6 +44,13 @@ def test_it_stays_away(site, text):
     assert site.answer(text) is None
 
 
+def test_a_line_that_only_repeats_the_question_is_no_answer(site):
+    title = "Why the gateway is coded in Ada"
+    add_documents(site, [Document("why", title, f"{title}\nTable of contents")])
+    site.index.refresh()
+    assert site.answer("Why is the gateway coded in Ada?") is None
+
+
 def test_access_lists_filters_operators_and_blocks_hold(site):
     assert site.answer(BONUS) is None
     assert "2019" in site.answer(BONUS, groups=["board"]).text

@@ -36,9 +36,14 @@ _SUBJECTS = [
     for each in (
         r"what(?: is|['’]?s) the default (?:value |setting )?(?:of |for )(?:an? |the )?(\S+?)",
         r"what(?: is| are|['’]?s) (?:an? |the )?((?:(?!default\b)\S+ ){0,2}\S+?)",
-        r"what (?:does|do) (?:an? |the )?(.+?) (?:do|return|mean|stand for)",
+        r"what (?:does|do) (?:an? |the )?(.+?)(?: command| directive| function| method| option)?"
+        r" (?:do|return|mean|stand for)",
     )
 ]
+_CONCEPT = re.compile(
+    r"\W*(?i:what(?: is|['’]?s| are))(?: an?(?: [^\W_]+){1,3}|(?! the )(?: [a-z-]+){1,3})\W*"
+)
+_YES_OR_NO = re.compile(r"\W*(?:is|are|do|does|can|should|must|will) (?!you\b)", re.I)
 _LITERAL = re.compile(r"(?<![\w.])\d+(?:\.\d+)*\b|\b\w+_\w+")
 _DEFAULT = re.compile(r"\bdefault\b", re.I)
 
@@ -56,6 +61,10 @@ class AnalysedQuestion:
     """Every word's term, stop words included."""
     focus: str
     """The term just after the words that ask, such as what is counted."""
+    subject: str
+    """The X of "What is X?" and "What does X do?", or of its default."""
+    is_concept: bool
+    """Whether that is a common noun, as in "What is a view?"."""
     wants_default: bool
     literals: list[re.Pattern[str]]
     """Each finds one of its numbers, or names with marks, as a whole."""
@@ -79,6 +88,8 @@ def analyse(text: str, language: str = "english") -> AnalysedQuestion:
         {term: related[term] for term in terms if term in related},
         [word.terms[0] for word in found],
         next((word.terms[0] for word in following if word in content), ""),
+        _subject(text) if is_english else "",
+        bool(_CONCEPT.fullmatch(text)),
         bool(_DEFAULT.search(text)),
         [
             re.compile(rf"(?<!\w)(?<!\d\.){re.escape(each)}(?!\w|\.\d)", re.IGNORECASE)
@@ -91,19 +102,22 @@ def search_text(text: str, language: str) -> str:
     """What to search for. A question about one named thing is best served by its bare name."""
     if language != "english":
         return text
-    subject = next(filter(None, (each.fullmatch(text) for each in _SUBJECTS)), None)
-    return subject[1] if subject else _COUNTING.sub("how", text)
+    return _subject(text) or _COUNTING.sub("how", text)
 
 
 def words_of(text: str, analyzer: Analyzer) -> list[Word]:
     return list(map(analyzer.word, words.split(words.clean(text))[1]))
 
 
+def _subject(text: str) -> str:
+    return next((found[1] for each in _SUBJECTS if (found := each.fullmatch(text))), "")
+
+
 def _english_kind(text: str) -> QuestionKind:
     """The classifier learned from quiz questions, among which a manual's commonest are rare."""
     if _HOW_TO.match(text):
         return QuestionKind.MANNER
-    if _CONDITION.match(text):
+    if _CONDITION.match(text) or _YES_OR_NO.match(text):
         return QuestionKind.DESCRIPTION
     return QuestionKind.DEFINITION if _WHAT_IT_DOES.match(text) else shipped_classifier()(text)
 

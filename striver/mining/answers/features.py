@@ -4,19 +4,19 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from striver.core.records import Floats
-from striver.mining.answers.analysis import AnalysedQuestion, words_of
+from striver.mining.answers.analysis import AnalysedQuestion
 from striver.mining.answers.candidates import AnswerCandidate
+from striver.mining.answers.heading_match import HeadingMatch, match_heading
 from striver.mining.answers.kinds import QuestionKind as Kind
 from striver.mining.answers.phrases import answer_phrases
 from striver.mining.answers.quotes import is_finished
-from striver.mining.excerpts import analyzer_for
+from striver.mining.answers.text_terms import TextTerms, overlap, reverses, shared_pairs, text_terms
 from striver.text.weighting import idf
 
 _OF_WORDS = (
@@ -29,15 +29,12 @@ _OF_WORDS = (
     "previous_gain",
     "trail_gain",
     "passage_gain",
-    "heading_coverage",
-    "complete",  # Whether it and its headings have every term that counts.
     "worst_gap",  # The IDF, as a share of the highest, of the rarest term that its passage lacks.
     "support",  # How far other good candidates share its further words.
 )
 _OF_FORM = (
     "word_pairs",
     "term_pairs",
-    "closeness",
     "length",
     "says_little",
     "unfinished",
@@ -53,6 +50,11 @@ _OF_FORM = (
     "lead_precision",  # The share of the words before its list or code that the question has.
     "opens_passage",
     "opens_topic",  # It is the first under a heading that is much like the question.
+    "same_question",  # Its heading asks the same.
+    "names_subject",  # Its heading is the X of "What does X do?".
+    "names_code",  # Its heading is a name in code, though the question is "What is an X?".
+    "is_reversed",
+    "lacks_lead",
     "document_rank",
     "passage_merit",
     "has_block",
@@ -69,6 +71,8 @@ _OF_KIND = (
     "has_cue",  # Such as "because" for a reason.
     "defines",
     "defined_term",
+    "in_glossary",
+    "is_subject",  # As "introduces", where X is the whole of what is asked about and no more.
     "shows_how",
     "names_only",  # For "how", a mere title.
     "new_names",
@@ -105,23 +109,15 @@ REFERS_BACK = re.compile(
     re.IGNORECASE,
 )
 _POINTER = re.compile(
-    r"(?:in )?this (?:document|section|chapter|page|guide|tutorial|article)\b|(?:please )?see\b"
-    r"|refer to|for (?:more|further|details|information|a full)",
+    r"(?:in |the \w+ described in )?this (?:document|section|chapter|guide|tutorial|article)\b"
+    r"|(?:please )?see\b|refer to|for (?:more|further|details|information|a full)",
     re.IGNORECASE,
 )
 _RELEASE_NOTES = re.compile(r"release notes|release \d|what.s new|change ?log", re.IGNORECASE)
-_DIRECTIONS = frozenset(("to", "into", "from"))
+_GLOSSARY = re.compile(r"gloss?a[ri]|terminolog|definitions", re.IGNORECASE)
+_NAME_LINE = re.compile(r"[\w .-]{1,40} [—–-] [^\n]{1,100}[^.]")  # As a manual page opens.
 _SUBJECT_WORDS = 8
 _CAPITAL = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
-
-
-class _Text(NamedTuple):
-    sequence: list[str]
-    content: list[str]
-    """The terms of all but its stop words."""
-    terms: frozenset[str]
-    """Also the parts of its names."""
-    joined: str
 
 
 def measure(
@@ -130,9 +126,9 @@ def measure(
     """A row of `FEATURES` for each candidate. `rarity` has the IDF of the question's terms."""
     if not (candidates and question.terms):
         return np.zeros((len(candidates), len(FEATURES)))
-    texts = [_read(each.text, question.language) for each in candidates]
+    texts = [text_terms(each.text, question.language) for each in candidates]
     by_words = _word_features(question, candidates, texts, rarity)
-    rows, of_heading = [], cache(partial(_heading_match, question))
+    rows, of_heading = [], cache(partial(match_heading, question))
     for candidate, text in zip(candidates, texts, strict=True):
         form = _form_features(question, candidate, text, of_heading)
         values = form | _kind_features(question, candidate, text, form)
@@ -140,18 +136,7 @@ def measure(
     return np.column_stack([*(by_words[name] for name in _OF_WORDS), np.array(rows, float)])
 
 
-def _read(text: str, language: str) -> _Text:
-    found = words_of(text, analyzer_for(language))
-    sequence = [word.terms[0] for word in found]
-    content = [word.terms[0] for word in found if not word.is_stop]
-    terms = frozenset(chain(sequence, *(word.parts for word in found if word.parts)))
-    return _Text(sequence, content, terms, " ".join(sequence))
-
-
-_read_heading = lru_cache(maxsize=1024)(_read)
-
-
-def _credits(question: AnalysedQuestion, texts: Iterable[_Text]) -> Floats:
+def _credits(question: AnalysedQuestion, texts: Iterable[TextTerms]) -> Floats:
     """By text and term: 1 for the term itself; less for a related one, or one that starts alike."""
     wanted = [
         (term, question.related.get(term, frozenset()), term[:_PREFIX] if term.isalpha() else "")
@@ -175,12 +160,12 @@ def _credits(question: AnalysedQuestion, texts: Iterable[_Text]) -> Floats:
 def _word_features(
     question: AnalysedQuestion,
     candidates: Sequence[AnswerCandidate],
-    texts: Sequence[_Text],
+    texts: Sequence[TextTerms],
     rarity: Mapping[str, float],
 ) -> dict[str, Floats]:
     def of_headings(headings: list[str]) -> Floats:
         distinct = {each: at for at, each in enumerate(dict.fromkeys(headings))}
-        credits = _credits(question, (_read_heading(it, question.language) for it in distinct))
+        credits = _credits(question, (text_terms(it, question.language) for it in distinct))
         return credits[[distinct[each] for each in headings]]
 
     counts = np.array(list(question.terms.values()))
@@ -188,9 +173,8 @@ def _word_features(
     shares, own = weights / weights.sum(), _credits(question, texts)
     local = counts * idf(own.sum(axis=0), len(own))
     follows = np.array([False, *(a.passage is b.passage for a, b in pairwise(candidates))])
-    heading = of_headings([each.heading for each in candidates])
     trail = of_headings([" ".join(each.passage.trail) for each in candidates])
-    headed = np.maximum(own, heading)
+    headed = np.maximum(own, of_headings([each.heading for each in candidates]))
     preceded = np.maximum(headed, np.roll(own, 1, axis=0) * follows[:, None])
     placed = np.maximum(preceded, trail)
     passages = np.maximum.reduceat(placed, np.flatnonzero(~follows))[(~follows).cumsum() - 1]
@@ -205,14 +189,12 @@ def _word_features(
         "previous_gain": (preceded - headed) @ shares,
         "trail_gain": (placed - preceded) @ shares,
         "passage_gain": (passages - placed) @ shares,
-        "heading_coverage": heading @ shares,
-        "complete": (np.maximum(headed, trail)[:, counts == counts.max()] > 0).all(axis=1) * 1.0,
         "worst_gap": ((1 - passages) * weights).max(axis=1) / weights.max(),
         "support": _support(question, texts, coverage),
     }
 
 
-def _support(question: AnalysedQuestion, texts: Sequence[_Text], coverage: Floats) -> Floats:
+def _support(question: AnalysedQuestion, texts: Sequence[TextTerms], coverage: Floats) -> Floats:
     """An answer tends to recur among the sentences that match best, and seldom in the others."""
     votes = (coverage / (coverage.max() or 1)) ** 2
     further = [set(text.content).difference(question.terms) for text in texts]
@@ -229,44 +211,25 @@ def _support(question: AnalysedQuestion, texts: Sequence[_Text], coverage: Float
     return np.divide(support, max(support) + 1, dtype=np.float64)
 
 
-def _heading_match(question: AnalysedQuestion, heading: str) -> tuple[float, float, float]:
-    """Its precision; how alike the two are, which is 1 only for the same terms; shared pairs."""
-    text, terms = _read_heading(heading, question.language), question.terms
-    named = [term for term in text.content if not term.isdigit()]
-    precision = sum(term in terms for term in named) / (len(named) or 1)
-    recall = sum(terms[term] for term in text.terms.intersection(terms)) / sum(terms.values())
-    if _directions(text.sequence, terms) & {
-        it[::-1] for it in _directions(question.sequence, terms)
-    }:
-        return 0, 0, 0  # "A number to a string" is not "a string to a number".
-    return precision, (precision * recall) ** 2, _shared_pairs(question.sequence, text.sequence)
-
-
-def _directions(sequence: Sequence[str], terms: Mapping[str, float]) -> set[tuple[str, str, str]]:
-    kept = [each for each in sequence if each in terms or each in _DIRECTIONS]
-    return {it for it in zip(kept, kept[1:], kept[2:], strict=False) if it[1] in _DIRECTIONS}
-
-
 def _form_features(
     question: AnalysedQuestion,
     candidate: AnswerCandidate,
-    text: _Text,
-    of_heading: Callable[[str], tuple[float, float, float]],
+    text: TextTerms,
+    of_heading: Callable[[str], HeadingMatch],
 ) -> dict[str, float]:
     terms, passage, quote = question.terms, candidate.passage, candidate.quote
-    hits = [at for at, term in enumerate(text.sequence) if term in terms]
-    precision, likeness, pairs = of_heading(candidate.heading)
+    hits = sum(term in terms for term in text.sequence)
+    heading = of_heading(candidate.heading)
     has_block = quote.form != "sentence"
-    lead_terms = _read(candidate.lead, question.language).content if has_block else ()
+    lead_terms = text_terms(candidate.lead, question.language).content if has_block else ()
     opens = 0.0 if candidate.place is None or not passage.rank else 0.5**candidate.place
     copula, lead = _COPULA.search(candidate.lead), candidate.lead
     has_subject = bool(text.content) and text.content[0] in terms
     return {
-        "word_pairs": _shared_pairs(question.sequence, text.sequence) if hits else 0,
-        "term_pairs": _shared_pairs(list(terms), text.content) if hits else 0,
-        "closeness": _closeness(hits, text.sequence) / len(terms),
+        "word_pairs": shared_pairs(question.sequence, text.sequence) if hits else 0,
+        "term_pairs": shared_pairs(list(terms), text.content) if hits else 0,
         "length": math.log1p(min(len(text.sequence), 40)) / 4,
-        "says_little": len(text.content) - len(hits) < 3,
+        "says_little": len(text.content) - hits < 3,
         "unfinished": quote.form == "sentence" and not is_finished(lead),
         "refers_back": bool(REFERS_BACK.match(lead)),
         "points_elsewhere": bool(_POINTER.match(lead)),
@@ -277,11 +240,17 @@ def _form_features(
         ),
         "opens_with_term": has_subject,
         "introduces": _as_subject(question, lead[: copula.start()]) if copula else 0,
-        "heading_precision": precision,
+        "heading_precision": heading.precision,
         "opens_passage": opens,
-        "opens_topic": opens * likeness,
-        "heading_pairs": pairs,
-        "parent_topic": of_heading(passage.trail[-1])[1] if passage.trail else 0,
+        "opens_topic": opens * heading.likeness,
+        "same_question": heading.is_question * heading.likeness * (1 + opens) / 2,
+        "names_subject": heading.names_subject * (not question.is_concept),
+        "names_code": heading.is_code and question.is_concept,
+        "is_reversed": heading.is_reversed or (bool(hits) and reverses(question, text)),
+        "is_name_line": bool(_NAME_LINE.fullmatch(lead)),
+        "lacks_lead": has_block and not lead,
+        "heading_pairs": heading.pairs,
+        "parent_topic": of_heading(passage.trail[-1]).likeness if passage.trail else 0,
         "lead_precision": sum(term in terms for term in lead_terms) / (len(lead_terms) + 1),
         "document_rank": passage.rank and 1 / passage.rank,
         "passage_merit": passage.merit,
@@ -291,7 +260,10 @@ def _form_features(
 
 
 def _kind_features(
-    question: AnalysedQuestion, candidate: AnswerCandidate, text: _Text, form: Mapping[str, float]
+    question: AnalysedQuestion,
+    candidate: AnswerCandidate,
+    text: TextTerms,
+    form: Mapping[str, float],
 ) -> dict[str, float]:
     kind, values = question.kind, dict[str, float]()
     if phrases := list(answer_phrases(question, candidate.text)):
@@ -307,6 +279,11 @@ def _kind_features(
     if kind in (Kind.DEFINITION, Kind.ABBREVIATION):
         values["defines"] = form["introduces"] or form["opens_with_term"] / 2
         values["defined_term"] = form["opens_topic"] * (1 + candidate.passage.is_definition) / 2
+        if _GLOSSARY.search(" ".join(candidate.passage.trail)):
+            values["in_glossary"] = form["opens_topic"]
+        if form["introduces"] and (copula := _COPULA.search(candidate.lead)):
+            values["is_subject"] = _likeness(question, _subject(candidate.lead[: copula.start()]))
+        values["names_only"] = form["is_name_line"] and question.is_concept
     elif kind is Kind.MANNER:
         values["shows_how"] = candidate.quote.form in ("code", "steps")
         values["names_only"] = form["unfinished"]
@@ -324,22 +301,16 @@ def nearness(question: AnalysedQuestion, text: str, span: tuple[int, int]) -> fl
 
 def _as_subject(question: AnalysedQuestion, before: str) -> float:
     """1 if the words before a verb, less any aside, are mostly the question's; less if few are."""
-    subject = _read(re.split(r"[(,]", before)[0], question.language).content
+    subject = text_terms(_subject(before), question.language).content
     if not 0 < len(subject) <= _SUBJECT_WORDS or REFERS_BACK.match(before):
         return 0
     return min(0.25 + 1.5 * sum(term in question.terms for term in subject) / len(subject), 1)
 
 
-def _shared_pairs(asked: Sequence[str], found: Sequence[str]) -> float:
-    return len(set(pairwise(asked)).intersection(pairwise(found))) / max(len(asked) - 1, 1)
+def _subject(before: str) -> str:
+    return re.split(r"[(,]", before)[0]
 
 
-def _closeness(hits: Sequence[int], sequence: Sequence[str], width: int = 8) -> int:
-    """The most different terms of the question within so many words."""
-    return max(
-        (
-            len({sequence[at] for at in hits[first : first + width] if at < start + width})
-            for first, start in enumerate(hits)
-        ),
-        default=0,
-    )
+def _likeness(question: AnalysedQuestion, phrase: str) -> float:
+    precision, recall = overlap(question, text_terms(phrase, question.language))
+    return precision * recall**2

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 from striver.core.records import Floats
@@ -38,7 +38,12 @@ def fit_ranking(
 
 
 def fit_confidence(
-    evidence: Floats, is_right: Floats, weights: Floats, prior: Floats, cost: float
+    evidence: Floats,
+    is_right: Floats,
+    weights: Floats,
+    prior: Floats,
+    cost: float,
+    floor: Floats | None = None,
 ) -> Floats:
     """Minimises 0.5 |w - prior|^2 + cost * the weighted log loss."""
 
@@ -47,7 +52,8 @@ def fit_confidence(
         loss = cost * weights @ log_losses(logits, is_right) + (w - prior) @ (w - prior) / 2
         return float(loss), cost * (weights * (expit(logits) - is_right)) @ evidence + w - prior
 
-    return np.asarray(minimize(objective, prior, jac=True, method="L-BFGS-B").x)
+    bounds = None if floor is None else Bounds(floor, np.inf)
+    return np.asarray(minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds).x)
 
 
 def log_losses(logits: Floats, is_right: Floats) -> Floats:

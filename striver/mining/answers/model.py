@@ -17,48 +17,31 @@ from striver.mining.answers.pool import AnswerPool, Embed
 from striver.mining.answers.quotes import LONGEST_ANSWER
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-CONFIDENT = 0.7
+CONFIDENT = 0.65
 """The least chance of being right with which an answer is shown."""
 SHORTLIST = 5
 """How many candidates a site embeds."""
 
 _TELLING = (
-    *("coverage", "heading_gain", "previous_gain", "trail_gain", "passage_gain", "complete"),
-    *("worst_gap", "term_pairs", "opens_topic", "document_rank", "says_little", "unfinished"),
-    *(
-        "defines",
-        "shows_how",
-        "has_default",
-        "heading_pairs",
-        "lead_precision",
-        "spells_out",
-        "names_only",
-        "points_elsewhere",
-        "in_release_notes",
-        "lacks_literal",
-        "support",
-        "closeness",
-        "heading_precision",
-        "defined_term",
-        "passage_merit",
-    ),
+    *("coverage", "heading_gain", "previous_gain", "trail_gain", "passage_gain"),
+    *("worst_gap", "term_pairs", "support", "document_rank", "passage_merit"),
+    *("opens_topic", "heading_pairs", "heading_precision", "same_question"),
+    *("names_subject", "names_code", "names_only", "says_little", "points_elsewhere"),
+    *("in_release_notes", "is_reversed", "lacks_literal", "lacks_lead", "has_default"),
+    *("spells_out", "defines", "defined_term", "in_glossary", "is_subject", "shows_how"),
+    "lead_precision",
 )
 _OF_CHOICE = (
-    *(
-        "bias",
-        "score",
-        "margin",
-        "share",
-        "unknown_share",
-        "few_terms",
-        "under_heading",
-        "site_size",
-    ),
-    *("lacks_phrase", "wants_manner", "wants_definition"),
+    *("bias", "score", "margin", "share", "unknown_share", "few_terms", "in_section"),
+    *("site_size", "lacks_phrase", "lacks_default", "lacks_definition", "is_fragment"),
+    *("wants_manner", "wants_definition", "not_english"),
 )
 _TELLING_COLUMNS = [FEATURES.index(name) for name in _TELLING]
 _PHRASE_COLUMNS = [FEATURES.index(f"has_{name}") for name in ("number", "date", "default")]
+_DEFINING_COLUMNS = [FEATURES.index(name) for name in ("is_subject", "in_glossary")]
+_FRAGMENT_COLUMNS = [FEATURES.index(name) for name in ("unfinished", "says_little")]
 _SIZES = 2, 4  # Powers of ten. Among more passages, more match by chance.
+_SAME_QUESTION, _ALIKE = FEATURES.index("same_question"), 0.3
 _NEIGHBOUR_MARGIN = 1.5
 _SHORT_ANSWER = 60  # Characters.
 
@@ -75,7 +58,7 @@ class AnswerChoice(NamedTuple):
     def quoted(self, pool: AnswerPool) -> AnswerCandidate:
         """The best one, widened to its neighbours."""
         first, best, last = (pool.candidates[at] for at in (self.first, self.best, self.last))
-        is_cut = first.quote.is_cut or last.quote.is_cut
+        is_cut = first.quote.is_cut or last.quote.is_cut or last.text.endswith(":")
         return best._replace(quote=replace(last.quote, start=first.quote.start, is_cut=is_cut))
 
 
@@ -140,7 +123,8 @@ def _with_neighbours(pool: AnswerPool, scores: Floats, best: int) -> tuple[int, 
     """A sentence of the same paragraph is added if it is nearly as good, or if sense needs it."""
     candidates, own = pool.candidates, pool.candidates[best]
     merits = {at: scores[at] - scores[best] for at in (best - 1, best + 1) if 0 <= at < len(scores)}
-    needed = {best - 1: REFERS_BACK.match(own.text), best + 1: len(own.text) < _SHORT_ANSWER}
+    says_little = len(own.text) < _SHORT_ANSWER * (1 + pool.question.is_concept)
+    needed = {best - 1: REFERS_BACK.match(own.text), best + 1: says_little}
     first = last = best
     for at in sorted(merits, key=lambda at: (not needed[at], -merits[at])):
         low, high, other = candidates[min(first, at)], candidates[max(last, at)], candidates[at]
@@ -151,13 +135,30 @@ def _with_neighbours(pool: AnswerPool, scores: Floats, best: int) -> tuple[int, 
             and high.quote.end - low.quote.start <= LONGEST_ANSWER
         ):
             first, last = min(first, at), max(last, at)
-    return first, last
+    return first, _continued(pool, best, first, last)
+
+
+def _continued(pool: AnswerPool, best: int, first: int, last: int) -> int:
+    """Where a quote ends that goes on: to an example, or under the very question as its heading."""
+    candidates, start = pool.candidates, pool.candidates[first].quote.start
+    is_all_answer = pool.rows[best, _SAME_QUESTION] > _ALIKE
+    if not (is_all_answer or pool.question.kind is Kind.MANNER):
+        return last
+    end = last
+    while candidates[end].quote.form == "sentence" and end + 1 < len(candidates):
+        after, own = candidates[end + 1], candidates[best]
+        is_own = after.passage is own.passage and after.heading == own.heading
+        if not is_own or after.quote.end - start > LONGEST_ANSWER:
+            break
+        end += 1
+    return end if is_all_answer or candidates[end].quote.form != "sentence" else last
 
 
 def _evidence(pool: AnswerPool, scores: Floats, best: int, quoted: slice) -> Floats:
     question, row, odds = pool.question, pool.rows[best], np.exp(2 * (scores - scores.max()))
     rivals = np.delete(scores, quoted)
     wants_phrase = question.wants_default or question.kind in (Kind.NUMBER, Kind.DATE)
+    lacks_phrase = not pool.rows[quoted, _PHRASE_COLUMNS].any()
     of_choice = [
         1,
         scores[best] / 4,
@@ -165,10 +166,14 @@ def _evidence(pool: AnswerPool, scores: Floats, best: int, quoted: slice) -> Flo
         odds[quoted].sum() / odds.sum(),
         pool.unknown_share,
         1 / max(sum(question.terms.values()), 1),
-        bool(pool.candidates[best].heading),
+        bool(pool.candidates[best].passage.heading),
         np.interp(np.log10(pool.size + 1), _SIZES, (0, 1)),
-        wants_phrase and not pool.rows[quoted, _PHRASE_COLUMNS].any(),
+        wants_phrase and lacks_phrase,
+        question.wants_default and lacks_phrase,
+        question.is_concept * (1 - min(pool.rows[quoted, _DEFINING_COLUMNS].max() * 2, 1)),
+        lacks_phrase and pool.rows[quoted, _FRAGMENT_COLUMNS].all(),
         question.kind is Kind.MANNER,
         question.kind is Kind.DEFINITION and not question.wants_default,
+        question.language != "english",  # Fewer features help, so right answers score less.
     ]
     return np.concatenate([of_choice, row[_TELLING_COLUMNS], row[len(FEATURES) :]])

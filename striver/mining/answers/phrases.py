@@ -16,10 +16,16 @@ _UNIT = (
     r"(?:%|percent|[kmgt]i?b|ms|(?:kilo|mega|giga|milli)?(?:bytes?|seconds?|met(?:er|re)s?)"
     r"|(?:minute|hour|day|week|month|year|mile)s?|km|kg|feet)"
 )
+_CURRENCY = r"(?:€|cents?|dollars?|euros?|pounds?|pence|francs?|yen|usd|eur|gbp|chf)"
+_AMOUNT = rf"{_NUMERAL}(?:[ -]{_NUMERAL})*"
 _MONTH = (
     r"(?:january|february|march|april|may(?= \d)|june|july|(?:septem|octo|novem|decem)ber|august)"
 )
-_NUMBER = rf"(?<![\w.])([$€£]?(?:{_NUMERAL}(?:[ -]{_NUMERAL})*(?: ?{_UNIT})?|one {_UNIT}))(?!\w)"
+_NUMBER = rf"(?<![\w.])([$€£]?(?:{_AMOUNT}(?: ?(?:{_UNIT}|{_CURRENCY}))?|one {_UNIT}))(?!\w)"
+_PRICE = re.compile(
+    rf"(?<![\w.])([$€£¥] ?{_AMOUNT}|{_AMOUNT} ?{_CURRENCY}|free|no charge)(?!\w)", re.IGNORECASE
+)
+_ASKS_PRICE = re.compile(r"\bhow much\b.*\bcosts?\W*$|\bhow much money\b", re.IGNORECASE)
 _DATE = (
     rf"\b((?:\d\d? )?{_MONTH}(?: \d\d?\b)?(?: ?,? \d{{4}})?|(?:1\d|20)\d\ds?"
     r"|\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)days?"
@@ -33,8 +39,10 @@ _VALUE = (
     r"(?=[.,;]?\s*$|[.,;]\s| \(| (?:if|and|but|for|on|in|which|when)\b)"
 )
 _DEFAULT = re.compile(
-    rf"\bdefaults?(?: [\w-]+){{0,4}}?(?: is| to|:)\s+(?:typically |normally )?{_VALUE}"
-    r"|\b(\d\S*|on|off|true|false) by default|\bdefault(?: \w+)? of (\d[\w.]*\w|\d)",
+    r"\bdefaults?(?: (?!if |when |that |which )[\w-]+){0,4}?(?: is| to|:)\s+"
+    rf"(?:typically |normally )?{_VALUE}"
+    r"|\b(\d\S*|on|off|true|false) by default|\bdefault(?: \w+)? of (\d[\w.]*\w|\d)"
+    r"|(\S+) \(the default\)|^(\S+(?: \w+)?)(?<!this)(?<!that)(?<!\bit) is the default\b",
     re.IGNORECASE,
 )
 _ACRONYM = re.compile(r"\b([a-zA-Z]{2,7}) (?:stands? for|short for|mean)|\b([A-Z]{2,7})\b")
@@ -60,6 +68,8 @@ def answer_phrases(question: AnalysedQuestion, text: str) -> Iterator[tuple[int,
     pattern = _DEFAULT if question.wants_default else _PATTERNS.get(question.kind)
     if question.kind is Kind.ABBREVIATION and not question.wants_default:
         pattern = _spelled_out(question.text)
+    elif question.kind is Kind.NUMBER and _ASKS_PRICE.search(question.text):
+        pattern = _PRICE
     if pattern is None or (question.kind is Kind.PERSON and question.language == "german"):
         return  # German capitalises every noun.
     analyzer = analyzer_for(question.language)

@@ -16,7 +16,7 @@ _LINE = re.compile(r"^([ \t]*)(?:([-*•] +)|(\d{1,2}[.)] +))?(\S(?:.*\S)?)", re
 _FENCE = "```"
 _NO_TEXT = re.compile(rf"\s*(?:{_FENCE}|[\ue000-\uf8ff]\W*$)")  # A fence, or icons.
 _SENTENCE_END = re.compile(r"""([.!?؟।]+["'”’»)\]]*(?:\[\w+\])*)\s+|([。！？]+[」』”]?)\s*""")
-_ENDED = re.compile(r"(?<!\.)[.!?。！？؟।][\s\"'”’»)\]」』]*(?:\[\w+\]\s*)*\Z")
+_ENDED = re.compile(r"(?<!\.)(?<!=['\"])[.!?。！？؟।][\s\"'”’»)\]」』]*(?:\[\w+\]\s*)*\Z")
 _ABBREVIATION = re.compile(
     r"(?:\b[^\W\d_]|\b(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}|\b(?:mrs?|ms|dr|prof|st|jr|sr|vs|cf|al"
     r"|fig|approx|inc|ltd|co|gen|rev|mt|vol|pp|ca|bzw|ggf|vgl|nr|chr|mio|mrd))\Z",
@@ -28,7 +28,8 @@ _RUNS_ON = re.compile(r"(?:\s[^\W\dA-Z_]+|[,-])\Z")
 _PROSE = re.compile(r"(?:[^\W_]+[,.;:'’-]*\s+){7}[^=(){}<>_|]*\Z")
 _CLAUSE_ENDS = ("; ", ", ", "，", " ")
 _WRAPPED_WIDTHS = range(40, 131)
-_BARE_LEAD = 25  # Characters, as in "For example:".
+_BARE_LEAD = re.compile(r"(?![Tt]o )(?:\S+ ){0,3}\S+")  # As "For example:", not "To log in:".
+_LONGEST_BARE_LEAD = 25
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +116,7 @@ def _runs_on(text: str, block: _Block, line: re.Match[str]) -> bool:
     if block.form == "code" or text.count("\n", block.end, line.start()) != 1:
         return False
     last = text[max(block.start, text.rfind("\n", 0, block.end) + 1) : block.end]
-    is_open = len(last) in _WRAPPED_WIDTHS and last[-1] not in ".!?:;)。"
+    is_open = len(last) in _WRAPPED_WIDTHS and last[-1] not in ".!?:;)。" and " | " not in last
     return is_open and (line[4][0].islower() or bool(_RUNS_ON.search(last)))
 
 
@@ -156,8 +157,10 @@ def _take_lead(text: str, quotes: list[Quote], block: _Block) -> Quote | None:
     if not quotes or quotes[-1].form != "sentence":
         return None
     lead = quotes.pop()
-    is_bare = lead.end - lead.start < _BARE_LEAD and quotes and quotes[-1].form == "sentence"
-    if is_bare and block.end - quotes[-1].start <= LONGEST_ANSWER:
+    words = text[lead.start : lead.end]
+    is_bare = len(words) < _LONGEST_BARE_LEAD and _BARE_LEAD.fullmatch(words)
+    before = quotes[-1] if is_bare and quotes else None
+    if before and before.form == "sentence" and block.end - before.start <= LONGEST_ANSWER:
         lead = replace(lead, start=quotes.pop().start)
     return lead
 
