@@ -29,6 +29,10 @@ QUICK = settings(max_examples=20, suppress_health_check=list(HealthCheck), phase
 PAGES = (
     "answers.",
     "images.",
+    "extracting.",
+    "news.",
+    "atom.",
+    "interests.",
     "interactions.",
     "pages.",
     "documents.",
