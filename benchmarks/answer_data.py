@@ -72,7 +72,7 @@ def wikipedia_sentences() -> list[tuple[AnswerPool, np.ndarray]]:
 
 
 def xquad_halves(
-    part: str, language: str = "english"
+    part: str, language: str = "english", semantic: str | None = None
 ) -> Iterator[tuple[Site, list[JudgedQuestion]]]:
     """Two sites, each with the half of the paragraphs that the other lacks.
 
@@ -88,7 +88,7 @@ def xquad_halves(
     for half in (paragraphs[::2], paragraphs[1::2]):
         texts = {each["_id"]: each["text"] for each in half}
         shutil.rmtree(FOLDER / "xquad", ignore_errors=True)
-        with Site.create(FOLDER / "xquad", starter_settings(language)) as site:
+        with Site.create(FOLDER / "xquad", starter_settings(language, semantic)) as site:
             site.put_documents(half)
             questions = []
             for text, row in zip(asked, rows, strict=True):

@@ -1,7 +1,7 @@
 """Question answering with the shipped weights, on data that they did not learn from.
 
-With `--semantic`, TrecQA is also ranked with embeddings. With `--show`, the manuals' answers are
-printed, to be read.
+With `--semantic`, TrecQA and XQuAD are also answered with embeddings. With `--show`, the manuals'
+answers are printed, to be read.
 """
 
 import sys
@@ -82,6 +82,9 @@ def main() -> None:
     for language in ("english", "german"):
         halves = xquad_halves("report", language)
         report(f"XQuAD, {language}", [row for half in halves for row in ask(*half)])
+    if "--semantic" in sys.argv:
+        halves = xquad_halves("report", semantic=SEMANTIC_MODEL)
+        report("XQuAD, a semantic site", [row for half in halves for row in ask(*half)])
     together = []
     for name, site, questions in manuals("report"):
         report(name, rows := ask(site, questions, "--show" in sys.argv))

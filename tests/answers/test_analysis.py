@@ -80,6 +80,7 @@ def test_a_question_about_a_name_searches_for_the_name(question, searched):
     ("question", "text", "phrases"),
     [
         ("When did it open?", "it opened on 3 may 1887, and may close.", ["3 may 1887"]),
+        ("When is it due?", "It is due on the 25th of May.", ["25th"]),
         ("How many seats had it in 1990?", "In 1990 it had two hundred.", ["two hundred"]),
         ("Who built the Old Mill?", "Later the Old Mill was built by Ada Roe.", ["Ada Roe"]),
         ("What is the default size?", "The default value is 8.5 kB, or so.", ["8.5 kB"]),

@@ -35,6 +35,7 @@ def test_it_quotes_marks_and_links(site, question, marked, link):
     [
         "library founded",
         "When was the museum founded?",
+        "How much does the canteen's soup cost?",
         "What is the default wifi_channel?",
         "",
         "is it?",

@@ -30,6 +30,7 @@ _DATE = (
     rf"\b((?:\d\d? )?{_MONTH}(?: \d\d?\b)?(?: ?,? \d{{4}})?|(?:1\d|20)\d\ds?"
     r"|\d\d?(?::\d\d)? ?[ap]\.?m|\d\d?:\d\d|(?:mon|tues|wednes|thurs|fri|satur|sun)days?"
     r"|\w+(?:st|nd|rd|th)[ -]century|\d[\d,]* (?:bce?|ad|ce|(?:million )?years ago)"
+    r"|(?:every|each|first|second|third|\w+th) (?:day|week|month)|\d\d?(?:st|nd|rd|th)(?= of)"
     r"|(?:(?<=\bin )|(?<=since )|(?<=version ))\d+(?:\.\d+)*)(?!\w)"
 )
 _CAPITALISED = r"[A-ZÀ-ÞА-Я][\w'’-]*[^\W_]"
