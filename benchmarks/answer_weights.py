@@ -51,7 +51,8 @@ LEAST_IN_CONFIDENCE = {
     "is_fragment": 8,
     "lacks_definition": 2,
     "lacks_default": 1.5,
-    **{"lacks_phrase": 1.5, "support": -np.inf},
+    "lacks_phrase": 1.5,
+    "support": -np.inf,
 }
 
 
