@@ -177,8 +177,9 @@ def scale(folder: Path) -> None:
         (pictures := folder / str(count) / "pictures").mkdir(parents=True)
         for number in range(count):
             draw_shape(pictures, number)
-        print(f"Indexing {count:,} pictures: {index(pictures.parent, pictures)}", end="; ")
-        print(f"again: {run('--site', pictures.parent / 'site', 'sync')}")
+        first = index(pictures.parent, pictures)
+        again = run("--site", pictures.parent / "site", "sync")
+        print(f"Indexing {count:,} pictures: {first}; a sync with no change: {again}")
 
 
 def draw_shape(folder: Path, number: int) -> None:

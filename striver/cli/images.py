@@ -1,10 +1,10 @@
 """`striver images`."""
 
 from base64 import b64decode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 import orjson
@@ -22,6 +22,7 @@ MAX_VOCABULARY = 10_000
 """Of words, and of blobs."""
 MAX_JUDGED_SCORES = 50_000_000
 
+_Name = TypeVar("_Name", str, int)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -90,25 +91,26 @@ def annotate(train_file: Path, test_file: Path, scores_file: Path, as_json: bool
     import numpy as np
 
     from striver.mining.images.annotator import Annotator, word_precisions
-    from striver.mining.images.examples import read_examples
+    from striver.mining.images.examples import read_examples, word_key
     from striver.mining.images.guessing import count_matrix
 
     check_output(scores_file, train_file, test_file)
     train, test = read_examples(train_file), read_examples(test_file)
     if len({it.file is None for it in (*train, *test)}) > 1:
         raise StriverError('Some pictures have "blobs" and some a "file". Give all the same.')
-    words = _columns(train_file, "words", [it.words for it in train])
+    words = _columns(train_file, "words", [it.word_keys for it in train])
+    spellings = {it: words[word_key(it)] for it in sorted({w for it in train for w in it.words})}
     train_bags, test_bags = _bags(train_file, train, test)
-    annotator = Annotator().fit(train_bags, count_matrix([set(it.words) for it in train], words))
+    annotator = Annotator().fit(train_bags, count_matrix([it.word_keys for it in train], words))
     is_judged = any(it.words for it in test) and len(test) * len(words) <= MAX_JUDGED_SCORES
     kept, pictures = [], iter(test)
     with scores_file.open("wb") as file:
         for batch in annotator.scores(test_bags):
             kept += [batch] * is_judged
             for row, picture in zip(batch.round(6).tolist(), pictures, strict=False):
-                line = {"id": picture.id, "scores": dict(zip(words, row, strict=True))}
+                line = {"id": picture.id, "scores": {it: row[at] for it, at in spellings.items()}}
                 file.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
-    truth = count_matrix([set(it.words) for it in test], words)
+    truth = count_matrix([it.word_keys for it in test], words)
     precisions = word_precisions(np.concatenate(kept), truth) if kept else []
     mean = sum(precisions) / len(precisions) if precisions else None
     if as_json:
@@ -119,7 +121,7 @@ def annotate(train_file: Path, test_file: Path, scores_file: Path, as_json: bool
         click.echo(f"One-word MAP over the {len(precisions):,} words in both files: {mean:.3f}")
 
 
-def _columns(file: Path, field: str, lists: Sequence[Sequence[str]]) -> dict[str, int]:
+def _columns(file: Path, field: str, lists: Sequence[Iterable[_Name]]) -> dict[_Name, int]:
     names = sorted({it for each in lists for it in each})
     if not 0 < len(names) <= MAX_VOCABULARY:
         raise StriverError(

@@ -117,6 +117,16 @@ def test_the_command_scores_every_word_and_ignores_the_tests_own(annotate, tmp_p
     assert (tmp_path / "scores.jsonl").read_text() == written
 
 
+def test_spellings_of_one_word_or_number_are_one(annotate, tmp_path):
+    def scores(train):
+        annotate(train, [{"id": "x", "blobs": [3]}])
+        return json.loads((tmp_path / "scores.jsonl").read_text())["scores"]
+
+    clean = scores(TRAIN)
+    untidy = {"id": "b", "blobs": [1.0, "3"], "words": [" Sky."]}
+    assert scores([TRAIN[0], untidy, TRAIN[2]]) == clean | {" Sky.": clean["sky"]}
+
+
 def test_the_command_reads_picture_files(annotate, write, tmp_path):
     for name, colour in (("a", "red"), ("b", "blue"), ("c", "blue")):
         write(f"{name}.png", png(colour, name))

@@ -1,5 +1,6 @@
 """Pictures and their words as `striver images annotate` takes them."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -7,8 +8,10 @@ from typing import Any, NamedTuple
 from striver.core.decoding import read_lines
 from striver.core.errors import StriverError
 from striver.ingest.formats.rows import json_rows
+from striver.text.words import lower
 
 MAX_EXAMPLES = 1_000_000
+_WHOLE = re.compile(r"-?[0-9]{1,20}(\.0)?")
 _FILE_FIELDS = ("file", "path", "image")
 
 
@@ -17,8 +20,17 @@ class PictureExample(NamedTuple):
 
     id: str | int
     words: Sequence[str]
-    blobs: Sequence[str] | None
+    blobs: Sequence[int] | None
     file: Path | None
+
+    @property
+    def word_keys(self) -> set[str]:
+        return set(map(word_key, self.words))
+
+
+def word_key(word: str) -> str:
+    """What its spellings share, such as `Sky`, `sky ` and `sky.`"""
+    return lower(" ".join(word.split()).rstrip("."))
 
 
 def read_examples(path: Path) -> list[PictureExample]:
@@ -40,16 +52,23 @@ def read_examples(path: Path) -> list[PictureExample]:
 
 def _example(row: dict[str, Any], folder: Path) -> PictureExample:
     file = next(filter(None, map(row.get, _FILE_FIELDS)), None)
-    blobs = None if row.get("blobs") is None else _names(row, "blobs")
+    blobs = None if row.get("blobs") is None else _blobs(row["blobs"])
     if (blobs is None) == (file is None) or not isinstance(file or "", str):
         raise StriverError('give either "blobs", a list of numbers, or "file", a picture\'s path.')
     if not isinstance(id_ := row.get("id", file), str | int):
         raise StriverError('there is no "id". Give each picture a text or a whole number.')
-    return PictureExample(id_, _names(row, "words"), blobs, file and folder / file)
+    return PictureExample(id_, _words(row.get("words")), blobs, file and folder / file)
 
 
-def _names(row: dict[str, Any], field: str) -> list[str]:
-    values = [] if row.get(field) is None else row[field]
-    if not isinstance(values, list) or any(type(it) not in (str, int) for it in values):
-        raise StriverError(f'"{field}" is not a list of texts or whole numbers. Write it in [ ].')
-    return list(map(str, values))
+def _words(given: object) -> list[str]:
+    words = [] if given is None else given
+    if not isinstance(words, list) or any(type(it) not in (str, int) for it in words):
+        raise StriverError('"words" is not a list of texts. Write it as ["sky", "sun"].')
+    return list(map(str, words))
+
+
+def _blobs(given: object) -> list[int]:
+    """Some programs write 12 as 12.0, or as "12"."""
+    if not isinstance(given, list) or not all(_WHOLE.fullmatch(str(it)) for it in given):
+        raise StriverError('"blobs" is not a list of whole numbers. Write it as [12, 304].')
+    return [int(str(it).partition(".")[0]) for it in given]
