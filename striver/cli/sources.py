@@ -161,7 +161,8 @@ def total(summaries: Iterable[SyncSummary]) -> SyncSummary:
 def summary_json(summary: SyncSummary) -> dict[str, object]:
     """What `--json` prints of a run."""
     fields = {"published": summary.fields.published, "left_out": summary.fields.left_out}
-    return {key: getattr(summary, key) for key in summary.__slots__} | {"fields": fields}
+    counts = {key: getattr(summary, key) for key in summary.__slots__ if key != "changed_pictures"}
+    return counts | {"fields": fields}
 
 
 def print_fields(report: FieldReport) -> None:
