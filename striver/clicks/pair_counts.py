@@ -1,8 +1,10 @@
 """Counts the independent visitors who opened each document, and each pair of documents.
 
-Visitors are independent as for completions: by name on a site with few networks, else by network,
-less one for each further period, in which the same network has another label. Every count is
-rounded down to a multiple of the least that may be shown, so a smaller group moves no score.
+Visitors count by network, less one for each further period, in which the same network has another
+label. A site with few networks may serve an office, so there the names within any one network count
+instead, if they are more. The two are never added, or names invented in one network would lift
+one person of another into view. Every count is rounded down to a multiple of the least that may be
+shown, so a smaller group moves no score.
 """
 
 from collections.abc import Iterable
@@ -10,6 +12,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from striver.clicks.co_opens import CoOpens
 from striver.core.arrays import Array, by_distinct, hashes, starts_of
@@ -21,6 +25,8 @@ from striver.core.top import best_places
 NEIGHBOURS = 30
 REACH = 30
 """Two documents are a pair if a visitor opened fewer than this many others between them."""
+_NETWORKS, _MOST_NAMES, _NAMES, _LAST_NETWORK, _LAST_PERIOD = range(5)
+"""The columns of a tally."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,8 @@ class Histories:
     networks: Array
     periods: Array
     """0 for a visitor whose name counts in full."""
+    names: Array
+    """1 for a visitor who counts by name within their network, else 0."""
 
     @classmethod
     def of(cls, opens: Iterable[tuple[float, str, str, str]], has_many_networks: bool) -> Self:
@@ -50,41 +58,53 @@ class Histories:
         documents, by_time = places[documents], times.argsort(kind="stable")
         # A visitor who moves about is still one, so their first network stands for them.
         own = networks[by_time[np.unique(visitors[by_time], return_index=True)[1]]]
-        periods = np.array([int(period_of(label) or -1) + 1 for label in labels], np.int64)[own]
-        is_user = np.array(list(map(is_user_pseudonym, names)), bool)
-        by_network = has_many_networks or are_many(labels)
-        periods *= ~is_user & by_network
+        periods = np.array([int(period_of(label) or -1) + 1 for label in labels], np.int64)
+        # A client without cookies has a new name each time, so a name must come back to count.
+        by_name = (np.bincount(visitors) > 1) & (not (has_many_networks or are_many(labels)))
+        if by_name.any():
+            labelled = (periods[own[visitors]] > 0) & (periods[networks] > 0)
+            own = _joined(own[visitors[labelled]], networks[labelled], len(labels))[own]
+        periods = periods[own] * ~np.array(list(map(is_user_pseudonym, names)), bool)
         own = np.where(periods > 0, own, len(labels) + np.arange(len(names)))
         kept = by_time[np.unique((visitors << 32 | documents)[by_time], return_index=True)[1]]
-        if not by_network:
-            # A client without cookies has a new name each time, so a name must come back to count.
-            kept = kept[(is_user | (np.bincount(visitors) > 1))[visitors[kept]]]
         who = visitors[kept]
         kept = kept[np.lexsort((documents[kept], times[kept], who, own[who], periods[who]))]
         who = visitors[kept]
-        return cls(hashed, documents[kept], times[kept], who, own[who], periods[who])
+        return cls(hashed, documents[kept], times[kept], who, own[who], periods[who], by_name[who])
 
     def independent_after(self, time: float) -> int:
         """How many independent visitors have since opened a document that was new to them."""
-        later = self.times > time
-        periods = np.count_nonzero(np.unique(self.periods[later]))
-        return len(np.unique(self.networks[later])) - max(int(periods) - 1, 0)
+        later = np.flatnonzero(self.times > time)
+        firsts = np.sort(later[np.unique(self.visitors[later], return_index=True)[1]])
+        return int(_visitors(np.array([0, len(firsts)]), firsts, self.sources)[0])
+
+    @property
+    def sources(self) -> Array:
+        """A row for each open: its network, its period and its entry in `names`."""
+        return np.column_stack([self.networks, self.periods, self.names]).astype(np.int64)
+
+
+def _joined(some: Array, others: Array, count: int) -> Array:
+    """For each label, the first that shared visitors tie it to, as an office's of two periods."""
+    ties = coo_array((np.ones(len(some)), (some, others)), shape=(count, count))
+    groups = connected_components(ties, directed=False)[1]
+    return np.asarray(np.unique(groups, return_index=True)[1][groups])
 
 
 def count_pairs(histories: Histories, least: int, until: float = np.inf) -> CoOpens:
     """The pairs that `least` independent visitors had opened by then, with their cosines."""
     kept = histories.times <= until
-    documents, visitors, networks, periods = (
+    documents, visitors, sources = (
         np.ascontiguousarray(each[kept], np.int64)
-        for each in (histories.documents, histories.visitors, histories.networks, histories.periods)
+        for each in (histories.documents, histories.visitors, histories.sources)
     )
     opens = documents.argsort(kind="stable")
     starts = starts_of(np.bincount(documents, minlength=len(histories.keys))).astype(np.int64)
-    counts = _visitors(starts, opens, networks, periods) // least * least
+    counts = _visitors(starts, opens, sources) // least * least
     shown = np.flatnonzero(counts)
     others = np.zeros((len(shown), NEIGHBOURS), np.int32)
     cosines = np.zeros(others.shape, np.float32)
-    _pairs(starts, opens, documents, visitors, networks, periods, counts, least, others, cosines)
+    _pairs(starts, opens, documents, visitors, sources, counts, least, others, cosines)
     filled = cosines > 0
     return CoOpens(
         histories.keys[shown],
@@ -96,20 +116,35 @@ def count_pairs(histories: Histories, least: int, until: float = np.inf) -> CoOp
 
 
 @formula
-def _tally(tallies: Table[Int64s], row: int, network: int, period: int) -> None:
-    """A row has the count, the last network plus 1, and the last period. Both come in runs."""
-    if tallies[row, 1] != network + 1:
-        tallies[row, 0] += tallies[row, 2] == 0 or tallies[row, 2] == period
-        tallies[row, 1], tallies[row, 2] = network + 1, period
+def _tally(tallies: Table[Int64s], row: int, sources: Table[Int64s], at: int) -> None:
+    """Count an open. Networks and periods come in runs; the last network is kept plus 1."""
+    network, period = sources[at, 0] + 1, sources[at, 1]
+    if tallies[row, _LAST_NETWORK] != network:
+        last_period = tallies[row, _LAST_PERIOD]
+        tallies[row, _NETWORKS] += last_period == 0 or last_period == period
+        tallies[row, _LAST_NETWORK], tallies[row, _LAST_PERIOD] = network, period
+        tallies[row, _NAMES] = 0
+    tallies[row, _NAMES] += sources[at, 2]
+    tallies[row, _MOST_NAMES] = max(tallies[row, _MOST_NAMES], tallies[row, _NAMES])
+
+
+@formula
+def _take_count(tallies: Table[Int64s], row: int) -> int:
+    """The row's independent visitors. It is then empty."""
+    count = max(tallies[row, _NETWORKS], tallies[row, _MOST_NAMES])
+    for column in range(tallies.shape[1]):
+        tallies[row, column] = 0
+    return int(count)
 
 
 @kernel
-def _visitors(starts: Int64s, opens: Int64s, networks: Int64s, periods: Int64s) -> Int64s:
-    tallies = np.zeros((len(starts) - 1, 3), np.int64)
-    for document in range(len(tallies)):
+def _visitors(starts: Int64s, opens: Int64s, sources: Table[Int64s]) -> Int64s:
+    tallies, counts = np.zeros((1, 5), np.int64), np.empty(len(starts) - 1, np.int64)
+    for document in range(len(counts)):
         for at in opens[starts[document] : starts[document + 1]]:
-            _tally(tallies, document, networks[at], periods[at])
-    return tallies[:, 0].copy()
+            _tally(tallies, 0, sources, at)
+        counts[document] = _take_count(tallies, 0)
+    return counts
 
 
 @kernel
@@ -118,15 +153,14 @@ def _pairs(
     opens: Int64s,
     documents: Int64s,
     visitors: Int64s,
-    networks: Int64s,
-    periods: Int64s,
+    sources: Table[Int64s],
     counts: Int64s,
     least: int,
     others: Out[Table[Int32s]],
     cosines: Out[Table[Float32s]],
 ) -> None:
     """Fills a row for each document that has a count."""
-    tallies, row = np.zeros((len(counts), 3), np.int64), 0
+    tallies, row = np.zeros((len(counts), 5), np.int64), 0
     touched, found = np.empty(len(counts), np.int64), np.empty(len(counts))
     for document in range(len(counts)):
         if not counts[document]:
@@ -136,16 +170,16 @@ def _pairs(
             for near in range(max(at - REACH, 0), min(at + REACH + 1, len(documents))):
                 other = documents[near]
                 if visitors[near] == visitors[at] and near != at and counts[other]:
-                    if not tallies[other, 1]:
+                    if not tallies[other, _LAST_NETWORK]:
                         touched[size] = other
                         size += 1
-                    _tally(tallies, other, networks[at], periods[at])
+                    _tally(tallies, other, sources, at)
         for at in range(size):
             other = touched[at]
-            cosine = tallies[other, 0] // least * least / np.sqrt(counts[document] * counts[other])
+            both = _take_count(tallies, other) // least * least
+            cosine = both / np.sqrt(counts[document] * counts[other])
             # Ties go by the key, and not by the order in which someone opened them.
             found[at] = cosine * (1 - other * 1e-14)
-            tallies[other, 0] = tallies[other, 1] = tallies[other, 2] = 0
         for rank, place in enumerate(best_places(found[:size], NEIGHBOURS, 0.0)):
             others[row, rank], cosines[row, rank] = touched[place], found[place]
         row += 1

@@ -1,7 +1,7 @@
 """The counting kernel, against sets."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import permutations
 
 import numpy as np
@@ -24,10 +24,13 @@ def cosines(opens, least, by_network=True):
     }
 
 
+@pytest.mark.parametrize("by_network", [True, False])
 @pytest.mark.parametrize("seed", range(10))
-def test_cosines_are_those_of_rounded_counts_of_networks(seed):
-    rng, least = random.Random(seed), 2
-    labels = {f"v{n}": f"000{rng.randrange(3)}:{rng.randrange(9)}" * (n > 5) for n in range(60)}
+def test_cosines_are_those_of_rounded_counts_of_networks_or_names(seed, by_network):
+    rng, least, spread = random.Random(seed), 2, 9 if by_network else 2
+    labels = {
+        f"v{n}": f"000{rng.randrange(3)}:{rng.randrange(spread)}" * (n > 5) for n in range(60)
+    }
     opens = [(rng.random(), it, labels[it], f"d{rng.randrange(12)}") for it in [*labels] * 4]
     readers = defaultdict(set)
     for _, visitor, _, key in opens:
@@ -36,7 +39,8 @@ def test_cosines_are_those_of_rounded_counts_of_networks(seed):
     def count(visitors):
         periods = {labels[each][:4] for each in visitors if labels[each]}
         networks = {labels[each] or each for each in visitors}
-        return (len(networks) - max(len(periods) - 1, 0)) // least * least
+        names = Counter(labels[each] or each for each in visitors if not by_network)
+        return max([len(networks) - max(len(periods) - 1, 0), *names.values()]) // least * least
 
     expected = {
         (a, b): both / (count(readers[a]) * count(readers[b])) ** 0.5
@@ -44,14 +48,21 @@ def test_cosines_are_those_of_rounded_counts_of_networks(seed):
         if (both := count(readers[a] & readers[b]))
     }
     assert expected
-    assert cosines(opens, least) == pytest.approx(expected)
+    assert cosines(opens, least, by_network) == pytest.approx(expected)
 
 
 def test_neither_time_nor_travel_multiplies_a_visitor():
     periods = [(n, f"v{n}", f"{n:04}:a", key) for n in range(9) for key in "ab"]
     travels = [(n, "ann", f"0001:{n}", key) for n in range(9) for key in "ab"]
     assert cosines(periods, 2) == cosines(travels, 2) == {}
-    assert cosines(periods, 3, by_network=False) == {("a", "b"): 1, ("b", "a"): 1}
+
+
+def test_an_office_is_one_network_across_periods_once_a_visitor_returns():
+    office = [(n, f"v{n}", f"000{n // 2}:{n // 2}", key) for n in range(4) for key in "ab"]
+    assert cosines(office, 4, by_network=False) == {}
+    office.append((9, "v0", "0001:1", "c"))
+    assert cosines(office, 4, by_network=False) == {("a", "b"): 1, ("b", "a"): 1}
+    assert cosines(office, 4) == {}
 
 
 def test_opens_far_apart_make_no_pair():

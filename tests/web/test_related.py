@@ -133,6 +133,24 @@ def test_names_from_one_network_are_one_visitor_unless_a_relay_vouches(site, cli
     assert learned(site) == [LUNCH]
 
 
+@pytest.mark.parametrize("signed_in", [False, True])
+def test_invented_names_lift_no_one_of_another_network_into_view(site, client, signed_in):
+    token = make_token(site.secrets.token, named_user("ann", []), 4e9)
+    ann = {"headers": {"Authorization": f"Bearer {token}"}} if signed_in else {"network": 1}
+    read(client, "ann", VPN, LUNCH, **ann)
+    crowd(client, 4, name="invented")
+    crowd(client, 5, "documents:leave0", "documents:leave1", name="filler")
+    assert learned(site) == []
+    assert {each.id for each in site.recommended()} == {"leave0", "leave1"}
+
+
+def test_five_networks_count_on_a_small_site_even_with_one_open_each(site, client):
+    for network in range(5):
+        read(client, f"reader{network}", VPN, network=network)
+    site.retrain()
+    assert [each.key for each in site.recommended()] == [VPN]
+
+
 def test_one_more_visitor_changes_no_list(site, client):
     """Not even the one who completes a pair, or would reorder two."""
     crowd(client, 9, VPN, LUNCH, "documents:leave0")
