@@ -62,15 +62,15 @@ def rising(days: int, as_json: bool) -> None:
     if as_json:
         print_json(found)
     elif not found.can_compare:
-        click.echo("Too few networks have searched, lately or before, to compare.")
+        click.echo("Too few visitors have searched, lately or before, to compare.")
     elif not found.searches:
         click.echo("No search is rising beyond chance.")
     else:
         rows = [
-            (it.query, it.networks, f"{it.expected:.1f}", "yes" if it.has_results else "no")
+            (it.query, it.visitors, f"{it.expected:.1f}", "yes" if it.has_results else "no")
             for it in found.searches
         ]
-        print_table(["Query", "Networks", "Expected", "Has results"], rows)
+        print_table(["Query", "Visitors", "Expected", "Has results"], rows)
 
 
 @click.group()

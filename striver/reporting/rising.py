@@ -22,7 +22,7 @@ _LISTED = 100
 @dataclass(frozen=True, slots=True)
 class RisingSearch:
     query: str
-    networks: int
+    visitors: int
     expected: float
     """How many there would be at its earlier share."""
     q_value: float
@@ -69,4 +69,4 @@ def significant_rises(whole: Spread, queries: list[QuerySpread]) -> list[RisingS
         )
         for at in np.flatnonzero(is_large & (q_values <= FALSE_DISCOVERY_RATE))
     ]
-    return sorted(rising, key=lambda it: (it.q_value, -it.networks, it.query))
+    return sorted(rising, key=lambda it: (it.q_value, -it.visitors, it.query))

@@ -7,10 +7,12 @@ import sqlalchemy as sql
 from striver.core.records import Origin
 from striver.core.times import DAY
 from striver.store.database import Database
-from striver.store.networks import NETWORK_OR_VISITOR, least_networks
+from striver.store.networks import NETWORK_OR_VISITOR, has_many_networks, least_networks
 from striver.store.schema import impressions
 
 _COLUMN = impressions.c
+# A client without cookies has a new name each time, and so counts by its network.
+_NAME = sql.case((_COLUMN.recognised, _COLUMN.visitor), else_=NETWORK_OR_VISITOR)
 
 
 class Spread(NamedTuple):
@@ -31,17 +33,22 @@ def query_spread(
 
     A network counts once a day. For a query's recent searches it counts only once at all, so that
     none can raise a query by more than one. Queries that count under `least` are left out.
+    On a site with few networks, each name that was sent back stands for one, as for completions.
     """
     wanted = (_COLUMN.origin == origin) & _COLUMN.flag.is_(None) & (_COLUMN.time >= start)
+    with database.reading(slow=True) as connection:
+        by_network = has_many_networks(connection, origin)
+    who = NETWORK_OR_VISITOR if by_network else _NAME
+    spread = least_networks() if by_network else sql.func.count(_NAME.distinct())
     day = sql.cast(sql.cast(_COLUMN.time, sql.BigInteger) // DAY, sql.Text)
     is_recent = _COLUMN.time >= split
     recent_days, earlier_days = (
-        sql.func.count(sql.case((side, NETWORK_OR_VISITOR + " " + day)).distinct())
+        sql.func.count(sql.case((side, who + " " + day)).distinct())
         for side in (is_recent, ~is_recent)
     )
     key, text = _COLUMN.query_key, sql.func.min(sql.func.lower(_COLUMN.query))
     found = sql.func.max(_COLUMN.total)
-    recent = sql.select(key, text, least_networks(), found).where(wanted, is_recent).group_by(key)
+    recent = sql.select(key, text, spread, found).where(wanted, is_recent).group_by(key)
     earlier = sql.select(key, earlier_days).where(wanted, ~is_recent).group_by(key)
     with database.reading(slow=True) as connection:
         whole = connection.execute(sql.select(recent_days, earlier_days).where(wanted)).one()

@@ -31,13 +31,29 @@ def test_steady_traffic_raises_hardly_any_alarm():
     assert sum(bool(alarms()) for _ in range(200)) <= 200 * FALSE_DISCOVERY_RATE
 
 
-@pytest.mark.parametrize("settings", ["sqlite", "postgres"], indirect=True)
-def test_many_networks_raise_a_search_and_one_does_not(site, client, striver):
-    def search(text, days, visitor, network):
+@pytest.fixture
+def search(site):
+    def log(text, days, visitor, network, **more):
         at = time.time() - days * DAY
         label = network_label(at, str(network))
-        site.searcher.search(SearchRequest(text, f"v{visitor}", time=at, network=label))
+        site.searcher.search(SearchRequest(text, f"v{visitor}", time=at, network=label, **more))
 
+    return log
+
+
+@pytest.mark.parametrize("settings", ["sqlite", "postgres"], indirect=True)
+def test_an_office_raises_a_search_and_a_client_without_cookies_does_not(search, striver):
+    for number in range(30):
+        search("vpn", 10, number, "office")
+    for number in range(10):
+        search("outage", 1, number, "office")
+        search("casino", 1, 100 + number, "office", first=True)
+    (found,) = json.loads(striver("rising", "--json").stdout)["searches"]
+    assert (found["query"], found["visitors"]) == ("outage", 10)
+
+
+@pytest.mark.parametrize("settings", ["sqlite", "postgres"], indirect=True)
+def test_many_networks_raise_a_search_and_one_does_not(site, client, striver, search):
     assert "Too few" in striver("rising").stdout
     for number in range(30):
         search("vpn", 10 + number % 5, number, number)
@@ -46,7 +62,7 @@ def test_many_networks_raise_a_search_and_one_does_not(site, client, striver):
         search("Outage" if number % 2 else "outages", 1, number, number)
         search("casino", number / 2, 100 + number, 99)
     (found,) = json.loads(striver("rising", "--json").stdout)["searches"]
-    assert (found["query"], found["networks"], found["has_results"]) == ("outage", 10, False)
+    assert (found["query"], found["visitors"], found["has_results"]) == ("outage", 10, False)
     assert "outage" in striver("rising").stdout
     operator = {"Authorization": f"Bearer {site.secrets.operator}"}
     assert "outage" in client.get("/operator/rising", headers=operator).text
