@@ -198,7 +198,7 @@ language = "{language}"
 # Search by meaning too: true, or a model's name or folder. See docs/features.md.
 {model}
 
-# A page of what is new, and feeds that visitors can follow. See docs/news.md.
+# The page "What's new", and feeds that follow a search or a topic. See docs/news.md.
 # news = true
 
 # The scorers over your own collections. Each gives its top 100.

@@ -9,6 +9,7 @@ from striver.cli.sites import group_option, open_site, user_option
 from striver.core.errors import StriverError
 from striver.core.principals import principals_of
 from striver.core.times import moment
+from striver.serving.news import NEWS_IS_OFF
 
 
 @click.group()
@@ -82,9 +83,13 @@ def feed() -> None:
 @json_option
 def list_feeds(as_json: bool) -> None:
     """Show what each follows, and when a reader last fetched it."""
-    feeds = open_site().store.subscriptions.all()
+    site = open_site()
+    feeds = site.store.subscriptions.all()
     if as_json:
         print_json({"feeds": feeds})
+        return
+    if not feeds:
+        click.echo("Nobody follows anything yet." if site.settings.news else NEWS_IS_OFF)
         return
     rows = [
         (

@@ -16,6 +16,7 @@ from striver.mining.streams.tracking import Profile, Profiles
 from striver.serving.news import News
 from striver.serving.news_views import NewsItem, NewsView, starts_of_documents, title_of
 from striver.serving.pipeline import Searcher
+from striver.serving.related import key_in
 from striver.serving.request import MAX_LIKED, SearchRequest
 from striver.serving.stages import Matched
 from striver.store.subscriptions import Interest, Subscription, Subscriptions
@@ -44,19 +45,24 @@ class Feeds:
     subscriptions: Subscriptions
     principals: tuple[str, ...]
 
-    def check(self, interest: Interest) -> None:
-        """Raise unless this can be followed."""
+    def interest(self, query: str, filters: tuple[str, ...], names: tuple[str, ...]) -> Interest:
+        """Raises unless it can be followed. `names` are documents' keys, addresses or ids."""
+        interest = Interest(query, filters, names)
         if interest == Interest():
             raise StriverError("There is nothing to follow. Give a search, or mark a few results.")
         if len(interest.search) > MAX_CHARACTERS:
             raise StriverError(
                 f"Shorten the search and its filters to {MAX_CHARACTERS} characters."
             )
-        if len(interest.keys) > MAX_LIKED:
+        if len(names) > MAX_LIKED:
             raise StriverError(f"Mark at most {MAX_LIKED} results.")
-        if len(self._reader().find(interest.keys)) < len(interest.keys):
-            raise NoSuchDocument("Only documents that this site holds can be followed.")
+        reader = self._reader()
+        try:
+            keys = tuple(dict.fromkeys(key_in(reader, name) for name in names))
+        except NoSuchDocument:
+            raise NoSuchDocument("Only documents that this site holds can be followed.") from None
         self._search(interest)
+        return Interest(query, filters, keys)
 
     def name(self, interest: Interest) -> str:
         """It is made anew each time, since a document that named it may since have been hidden."""

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from striver.serving.news_recording import NewsRecorder
     from striver.serving.news_views import NewsView, NewsViews
 
+NEWS_IS_OFF = (
+    "This site keeps no news. Put `news = true` at the top of striver.toml, and restart the "
+    "server. Documents that come or change from then on are news."
+)
 _MOST_BEFORE_PUSH = 10_000
 """A request cannot wait while more documents are hashed."""
 
@@ -57,7 +61,7 @@ class News:
 
     def view(self, mask: Mask) -> "NewsView":
         if not self._is_on:
-            raise StriverError("This site keeps no news. Set `news = true` in striver.toml.")
+            raise StriverError(NEWS_IS_OFF)
         return self._views.over(mask.reader)
 
     @cached_property

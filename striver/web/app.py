@@ -24,6 +24,7 @@ from striver.site import Site
 from striver.web import (
     answers,
     api,
+    atom,
     clicks,
     curating,
     discovery,
@@ -64,6 +65,7 @@ _VIEWS = (
     related,
     news,
     feeds,
+    atom,
     discovery,
     health,
     images,

@@ -149,7 +149,9 @@ def test_unused_it_stores_and_loads_nothing(handbook_site, striver):
     assert "mining.streams" not in loaded
     assert handbook_site.store.arrivals.progress() is None
     client = create_app(handbook_site).test_client()
-    assert {client.get(it).status_code for it in ("/news", "/news.atom", "/feeds")} == {404}
+    for page in map(client.get, ("/news", "/news.atom", "/feeds")):
+        assert (page.status_code, "at the top of striver.toml" in page.text) == (404, True)
+    assert "news = true" in striver("--site", handbook_site.folder, "feed", "list").stdout
     assert "Follow" not in client.get("/search?q=vpn").text
     assert "news = true" in striver("news", "list", succeeds=False).output
 

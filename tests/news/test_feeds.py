@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from striver import Site
+from striver.core.networks import MANY
 from striver.core.times import DAY
 from striver.core.tokens import make_token, named_user
 from striver.store.networks import unlink_networks
@@ -245,3 +246,22 @@ def test_what_cannot_be_followed_is_refused_with_the_cause(site, client, monkeyp
     follow(client, q="one")
     assert client.application.test_client().post("/feeds", data={"q": "b"}).status_code == 429
     assert len(site.store.subscriptions.all()) == 1
+
+
+def test_a_document_is_followed_by_its_key_address_or_id(site, client):
+    push(site, "flood", url="https://example.org/flood.html")
+    names = "//example.org/flood.html", "https://example.org/flood.html", "flood"
+    assert len({follow(client, key=each) for each in (*names, list(names))}) == 1
+
+
+def test_invented_owners_of_feeds_count_as_their_one_network(site, client, read):
+    push(site, "flood", "flood2", "strike")
+    for number in range(MANY):
+        address = {"REMOTE_ADDR": f"10.0.{number}.1"}
+        client.get(f"/api/related?key=strike&visitor=v{number}", environ_base=address)
+    for _ in range(5):
+        owner = client.application.test_client()
+        for entry in read(follow(owner, q="river")).entries:
+            assert owner.get(entry.link).status_code == 302
+    site.retrain()
+    assert [each.id for each in site.recommended()] == ["strike"]

@@ -145,7 +145,7 @@ COMPARED = {
     "login.log_in": (1, once),
     "news.page": (3, lambda rng, keys: rng.choice([{}, {}, {"topic": rng.choice(keys)}])),
     "atom.everything": (1, once),
-    "news.own_feeds": (1, once),
+    "feeds.own_feeds": (1, once),
 }
 FOLLOWED = {
     "api.vote",
@@ -154,7 +154,7 @@ FOLLOWED = {
     "interactions.follow",
     "api.click",
     "api.impression",
-    *("news.follow", "news.feed", "atom.followed", "news.reset", "news.end"),
+    *("feeds.follow", "feeds.feed", "atom.followed", "feeds.reset", "feeds.end"),
 }
 """These take what an earlier answer gave."""
 WITHOUT_DOCUMENTS = {"static", "login.log_out", "health.ready"}
@@ -249,7 +249,7 @@ def compare(tmp_path, monkeypatch):
     monkeypatch.setattr(rankers, "rank", rank_by_key)
     monkeypatch.setattr("striver.serving.answers.CONFIDENT", 0)
     monkeypatch.setattr("striver.web.answers._ticket", lambda *_: "")
-    for module in ("serving.news_recording", "web.news"):
+    for module in ("serving.news_recording", "web.feeds"):
         monkeypatch.setattr(f"striver.{module}.time", SimpleNamespace(time=lambda: NOW))
     monkeypatch.setattr(IndexReader, "mean", lambda *_: 20.0)
     monkeypatch.setattr("striver.serving.pipeline.stable_number", lambda *_: 1)

@@ -31,6 +31,7 @@ PAGES = (
     "images.",
     "extracting.",
     "news.",
+    "feeds.",
     "atom.",
     "interests.",
     "interactions.",
