@@ -84,7 +84,8 @@ def follow() -> Response:
     if not same(request.args.get("s", ""), current_site().secrets.sign("interaction", *values)):
         abort(400, DAMAGED_LINK)
     kind, key, target, query, detail, visitor, network = values
-    by = SearchRequest("", visitor, network=network) if visitor else None
+    # Without a network a name would count in full, however many one client invents.
+    by = SearchRequest("", visitor, network=network or asker().network) if visitor else None
     record(kind, key, query=query, detail=orjson.loads(detail or "{}"), by=by)
     location = target or document_url(key)
     return Response(status=302, headers={"Location": location, "Cache-Control": "no-store"})
