@@ -90,3 +90,8 @@ def write(tmp_path):
         return path
 
     return write
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Gzip and zip write the time into their bytes, and workers must agree on the tests' names."""
+    return argname if isinstance(val, bytes) else None
