@@ -72,7 +72,8 @@ class Site:
         self.rankers = Rankers(settings, self.store)
         self._blocks = BlockFile(folder, self.store)
         self.searcher = Searcher(settings, self.index, self.store, self.rankers, self._blocks)
-        self.overrides = Overrides(self.store, self.index, self.searcher, self._blocks)
+        parts = self.store, self.index, self.searcher, self._blocks
+        self.overrides = Overrides(*parts, on_block=self._revise_guesses)
         self.fixes = Fixes(settings, self.store, self.searcher, self.overrides)
         self.recommendations = Recommendations(self.store, self.searcher.breaker, settings.related)
         self.news = News(settings.news, self.store, self.index)
@@ -244,7 +245,13 @@ class Site:
         from striver.serving.writes import Writes
 
         parts = self.settings, self.index, self.overrides, self.news
-        return Writes(*parts, collection, engine, on_written=self.extraction.after_write)
+        return Writes(
+            *parts,
+            collection,
+            engine,
+            on_written=self.extraction.after_write,
+            on_withdrawn=self._revise_guesses,
+        )
 
     def ranker(self, name: str, origin: Origin = "real") -> Ranker:
         """The ranker that this name stands for now; `origin` says whose `live` is meant."""
@@ -276,6 +283,12 @@ class Site:
 
             members["the pictures"] = lambda: PictureUpkeep(self.pictures)
         return refresh_all(members, thorough)
+
+    def _revise_guesses(self) -> None:
+        if self.has_pictures():
+            from striver.serving.images_upkeep import PictureUpkeep
+
+            PictureUpkeep(self.pictures).revise_guesses()
 
     def after_indexing(self) -> list[str]:
         """Bring what is derived from the documents up to date; returns sentences about it."""

@@ -2,13 +2,16 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 
 from striver.core.arrays import Array
+from striver.core.errors import IndexBusy, StriverError
 from striver.core.keys import stable_number
 from striver.indexing.reader import IndexReader
 from striver.ingest.pictures.picture_index import (
@@ -28,6 +31,13 @@ _GUESSED_FROM = "picture guesses input"
 _BATCH = 1000
 
 
+class _PicturePlace(NamedTuple):
+    name: str
+    digest: str
+    details: PictureDetails
+    guesses: dict[str, float]
+
+
 class PictureUpkeep:
     """A member of the site's derived things."""
 
@@ -41,6 +51,19 @@ class PictureUpkeep:
             failed = self._index.places.purge() | self._index.thumbnails.purge()
             notes += (f"Pictures may remain in {name}: {why}" for name, why in failed.items())
         return " ".join(filter(None, notes)) or None
+
+    def revise_guesses(self) -> None:
+        """After a block or a deletion, whose captions must not live on as guessed words.
+
+        The change is stored by now, so this neither fails nor waits for an indexer. What it cannot
+        do is left to the next `refresh`.
+        """
+
+        def give_up() -> None:
+            raise IndexBusy
+
+        with suppress(StriverError, OSError):
+            self._guess_words(give_up)
 
     def _count_votes(self, thorough: bool) -> str | None:
         with self._store.read() as state:
@@ -67,33 +90,35 @@ class PictureUpkeep:
             state.curation.set_artefact(VOTES, data)
         return f"Queries whose pictures clicks now order: {len(votes):,}." if votes else None
 
-    def _guess_words(self) -> str | None:
+    def _guess_words(self, on_wait: Callable[[], None] = lambda: None) -> str | None:
         """Everyone sees guessed words, so only the pictures that everyone may see teach them."""
         whole, public = self._index.places.reader(), self._pictures.searcher.visible().reader
         is_on = self._pictures.settings.images.guess_words
         if self._is_current(whole, public, is_on):
             return None
-        described = ((digest, it) for _, digest, it in _described(public) if it.own_words)
+        described = ((it.digest, it.details) for it in _places(public) if it.details.own_words)
         examples = dict(heapq.nsmallest(MOST_EXAMPLES * is_on, described, key=lambda it: it[0]))
-        wordless = {
-            name: digest
-            for name, digest, it in _described(whole)
-            if not (it.own_words or it.has_text)
-        }
-        guesses, note = self._guesses(examples, sorted(set(wordless.values())))
+        wordless = [
+            (it.name, it.digest, it.guesses)
+            for it in _places(whole)
+            if not (it.details.own_words or it.details.has_text)
+        ]
+        guesses, note = self._guesses(examples, sorted({digest for _, digest, _ in wordless}))
         changed = defaultdict[str, dict[str, dict[str, float]]](dict)
-        for name, digest in wordless.items():
-            collection, _, id_ = name.partition(":")
-            changed[collection][id_] = guesses.get(digest, {})
+        for name, digest, earlier in wordless:
+            if (words := guesses.get(digest, {})) != earlier:
+                collection, _, id_ = name.partition(":")
+                changed[collection][id_] = words
         for collection, by_id in changed.items():
-            with self._index.writer(collection) as writer:
+            with self._index.writer(collection, on_wait) as writer:
                 stamps = writer.stamps(PLACES)
                 for id_, words in by_id.items():
-                    if (document := writer.document(id_)) and guesses_of(document) != words:
+                    if document := writer.document(id_):
                         writer.add(with_guesses(document, words), PLACES, stamps[id_])
-        with self._store.amend() as state:
-            public = self._pictures.searcher.visible().reader
-            state.curation.set_artefact(_GUESSED_FROM, _input_of(public, is_on))
+        now = self._pictures.searcher.visible().reader
+        if _names(now) == _names(public):  # Else some were hidden or added meanwhile.
+            with self._store.amend() as state:
+                state.curation.set_artefact(_GUESSED_FROM, _input_of(now, is_on))
         return note
 
     def _is_current(self, whole: IndexReader, public: IndexReader, is_on: bool) -> bool:
@@ -136,9 +161,13 @@ def _input_of(public: IndexReader, is_on: bool) -> bytes:
     return b"%d" % stable_number(public.version, np.packbits(public.live).tobytes(), is_on)
 
 
-def _described(reader: IndexReader) -> Iterator[tuple[str, str, PictureDetails]]:
-    """Each picture's name, its digest and its details."""
+def _names(reader: IndexReader) -> set[str]:
+    return set(reader.names(reader.live.nonzero()[0]))
+
+
+def _places(reader: IndexReader) -> Iterator[_PicturePlace]:
     live = reader.live.nonzero()[0]
     for docs in (live[start : start + _BATCH] for start in range(0, len(live), _BATCH)):
         for name, document in zip(reader.names(docs), reader.stored(docs), strict=True):
-            yield name, (document.url or "").removeprefix("/"), PictureDetails.of(document)
+            digest = (document.url or "").removeprefix("/")
+            yield _PicturePlace(name, digest, PictureDetails.of(document), guesses_of(document))

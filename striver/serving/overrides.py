@@ -1,5 +1,6 @@
 """Setting and lifting the operator's pins and blocks."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 
@@ -42,9 +43,20 @@ def said_of(rule: Override, edit: RuleEdit) -> str:
 
 
 class Overrides:
-    """A rule holds for every spelling of its query, and follows its document to a new URL."""
+    """A rule holds for every spelling of its query, and follows its document to a new URL.
 
-    def __init__(self, store: Store, index: LocalIndex, searcher: Searcher, block_file: BlockFile):
+    `on_block` is called when a block for every query has been set or lifted.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        index: LocalIndex,
+        searcher: Searcher,
+        block_file: BlockFile,
+        on_block: Callable[[], None],
+    ):
+        self._on_block = on_block
         self._store = store
         self._index = index
         self._searcher = searcher
@@ -186,6 +198,8 @@ class Overrides:
                 if fix.kind == "pin" and (fix.term, fix.target) not in pins:
                     state.curation.remove_fix(fix)
         self._block_file.update(self.all())
+        if not named.query:
+            self._on_block()
         return bool(old)
 
     def _for_query(self, rules: list[Override], query: str) -> list[Override]:

@@ -48,6 +48,8 @@ class Writes:
     on_wait: Callable[[str], object] = lambda _: None
     on_written: Callable[[str, Sequence[str]], list[str]] = lambda _collection, _ids: []
     """Is told which ids of a collection were put or deleted, and returns notes."""
+    on_withdrawn: Callable[[], None] = lambda: None
+    """Is called when documents of any source may have left a collection."""
 
     def put(self, records: Iterable[object], replace: bool = False) -> PushResult:
         """Add a document for each JSON record, in place of any pushed one with its id."""
@@ -65,6 +67,8 @@ class Writes:
         if kind == "collection":
             ids = [document.id for document in documents]
             notes += filter(None, [*self.on_written(name, ids), self.news.note_push(name, ids)])
+            if replace:
+                self.on_withdrawn()
         return PushResult(summary.indexed, dict(report.published), report.left_out, notes)
 
     def delete(self, ids: Sequence[str]) -> int:
@@ -76,6 +80,7 @@ class Writes:
             count = pushing.delete(sink, ids, f"{kind} {name}")
         if kind == "collection":
             self.on_written(name, ids)
+            self.on_withdrawn()
         return count
 
     def _named(self) -> tuple[str, str] | None:

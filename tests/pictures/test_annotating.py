@@ -15,7 +15,7 @@ from striver.mining.images.annotator import Annotator, word_precisions
 from striver.mining.images.guessing import WordGuesser
 from striver.mining.images.votes import PictureClick, by_votes, count_votes
 from striver.web.app import create_app
-from tests.pictures.drawn import png
+from tests.pictures.drawn import page, png
 
 TRAIN = [
     {"id": "a", "blobs": [1, 2], "words": ["sky", "sun"]},
@@ -78,6 +78,23 @@ def test_a_site_marks_its_guesses_and_learns_only_from_public_pictures(site, pub
     assert len(site.pictures.search("cherry")) == 10
 
 
+@pytest.mark.parametrize("way", ["block", "delete"])
+def test_the_captions_of_a_hidden_page_are_guessed_for_no_other_picture(site, publish, way):
+    files = {"photos/1.png": png("red", 50)}
+    for word, colour in (("zephyr", "red"), ("plum", "blue"), ("coal", "black")):
+        files |= {f"{colour}{it}.png": png(colour, it) for it in range(10)}
+        tags = (f'<p><img src="{colour}{it}.png" alt="{word}"></p>' for it in range(10))
+        files[f"{word}.html"] = page("Album", "".join(tags))
+    publish(files)
+    assert "zephyr" in site.pictures.search("zephyr")[-1].guessed
+    if way == "block":
+        site.overrides.set("", "docs/zephyr.html", None)
+    else:
+        site.delete_documents("docs/zephyr.html")
+    assert not site.pictures.search("zephyr") and not site.pictures.search("zephir").suggestion
+    assert [it.guessed for it in site.pictures.search() if it.name == "photos/1.png"] == [()]
+
+
 def test_a_click_far_down_counts_for_more_and_one_network_for_one():
     def clicks(picture, rank, networks):
         return [
@@ -123,7 +140,7 @@ def test_spellings_of_one_word_or_number_are_one(annotate, tmp_path):
         return json.loads((tmp_path / "scores.jsonl").read_text())["scores"]
 
     clean = scores(TRAIN)
-    untidy = {"id": "b", "blobs": [1.0, "3"], "words": [" Sky."]}
+    untidy = {"_id": "b", "blobs": [1.0, "3"], "words": [" Sky.", ""], "image": "b.jpg"}
     assert scores([TRAIN[0], untidy, TRAIN[2]]) == clean | {" Sky.": clean["sky"]}
 
 
@@ -141,6 +158,8 @@ def test_the_command_reads_picture_files(annotate, write, tmp_path):
     [
         (TRAIN[0], "line 4: the id 'a' is used twice"),
         ({"id": "d", "words": ["sky"]}, 'line 4: give either "blobs"'),
+        ({"id": "d", "file": "a\0.png"}, 'line 4: give either "blobs"'),
+        ({"id": True, "blobs": [1]}, 'line 4: there is no "id"'),
         ({"blobs": [1]}, 'line 4: there is no "id"'),
         ({"id": "d", "blobs": [1], "words": "sky sun"}, 'line 4: "words" is not a list'),
         ({"id": "d", "blobs": [0.5]}, 'line 4: "blobs" is not a list'),

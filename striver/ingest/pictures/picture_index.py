@@ -5,7 +5,7 @@ a search shows it once. The other has the thumbnails. Both mirror the site's col
 """
 
 from base64 import b64decode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -154,9 +154,11 @@ class PictureIndex:
         return any(it.address in keys or f"/{it.digest}" in keys for it in stamps)
 
     @contextmanager
-    def writer(self, collection: str) -> Iterator["IndexWriter"]:
+    def writer(
+        self, collection: str, on_wait: Callable[[], object] = lambda: None
+    ) -> Iterator["IndexWriter"]:
         """Its lock guards the thumbnails too. Those that no picture needs are then removed."""
-        with self.places.writer(collection) as writer:
+        with self.places.writer(collection, on_wait) as writer:
             yield writer
             needed = {PictureStamp.parse(it).digest for it in writer.stamps(PLACES).values()}
             with self.thumbnails.writer(collection) as thumbnails:

@@ -51,12 +51,15 @@ def read_examples(path: Path) -> list[PictureExample]:
 
 
 def _example(row: dict[str, Any], folder: Path) -> PictureExample:
-    file = next(filter(None, map(row.get, _FILE_FIELDS)), None)
     blobs = None if row.get("blobs") is None else _blobs(row["blobs"])
-    if (blobs is None) == (file is None) or not isinstance(file or "", str):
+    # Beside blobs, a field such as "image" only says where they came from.
+    file = next(filter(None, map(row.get, _FILE_FIELDS if blobs is None else ["file"])), None)
+    is_path = isinstance(file, str) and "\0" not in file
+    if not (is_path if blobs is None else file is None):
         raise StriverError('give either "blobs", a list of numbers, or "file", a picture\'s path.')
-    if not isinstance(id_ := row.get("id", file), str | int):
-        raise StriverError('there is no "id". Give each picture a text or a whole number.')
+    id_: Any = row.get("id", row.get("_id", file))
+    if type(id_) not in (str, int):
+        raise StriverError('there is no "id" that is a text or a whole number of up to 18 digits.')
     return PictureExample(id_, _words(row.get("words")), blobs, file and folder / file)
 
 
@@ -64,7 +67,7 @@ def _words(given: object) -> list[str]:
     words = [] if given is None else given
     if not isinstance(words, list) or any(type(it) not in (str, int) for it in words):
         raise StriverError('"words" is not a list of texts. Write it as ["sky", "sun"].')
-    return list(map(str, words))
+    return [it for it in map(str, words) if it.strip()]
 
 
 def _blobs(given: object) -> list[int]:
