@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _SOME_SKIPPED = 3
 _SHOWN_MESSAGES = 20
 _RECORD_PATIENCE = 3.0
+_NOT_PRINTED = ("changed_pictures", "met_pictures")
 
 
 @click.command()
@@ -161,7 +162,7 @@ def total(summaries: Iterable[SyncSummary]) -> SyncSummary:
 def summary_json(summary: SyncSummary) -> dict[str, object]:
     """What `--json` prints of a run."""
     fields = {"published": summary.fields.published, "left_out": summary.fields.left_out}
-    counts = {key: getattr(summary, key) for key in summary.__slots__ if key != "changed_pictures"}
+    counts = {key: getattr(summary, key) for key in summary.__slots__ if key not in _NOT_PRINTED}
     return counts | {"fields": fields}
 
 

@@ -15,6 +15,7 @@ from striver.ingest.formats.file_types import BY_SUFFIX, USUAL_GROUPS
 from striver.ingest.formats.tables import RECORD_SUFFIXES, suffix_of
 from striver.ingest.options import SourceSettings, is_url
 from striver.ingest.parsers import Parsers
+from striver.ingest.pictures.naming import is_picture_file
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.file_ids import readable
 from striver.ingest.sources.folder import FileSource, documents_within
@@ -240,6 +241,10 @@ def check_run(run: SourceRun) -> None:
     if suffix_of(location) in _OTHER_OFFICE_FILES and Path(location).is_file():
         formats = ", ".join([*BY_SUFFIX, *sorted(RECORD_SUFFIXES)])
         raise StriverError(f"{location}: Striver cannot read this format. It reads {formats}.")
+    if is_picture_file(location) and Path(location).is_file():
+        raise StriverError(
+            f"{location} is a picture. Index the folder that holds it, with --pictures."
+        )
     kind = BY_SUFFIX.get(suffix_of(location))
     if source.fields and kind and kind.group and Path(location).is_file():
         raise StriverError(

@@ -48,6 +48,8 @@ class SyncSummary:
     """How many files of each ending are of no format that their source reads."""
     fields: FieldReport = field(default_factory=FieldReport)
     changed_pictures: int = 0
+    met_pictures: bool = False
+    """Whether it came across any, even if no source asks for them."""
 
 
 class SourceRules(NamedTuple):

@@ -177,7 +177,7 @@ def test_tables_in_a_folder_keep_their_ids_apart(collection, write):
 
 def test_a_folder_with_nothing_to_read_is_named(collection, write):
     with pytest.raises(StriverError, match="docs: nothing to index"):
-        collection.index(write("docs/photo.png", "x").parent)
+        collection.index(write("docs/film.mp4", "x").parent)
 
 
 def test_lone_files_stay_apart_under_one_base_url(collection, write):

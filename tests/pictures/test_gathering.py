@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from base64 import b64encode, encodebytes
 
 import pytest
 
@@ -80,6 +81,96 @@ def test_nothing_is_published_or_read_until_a_source_asks(site, striver, write, 
     assert not site.has_pictures() and found() == [] and thumbnail_count(site) == 0
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("kite.png", png()),
+        ("a.md", "# Kites\n\n![A kite](elsewhere.png)"),
+        ("lamps.pdf", (FILES / "lamps.pdf").read_bytes()),
+        ("lamps.docx", (FILES / "lamps.docx").read_bytes()),
+    ],
+    ids=["loose", "markdown", "pdf", "docx"],
+)
+def test_a_run_says_how_to_get_the_pictures_that_it_met(site, striver, write, name, content):
+    folder = write("docs/plain.txt", "No picture here.").parent
+    assert "--pictures" not in striver("index", folder).stderr
+    write(f"docs/{name}", content)
+    assert "again with --pictures" in striver("index", folder).stderr
+    assert not site.has_pictures()
+    for options in (["--no-pictures"], ["--pictures"], []):
+        assert "--pictures" not in striver("index", folder, *options).stderr
+
+
+def test_a_crawl_says_how_to_get_its_pictures(site, striver, web):
+    web.pages["/"] = ROUTER
+    assert "again with --pictures" in striver("index", web.url).stderr
+
+
+def test_a_folder_of_nothing_but_pictures_needs_no_option(site, striver, write, found):
+    write("album/Thumbs.db", "x")
+    write("album/why not?.png", png("blue"))
+    file = write("album/100%41 kite.png", png())
+    assert "Index the folder that holds it" in striver("index", file, succeeds=False).output
+    result = striver("index", file.parent)
+    assert "--pictures was taken as given" in result.stderr and "not read: 1 .db." in result.stderr
+    assert found("kite") == ["100%41 kite.png"] and found("why") == ["why not?.png"]
+    striver("check")
+    striver("index", file.parent, "--no-pictures")
+    striver("sync")
+    assert "again with --pictures" in striver("index", file.parent).stderr
+    assert found() == []
+
+
+def test_a_manuals_folder_of_pictures_is_not_published_unasked(site, striver, write):
+    parts = write("docs/a.md", "# Start\n\nText."), write("docs/img/plan.png", png()).parent
+    striver("index", *parts)
+    striver("source", "remove", "img")
+    striver("index", parts[0].parent)
+    striver("index", parts[1], "--source", "inner")
+    assert not site.has_pictures()
+
+
+def test_a_share_that_is_not_mounted_loses_no_picture(publish, striver, found, tmp_path):
+    publish(DOCS | {"old.html": page("Old", '<img src="old.png">'), "old.png": png("lime")})
+    (tmp_path / "docs/old.html").unlink()
+    assert "no indexed content shows them (1, such as" in striver("sync").stderr
+    (tmp_path / "docs").rename(tmp_path / "away")
+    (tmp_path / "docs").mkdir()
+    striver("sync", succeeds=False)
+    assert sorted(found()) == ["1.png", "pin_hole.png"]
+    (tmp_path / "away").replace(tmp_path / "docs")
+    striver("sync")
+    assert sorted(found()) == ["1.png", "pin_hole.png"]
+
+
+def test_a_backslash_in_an_address_is_a_slash(publish, found):
+    publish(DOCS | {"router.html": ROUTER.replace("img/", "img\\")})
+    assert found("sockets") == ["1.png"]
+
+
+def test_a_notebooks_plots_are_found_by_their_cells(site, publish):
+    def plotted(source, stored):
+        outputs = [{"data": {"image/png": stored, "text/plain": "<Figure size 6x4>"}}]
+        return {"cell_type": "code", "source": source, "outputs": outputs}
+
+    red, blue = (encodebytes(png(it)).decode() for it in ("red", "blue"))
+    cells = [
+        plotted("plot(rainfall)", red),
+        {"cell_type": "markdown", "source": "## Sun"},
+        plotted("plot(hours)", blue.splitlines(keepends=True)),
+        plotted("plot(salaries)", b64encode(png("lime")).decode())
+        | {"metadata": {"tags": ["remove-output"]}},
+    ]
+    publish({"weather.ipynb": json.dumps({"cells": cells})})
+    assert len(site.pictures.search()) == 2
+    for query, colour in (("rainfall", (1, 0, 0)), ("hours", (0, 0, 1))):
+        (picture,) = site.pictures.search(query)
+        assert colour_at_middle(site.pictures.thumbnail(picture.key)) == colour
+    (before,) = (it for _, it in site.index.reader().documents())
+    publish({}, "--no-pictures")
+    assert [it.text for _, it in site.index.reader().documents()] == [before.text]
+
+
 def test_pictures_stay_out_with_their_pages(site, publish, found, write, tmp_path):
     files = {
         "start.md": "# Start\n\nText. ![Outside](../outside.png) ![Linked](linked.png)",
@@ -148,6 +239,8 @@ def test_pictures_go_with_their_document(site, publish, striver, found, tmp_path
         places, thumbnails = new.pictures.index.places, new.pictures.index.thumbnails
         assert places.reader().size == 0 and thumbnails.reader().live.all()
         assert thumbnail_count(new) == 0
+        kept = str(list(thumbnails.reader().documents()))
+        assert "pin_hole" not in kept and "router" not in kept
 
 
 def test_a_backup_has_the_pictures(site, publish, striver, tmp_path):

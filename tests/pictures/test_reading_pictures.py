@@ -146,6 +146,10 @@ def test_an_svg_becomes_pixels_and_gives_its_text():
     assert opened(b64decode(made.webp)).format == "WEBP"
 
 
+def test_an_svg_may_be_saved_as_utf_16():
+    assert thumbnails(svg("").decode().encode("utf-16")) == thumbnails(svg(""))
+
+
 def test_an_svg_reads_no_file_and_no_address(write, web):
     picture, text = write("private.png", png()), write("private.txt", "password")
     web.pages["/a.png"] = png()

@@ -6,6 +6,7 @@ from pathlib import Path
 from striver.admin.sources.catalogue import recorded_sources
 from striver.core.errors import StriverError
 from striver.ingest.options import SourceSettings
+from striver.ingest.pictures.naming import is_picture_file
 from striver.ingest.pipeline import check_run
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.crawl.crawl import check_start_page
@@ -43,5 +44,5 @@ def _check(source: SourceSettings) -> None:
             closed = [path for path in contents.files if not os.access(path, os.R_OK)]
             if unreadable := [*contents.unreadable, *closed]:
                 raise StriverError(f"{unreadable[0]} cannot be read. Check its permissions.")
-            if not contents.files:
+            if not (contents.files or any(map(is_picture_file, contents.unread))):
                 raise StriverError(f"{location}: nothing to index. Check that it is mounted.")

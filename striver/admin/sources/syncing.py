@@ -17,6 +17,7 @@ from striver.admin.sources.run_records import run_record
 from striver.core.errors import StriverError
 from striver.ingest.options import AUTHORIZATION_ENV, SourceSettings, is_url
 from striver.ingest.pictures.folders import collections_with_pictures
+from striver.ingest.pictures.signs import PICTURES_ADVICE, holds_only_pictures
 from striver.ingest.pipeline import Pipeline
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.locations import (
@@ -36,6 +37,10 @@ if TYPE_CHECKING:
     from striver.admin.sources.recording import SourceTables
 
 _FLAGS = {"fields": "field"}
+_ALBUM_NOTE = (
+    "There are only pictures, so --pictures was taken as given. Find them with `striver images"
+    " search`, or at /images. --no-pictures withdraws them."
+)
 
 
 @dataclass
@@ -56,6 +61,10 @@ class Indexer:
     def index(self, locations: Sequence[str], request: IndexRequest) -> dict[str, SyncSummary]:
         """Index these as one change, and record them; returns a summary for each collection."""
         plans = self._plan(locations, request)
+        is_undecided = "pictures" not in request.options
+        if are_albums := is_undecided and all(map(self._is_new_album, plans)):
+            request = replace(request, options={**request.options, "pictures": True})
+            plans = self._plan(locations, request)
         try:
             summaries = self._index(plans, locations, request)
         except (StriverError, OSError) as error:
@@ -67,7 +76,12 @@ class Indexer:
             self.catalogue.reload()
         for target in {plan.run.source.target for plan in plans}:
             read = [plan.run.source.location for plan in plans]
-            self._gather_pictures(target, summaries[target[1]], read)
+            summary = self._gather_pictures(target, summaries[target[1]], read)
+            its = (it.run.source for it in plans if it.run.source.target == target)
+            if are_albums:
+                summary.notes.append(_ALBUM_NOTE)
+            elif is_undecided and summary.met_pictures and any(map(_could_have_pictures, its)):
+                summary.notes.append(PICTURES_ADVICE)
         runs = [
             run_record(names, summary)
             for target, summary in summaries.items()
@@ -172,6 +186,16 @@ class Indexer:
         if "base_url" in request.options and not is_one:
             raise StriverError("--base-url says where one folder is published. Give it one folder.")
         return list(plans.values())
+
+    def _is_new_album(self, plan: SourcePlan) -> bool:
+        """Whoever names only folders of nothing but pictures can only mean those."""
+        run = plan.run
+        is_new = plan.record and plan.name not in self.catalogue.recorded and not run.unrecorded
+        if not (is_new and _could_have_pictures(run.source)):
+            return False
+        # Inside another source, they may belong to its unpublished pages.
+        is_inner = SourceFinder(self.catalogue).around(run.source)
+        return not is_inner and holds_only_pictures(run.location)
 
     def _recorded_as(self, runs: list[SourceRun], target: str | None = None) -> list[str]:
         """The recorded sources that these runs read whole and as recorded, into this target."""
@@ -307,6 +331,10 @@ class Indexer:
 
     def _writer(self, target: Target) -> AbstractContextManager[DocumentSink]:
         return self.catalogue.writer(target, partial(self.on_wait, target[1]))
+
+
+def _could_have_pictures(source: SourceSettings) -> bool:
+    return not (source.pictures or source.engine) and kind_of(source) != "records"
 
 
 def _related(

@@ -9,6 +9,7 @@ import orjson
 
 from striver.core.errors import StriverError
 from striver.ingest.formats import markdown
+from striver.ingest.formats.notebook_plots import plot_tag
 from striver.ingest.formats.page import DEFAULT_READING, Page, ReadOptions, property_fields
 
 _LONGEST_OUTPUT = 10_000  # Characters. Past this it is a log or a dump of data.
@@ -21,7 +22,8 @@ def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
     try:
         notebook = orjson.loads(source)
         sheets = notebook.get("worksheets", [notebook])  # Version 3.
-        blocks = [block for sheet in sheets for cell in sheet["cells"] for block in _blocks(cell)]
+        cells = (cell for sheet in sheets for cell in sheet["cells"])
+        blocks = [block for cell in cells for block in _blocks(cell, options.finds_figures)]
         about = notebook.get("metadata", {})
         authors = about.get("authors") or []
         names = [it.get("name") if isinstance(it, dict) else it for it in _listed(authors)]
@@ -38,7 +40,7 @@ def read(source: str, options: ReadOptions = DEFAULT_READING) -> Page:
     )
 
 
-def _blocks(cell: dict[str, Any]) -> Iterator[str]:
+def _blocks(cell: dict[str, Any], with_plots: bool) -> Iterator[str]:
     tags = {tag.replace("_", "-") for tag in cell.get("metadata", {}).get("tags", ())}
     text = "".join(cell.get("source") or cell.get("input") or "")
     if "remove-cell" in tags:
@@ -50,6 +52,8 @@ def _blocks(cell: dict[str, Any]) -> Iterator[str]:
     for output in () if "remove-output" in tags else cell.get("outputs", ()):
         data = output.get("data", {})
         text = _COLOUR.sub("", "".join(output.get("text") or data.get("text/plain") or "")).strip()
+        if with_plots and (plot := plot_tag(data)):
+            yield plot
         if "text/markdown" in data:
             yield "".join(data["text/markdown"])
         elif text and output.get("name") != "stderr" and not _STAND_IN.fullmatch(text):

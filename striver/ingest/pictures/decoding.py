@@ -13,6 +13,7 @@ from PIL import Image, ImageOps
 from xxhash import xxh3_128_hexdigest
 
 from striver.core.errors import StriverError
+from striver.ingest.formats.notebook_plots import plots_in
 from striver.ingest.formats.office_package import OfficePackage
 from striver.ingest.formats.page import one_line
 from striver.ingest.limits import MAX_PIXELS
@@ -27,6 +28,7 @@ WORKING_SIDE = 2000
 
 # Pillow knows more, but some of the others run a program.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
+_XML = re.compile(rb"(\xef\xbb\xbf)?\s*<|\xff\xfe<\0|\xfe\xff\0<")  # In UTF-8 or UTF-16.
 _DRAWN_SIDE = 800
 _PIXELS_A_POINT = 2.5
 _OWN, _INLINE = re.compile("#"), re.compile(r"data:image/(png|jpe?g|gif|webp);base64,")
@@ -45,9 +47,8 @@ class Pixels(NamedTuple):
 
 def decode_picture(content: bytes, crop: str = "") -> Pixels:
     """The first frame, upright. `crop` has the shares to cut off at each side."""
-    is_xml = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
     try:
-        pixels = _drawn(content) if is_xml else _raster(content)
+        pixels = _drawn(content) if _XML.match(content) else _raster(content)
     except StriverError:
         raise
     except Exception as error:  # Each decoder has its own ways to fail.
@@ -142,7 +143,8 @@ class Container:
 
     @cached_property
     def _inline(self) -> dict[str, str]:
-        return {inline_digest(it): it for it in INLINE.findall(self._content.decode("latin-1"))}
+        source = self._content.decode("latin-1")
+        return {inline_digest(it): it for it in (*INLINE.findall(source), *plots_in(source))}
 
     @cached_property
     def _package(self) -> OfficePackage:

@@ -1,6 +1,5 @@
 """After a collection's documents are committed: brings their pictures up to date."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -94,19 +93,18 @@ class PictureGatherer:
         origin, ledger = FolderOrigin(run, top), self._ledger(run)
         pages = {it.identifier: it.path for it in self._known.within(top) if is_own(it.path)}
         uses = list(self._uses(origin, FILES, pages))
-        if Path(top).is_dir():
-            claimed = ledger.claimed | {readable(it.location) for it in uses if it.location}
+        loose = []
+        if Path(top).is_dir() and origin.is_mounted:
             files = list(filter(is_own, picture_files(top, run.exclusions)))
-            if unclaimed := [it for it in files if readable(it) not in claimed]:
-                claimed |= set(map(readable, mentioned_files(top, unclaimed)))
-            ledger.claimed = set(filter(os.path.lexists, claimed))
-            loose = [] if run.source.paused else [it for it in files if readable(it) not in claimed]
+            shown = {it.location for it in uses}
+            claimed = _claimed_files(top, ledger, shown)
+            if unshown := claimed.intersection(files) - shown:
+                origin.left_out["belong to pages, but no indexed content shows them"] = unshown
+            loose = [] if run.source.paused else [it for it in files if it not in claimed]
             if unused := leftovers(files, loose):
                 origin.left_out["lie among the pages' pictures, but no page shows them"] = unused
                 loose = [it for it in loose if it not in unused]
-            uses = [*without_logos(uses), *self._loose_uses(top, loose, pages)]
-        else:
-            uses = without_logos(uses)
+        uses = [*without_logos(uses), *self._loose_uses(top, loose, pages)]
         self._gather(run, origin, ledger, uses)
 
     def _gather_site(self, run: SourceRun) -> None:
@@ -164,7 +162,7 @@ class PictureGatherer:
     ) -> None:
         by_name, containers = defaultdict(list), defaultdict[str, dict[str, str]](dict)
         for use in uses:
-            by_name[readable(use.name)].append(use)
+            by_name[use.name].append(use)
             if use.figure.part:
                 containers[use.holder.location][use.name] = use.figure.part
         files = (use.location for use in uses if use.location)
@@ -222,6 +220,16 @@ class PictureGatherer:
         for id_ in self._stored[source].keys() - kept:
             self._writer.remove(id_)
             self.summary.changed_pictures += 1
+
+
+def _claimed_files(top: str, ledger: PictureLedger, shown: Collection[str]) -> set[str]:
+    """The files that a page names or has named, the excluded ones too. The ledger notes them."""
+    files = picture_files(top)
+    claimed = {it for it in files if it in shown or ledger.was_claimed(it)}
+    if unclaimed := [it for it in files if it not in claimed]:
+        claimed |= mentioned_files(top, unclaimed)
+    ledger.set_claimed(claimed)
+    return claimed
 
 
 def _source_of(run: SourceRun) -> str:

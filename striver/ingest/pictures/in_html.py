@@ -55,7 +55,7 @@ def _figure(node: LexborNode, base: str) -> Figure | None:
     digest = inline_digest(inline[1]) if (inline := INLINE.fullmatch(address)) else ""
     if not digest and (not address or len(address) > MAX_ID or address.startswith("data:")):
         return None
-    if node.tag != "img" and not is_picture_file(address):
+    if node.tag != "img" and not is_picture_file(re.split("[?#]", address)[0]):
         return None
     with suppress(ValueError):
         address = urljoin(base, address) if base else address

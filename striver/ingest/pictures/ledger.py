@@ -1,5 +1,8 @@
 """Makes the thumbnails of a source's pictures, and remembers what it saw, so that the next run
-reads only what has changed."""
+reads only what has changed.
+
+It stores digests in place of paths and addresses, which would outlive their documents in backups.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -50,8 +53,6 @@ class PictureLedger:
     parsers: Parsers
     advance: Callable[[], None]
     seen: dict[str, Seen] = field(default_factory=dict)
-    claimed: set[str] = field(default_factory=set)
-    """The files that a page has named. They do not become loose when it goes."""
     failures: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -62,11 +63,18 @@ class PictureLedger:
         self._text = field_text(stored, "_ledger") if stored else ""
         earlier, claimed = orjson.loads(self._text or "[{},[]]")
         self._earlier = {name: Seen(*it) for name, it in earlier.items()}
-        self.claimed = set(claimed)
+        self._claimed = set(claimed)
         notes = {digest: orjson.loads(text) for digest, text in stamps.items()}
         self._sizes = {
             it: size for it, (reading, *size) in notes.items() if reading == self.reading
         }
+
+    def was_claimed(self, file: str) -> bool:
+        """Whether a page has named the file. It does not become loose when that page goes."""
+        return _stored_name(file) in self._claimed
+
+    def set_claimed(self, files: Iterable[str]) -> None:
+        self._claimed = set(map(_stored_name, files))
 
     def read(
         self,
@@ -78,13 +86,13 @@ class PictureLedger:
         """Fill `seen`. `containers` has each document's parts, by its location and digest."""
 
         def known(name: str) -> Seen | None:
-            old = self._earlier.get(name)
+            old = self._earlier.get(_stored_name(name))
             lacks = old and old.digest not in self._sizes and is_wanted(name, old)
             return None if lacks or (old and old.problem) else old
 
         def outcomes(location: str) -> list[_Outcome]:
             parts = containers.get(location)
-            olds = {name: known(readable(name)) for name in parts or [location]}
+            olds = {name: known(name) for name in parts or [location]}
             try:
                 if parts:
                     return list(self._inside(origin, location, parts, olds))
@@ -99,8 +107,8 @@ class PictureLedger:
             self._store(batch)
 
     def save(self) -> None:
-        seen = {readable(name): tuple(it) for name, it in self.seen.items()}
-        text = orjson.dumps([seen, sorted(self.claimed)], option=orjson.OPT_SORT_KEYS).decode()
+        seen = {_stored_name(name): tuple(it) for name, it in self.seen.items()}
+        text = orjson.dumps([seen, sorted(self._claimed)], option=orjson.OPT_SORT_KEYS).decode()
         if text != self._text:
             with self.index.writer(self.collection) as writer:
                 writer.add(Document(self.source, fields=(stored_field("_ledger", text),)), LEDGERS)
@@ -157,3 +165,7 @@ class PictureLedger:
                 size = self._sizes[digest] = [thumbnail.width, thumbnail.height]
                 stamp = orjson.dumps([self.reading, *size]).decode()
                 writer.add(Document(digest, fields=fields), THUMBNAILS, stamp)
+
+
+def _stored_name(name: str) -> str:
+    return xxh3_128_hexdigest(readable(name).encode())

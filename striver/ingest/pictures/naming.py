@@ -23,11 +23,13 @@ _SHORT_LABEL = 3
 
 
 def is_picture_file(name: str) -> bool:
-    return suffix_of(name.partition("?")[0]) in SUFFIXES
+    return suffix_of(name) in SUFFIXES
 
 
 def file_name(location: str) -> str:
-    """The last step of a path or an address."""
+    """The last step of an address, or of a path from the root, where `?` and `%` are letters."""
+    if location.startswith("/"):
+        return location.rpartition("/")[2]
     return unquote(location.partition("?")[0].rpartition("/")[2])
 
 

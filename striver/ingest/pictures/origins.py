@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 from urllib.parse import unquote
@@ -49,6 +50,8 @@ class FolderOrigin:
         self.left_out: defaultdict[str, set[str]] = defaultdict(set)
         self.run, self.top = run, posixpath.dirname(top) if Path(top).is_file() else top
         self._real, self._base = os.path.realpath(self.top), run.source.base_url or ""
+        self.is_mounted = _has_entries(self.top)
+        """A share that is not mounted is missing or empty, and has lost no picture."""
 
     def locate(self, page: str, address: str) -> str | None:
         paths = [posixpath.normpath(it) for it in self._paths(page, address)]
@@ -63,8 +66,7 @@ class FolderOrigin:
 
     def fetch(self, location: str, version: str) -> Fetched | None:
         if not os.path.isfile(location):  # noqa: PTH113
-            # A share that is not mounted has lost no picture.
-            return Fetched(version) if version and not Path(self.top).exists() else None
+            return Fetched(version) if version and not self.is_mounted else None
         if not is_within(os.path.realpath(location), self._real):
             return None
         status = file_status(Path(location).stat())
@@ -77,7 +79,8 @@ class FolderOrigin:
         return FileRoot(self.top, "", self._base or None).url(location)
 
     def _paths(self, page: str, address: str) -> list[str]:
-        address = unquote(address.partition("#")[0].partition("?")[0])
+        # Browsers take a backslash for a slash, and pages written on Windows rely on it.
+        address = unquote(address.partition("#")[0].partition("?")[0].replace("\\", "/"))
         own = self._base.rstrip("/") + "/"
         if "//" in own and address.startswith(own):
             address = "/" + address.removeprefix(own)
@@ -87,3 +90,9 @@ class FolderOrigin:
             return [f"{posixpath.dirname(page)}/{address}"]
         published = "/" + "".join(own.split("//")[-1].split("/", 1)[1:])
         return [f"{self.top}{it}/{address.removeprefix(published)}" for it in _STATIC_FOLDERS]
+
+
+def _has_entries(folder: str) -> bool:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return any(entries)
+    return False

@@ -23,6 +23,7 @@ from striver.ingest.formats.tables import suffix_of
 from striver.ingest.options import SourceSettings
 from striver.ingest.parsers import Parsers
 from striver.ingest.pictures.naming import is_picture_file
+from striver.ingest.pictures.signs import PICTURES_ADVICE, holds_only_pictures
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.file_ids import FileIds, FileRoot, FileStamp, is_within, readable
 from striver.ingest.sources.folder_contents import list_folder
@@ -125,7 +126,7 @@ class FileSource:
             self._gaps.add_file(readable(path), *self._unread[path])
         self._gaps.report(sync.summary)
         is_new = not any(survey.before or survey.excluded for survey in surveys)
-        if is_new and not (sync.found or any(run.source.pictures for run in self._runs)):
+        if is_new and not (sync.found or any(map(is_for_pictures, self._runs))):
             raise self._nothing(sync.summary)
         for run, top, before, excluded in surveys:
             if run.unrecorded:
@@ -261,6 +262,7 @@ class FileSource:
         except StriverError as error:
             return stamp, error
         self._gaps.add_page(readable(path), page)
+        self._gaps.look_for_pictures(kind.reader, content)
         if page.is_source_listing:
             self._listings.append(path)
         if page.noindex or not (page.text or page.title):
@@ -326,7 +328,14 @@ class FileSource:
             " out files that are hidden, excluded, empty or marked noindex."
         )
         why = [unread_line(summary.unread), *summary.notes] if summary.unread else []
+        if summary.met_pictures and not self._runs[0].source.engine:
+            why.append(PICTURES_ADVICE)
         return StriverError(" ".join([nothing, *why]))
+
+
+def is_for_pictures(run: SourceRun) -> bool:
+    """Whether it is no mistake if the run gives no document."""
+    return run.source.pictures or (not run.source.engine and holds_only_pictures(run.location))
 
 
 def documents_within(locations: Sequence[str], stamps: Mapping[str, str]) -> set[str]:

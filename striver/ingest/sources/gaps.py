@@ -13,6 +13,9 @@ from striver.ingest.formats.file_types import (
     ending_of,
 )
 from striver.ingest.formats.page import Page
+from striver.ingest.options import is_url
+from striver.ingest.pictures.naming import is_picture_file
+from striver.ingest.pictures.signs import seems_to_show_pictures
 from striver.ingest.sync import SyncSummary
 
 MEDIA = ("image/", "audio/", "video/", "font/", "text/css")
@@ -29,6 +32,7 @@ class Gaps:
     def __init__(self) -> None:
         self._files: dict[str, tuple[FileType | None, Collection[str]]] = {}
         self._pages: list[tuple[str, Page]] = []
+        self._met_pictures = False
 
     def add_file(
         self, name: str, kind: FileType | None = None, formats: Collection[str] = ()
@@ -36,13 +40,19 @@ class Gaps:
         """A file that no reader knows, or whose `kind` is not among its source's `formats`."""
         self._files[name] = kind, formats
 
+    def look_for_pictures(self, reader: str, content: bytes) -> None:
+        if not self._met_pictures and seems_to_show_pictures(reader, content):
+            self._met_pictures = True
+
     def add_page(self, name: str, page: Page) -> None:
         if page.notes or page.omissions or page.unread:
             gaps = Page(notes=page.notes, omissions=page.omissions, unread=page.unread)
             self._pages.append((name, gaps))
 
     def report(self, summary: SyncSummary) -> None:
-        summary.unread.update(ending_of(name.partition("?")[0]) for name in self._files)
+        names = [it.partition("?")[0] if is_url(it) else it for it in self._files]
+        summary.unread.update(map(ending_of, names))
+        summary.met_pictures |= self._met_pictures or any(map(is_picture_file, names))
         noted = defaultdict(list)
         for name, page in sorted(self._pages, key=lambda entry: entry[0]):
             summary.unread.update(page.unread)

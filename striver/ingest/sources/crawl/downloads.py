@@ -158,6 +158,7 @@ class Downloader:
         charset = self._encoding or reply.charset
         page = self._parsers.read(url, kind.reader, content, charset, reading)
         self._gaps.add_page(url, page)
+        self._gaps.look_for_pictures(kind.reader, content)
         target = partial(self._target, (page.base and resolve(url, page.base)) or url)
         indexable = (page.text or page.title) and not page.noindex and "noindex" not in rules
         problems: tuple[str, ...] = ()
