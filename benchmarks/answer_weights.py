@@ -29,7 +29,7 @@ AGAINST = (
     *("worst_gap", "says_little", "unfinished", "refers_back", "points_elsewhere", "names_only"),
     *("in_release_notes", "lacks_literal", "names_code", "is_reversed", "lacks_lead"),
     *("unknown_share", "few_terms", "site_size", "lacks_phrase", "lacks_default"),
-    *("lacks_definition", "is_fragment"),
+    *("lacks_definition", "is_fragment", "lacks_half", "lacks_place", "outmatched"),
 )
 EITHER_WAY = ("bias", "has_block", "is_cut", "wants_manner", "wants_definition", "in_section")
 """Every other feature may only speak for a candidate. With so few questions, signs go astray."""
@@ -43,6 +43,7 @@ LEAST_IN_RANKING = {
     "is_reversed": 1,
     "in_release_notes": 1,
     "names_code": 0.8,
+    "outmatched": 1,
 }
 """Set by judgment. These sets seldom ask for an article's opening sentence, and have too few of
 the captions, titles and pointers that are to be passed over."""
@@ -52,6 +53,8 @@ LEAST_IN_CONFIDENCE = {
     "lacks_definition": 2,
     "lacks_default": 1.5,
     "lacks_phrase": 1.5,
+    "lacks_half": 3,
+    "lacks_place": 4,
     "support": -np.inf,
 }
 

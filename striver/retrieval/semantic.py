@@ -72,7 +72,7 @@ def unavailable(matches: Matches) -> str | None:
 
 def query_vector(matches: Matches) -> Array:
     """The query's embedding, which liked documents move as in Rocchio's method."""
-    vector = _embed(encoder(_model(matches)), matches.terms.query.topic)
+    vector = embed_query(encoder(_model(matches)), matches.terms.query.topic)
     if not matches.liked:
         return vector
     liked = embeddings(matches.reader, np.array(matches.liked))
@@ -108,5 +108,5 @@ def _model(matches: Matches) -> str:
 
 
 @lru_cache(maxsize=1024)  # The backend and a signal both ask, and popular queries return.
-def _embed(encode: Encoder, text: str) -> Array:
+def embed_query(encode: Encoder, text: str) -> Array:
     return encode(text)

@@ -3,17 +3,25 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import orjson
 
 from striver.core.errors import StoreUnavailable, StriverError
 from striver.core.times import DAY
-from striver.indexing.embedding import local_encoder
+from striver.indexing.embedding import Encoder, local_encoder
 from striver.mining.answers import votes
-from striver.mining.answers.model import CONFIDENT, AnswerModel, shipped_model, with_embeddings
-from striver.mining.answers.pool import AnswerPool
+from striver.mining.answers.model import (
+    CONFIDENT,
+    AnswerModel,
+    is_worth_embedding,
+    shipped_model,
+    with_embeddings,
+)
+from striver.mining.answers.pool import AnswerPool, Embed
 from striver.mining.answers.question_words import is_question
+from striver.retrieval.semantic import embed_query
 from striver.serving.answer_pools import QuestionSearch, search_question
 from striver.serving.direct_answer import DirectAnswer, fingerprint
 from striver.serving.pipeline import Searcher
@@ -81,7 +89,7 @@ class Answerer:
         if not self.is_asked(search):
             return None
         searched, pool = self._pool(search)
-        if not (pool.candidates and pool.question.terms):
+        if pool is None:
             return None
         learned = self._learned(search.deployment.revision)
         choice = learned.model_for(pool).choose(pool)
@@ -146,20 +154,24 @@ class Answerer:
             raise
         except StriverError:  # A filter on a field that has gone, say.
             return None
+        if pool is None:
+            return None
         places = (
             at for at, it in enumerate(pool.candidates) if fingerprint(pool.question, it) == answer
         )
         return next(((pool, at) for at in places), None)
 
-    def _pool(self, search: Masked) -> tuple[QuestionSearch, AnswerPool]:
-        searched, semantic = (
-            search_question(self._searcher, search),
-            search.mask.reader.options.semantic,
-        )
-        pool = searched.pool()
-        if semantic and (embed := local_encoder(semantic)):
-            pool = with_embeddings(pool, embed, shipped_model())
-        return searched, pool
+    def _pool(self, search: Masked) -> tuple[QuestionSearch, AnswerPool | None]:
+        """Without a pool if nothing can answer."""
+        searched = search_question(self._searcher, search)
+        pool, semantic = searched.pool(), search.mask.reader.options.semantic
+        if not (pool.candidates and pool.question.terms):
+            return searched, None
+        if not (semantic and (encoder := local_encoder(semantic))):
+            return searched, pool
+        if not is_worth_embedding(pool, shipped_model()):
+            return searched, None
+        return searched, with_embeddings(pool, _embedding(encoder), shipped_model())
 
     def _learned(self, revision: int) -> _Learned:
         """The last known, if the store cannot be read."""
@@ -171,3 +183,9 @@ class Answerer:
     def _stored(self) -> _Learned:
         with self._store.read() as state:
             return _Learned.from_bytes(state.curation.artefact(_ARTEFACT))
+
+
+@cache
+def _embedding(encoder: Encoder) -> Embed:
+    """The search has as a rule embedded the question already."""
+    return lambda text, is_query: embed_query(encoder, text) if is_query else encoder(text, False)

@@ -8,7 +8,9 @@ import pytest
 from striver import Site
 from striver.agents.tools import TOOLS, SiteTools
 from striver.core.documents import Document
+from striver.indexing.embedding import Encoder
 from striver.serving.answers import Answerer
+from tests.answers.conftest import manual
 from tests.support import add_documents, make_site
 
 TIMEOUT = "What is the default value of idle_timeout?"
@@ -37,12 +39,50 @@ def test_it_quotes_marks_and_links(site, question, marked, link):
         "When was the museum founded?",
         "How much does the canteen's soup cost?",
         "What is the default wifi_channel?",
+        "Where is the library?",
+        "When was the library closed?",
+        "Who founded the canteen?",
         "",
         "is it?",
     ],
 )
 def test_it_stays_away(site, text):
     assert site.answer(text) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "marked"),
+    [
+        ("Who first climbed Mount Everest?", "Edmund Hillary"),
+        ("How often do permits expire?", "90 days"),
+        ("Where is the shop?", "The shop is behind the second hut."),
+    ],
+)
+def test_the_sentence_with_the_whole_question_wins(site, question, marked):
+    text = (
+        "Mount Everest is the highest mountain on Earth. It was first climbed by Edmund Hillary.\n"
+        "Permits are issued in spring. They expire every 90 days.\n"
+        "The shop is behind the second hut."
+    )
+    add_documents(site, [Document("everest", "Mount Everest", text)])
+    site.index.refresh()
+    answer = site.answer(question)
+    assert answer.text[slice(*answer.mark)] == marked
+
+
+def test_a_semantic_site_embeds_only_what_may_win(tmp_path, monkeypatch):
+    pytest.importorskip("huggingface_hub")
+    with make_site(tmp_path / "site", "semantic = true", manual()) as site:
+        site.answer(TIMEOUT)
+        read, encode = [], Encoder.__call__
+        monkeypatch.setattr(
+            Encoder, "__call__", lambda *given: read.append(given[1]) or encode(*given)
+        )
+        question = "In which year was the library founded?"
+        assert "1887" in site.answer(question).text
+        assert [len(read), read[0]] == [2, question]
+        assert site.answer(hopeless := "Who won the company's chess tournament?") is None
+        assert read[2:] == [hopeless]
 
 
 def test_a_line_that_only_repeats_the_question_is_no_answer(site):

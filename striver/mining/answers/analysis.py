@@ -73,7 +73,7 @@ class AnalysedQuestion:
 def analyse(text: str, language: str = "english") -> AnalysedQuestion:
     analyzer, is_english = analyzer_for(language), language == "english"
     kind, asking = asking_words(text, language)
-    found = analyzer.query_words(_MEASURE.sub("how many", text))
+    found = analyzer.query_words(_MEASURE.sub("how", text))
     content = [word for word in found if not word.is_stop and word.folded not in asking]
     light, related = _english_tables() if is_english else (frozenset(), {})
     terms = {it.terms[0]: _LIGHT_WEIGHT if it.terms[0] in light else 1.0 for it in content}

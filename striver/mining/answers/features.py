@@ -30,6 +30,8 @@ _OF_WORDS = (
     "trail_gain",
     "passage_gain",
     "worst_gap",  # The IDF, as a share of the highest, of the rarest term that its passage lacks.
+    "lacks_half",  # The question has two terms, and its passage just one.
+    "outmatched",  # It lacks much of the question, and another of its passage has all.
     "support",  # How far other good candidates share its further words.
 )
 _OF_FORM = (
@@ -80,6 +82,7 @@ _OF_KIND = (
 FEATURES = (*_OF_WORDS, *_OF_FORM, *_OF_KIND)
 
 _NEAR_CREDIT, _PREFIX = 0.6, 5
+_MUCH_LESS = 0.7  # Of a question's terms, by IDF.
 _PHRASE_FEATURES = {
     Kind.NUMBER: "has_number",
     Kind.DATE: "has_date",
@@ -168,17 +171,20 @@ def _word_features(
         credits = _credits(question, (text_terms(it, question.language) for it in distinct))
         return credits[[distinct[each] for each in headings]]
 
+    def most_in_passage(values: Floats) -> Floats:
+        most = np.maximum.reduceat(values, np.flatnonzero(~follows))
+        return np.asarray(most[(~follows).cumsum() - 1])
+
+    follows = np.array([False, *(a.passage is b.passage for a, b in pairwise(candidates))])
     counts = np.array(list(question.terms.values()))
     weights = counts * [rarity[term] for term in question.terms] + 1e-9
     shares, own = weights / weights.sum(), _credits(question, texts)
     local = counts * idf(own.sum(axis=0), len(own))
-    follows = np.array([False, *(a.passage is b.passage for a, b in pairwise(candidates))])
     trail = of_headings([" ".join(each.passage.trail) for each in candidates])
     headed = np.maximum(own, of_headings([each.heading for each in candidates]))
     preceded = np.maximum(headed, np.roll(own, 1, axis=0) * follows[:, None])
     placed = np.maximum(preceded, trail)
-    passages = np.maximum.reduceat(placed, np.flatnonzero(~follows))[(~follows).cumsum() - 1]
-    coverage = own @ shares
+    passages, coverage, with_heading = most_in_passage(placed), own @ shares, headed @ shares
     return {
         "coverage": coverage,
         "word_share": own @ counts / counts.sum(),
@@ -190,8 +196,17 @@ def _word_features(
         "trail_gain": (placed - preceded) @ shares,
         "passage_gain": (passages - placed) @ shares,
         "worst_gap": ((1 - passages) * weights).max(axis=1) / weights.max(),
+        "lacks_half": (passages[:, _indispensable(question)] == 0).any(axis=1),
+        "outmatched": np.isclose(most_in_passage(with_heading), 1) & (with_heading < _MUCH_LESS),
         "support": _support(question, texts, coverage),
     }
+
+
+def _indispensable(question: AnalysedQuestion) -> list[bool]:
+    """By term: whether it is one of just two, and not the X of "What X is it?"."""
+    full = [term for term, weight in question.terms.items() if weight == 1]
+    named_kind = "" if question.kind in (Kind.PERSON, Kind.MANNER) else question.focus
+    return [len(full) == 2 and term in full and term != named_kind for term in question.terms]
 
 
 def _support(question: AnalysedQuestion, texts: Sequence[TextTerms], coverage: Floats) -> Floats:

@@ -13,6 +13,7 @@ from striver.core.records import Floats
 from striver.mining.answers.candidates import AnswerCandidate
 from striver.mining.answers.features import FEATURES, REFERS_BACK
 from striver.mining.answers.kinds import QuestionKind as Kind
+from striver.mining.answers.phrases import tells_where
 from striver.mining.answers.pool import AnswerPool, Embed
 from striver.mining.answers.quotes import LONGEST_ANSWER
 
@@ -20,7 +21,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 CONFIDENT = 0.65
 """The least chance of being right with which an answer is shown."""
 SHORTLIST = 5
-"""How many candidates a site embeds."""
+"""The most candidates that a site embeds."""
 
 _TELLING = (
     *("coverage", "heading_gain", "previous_gain", "trail_gain", "passage_gain"),
@@ -29,12 +30,12 @@ _TELLING = (
     *("names_subject", "names_code", "names_only", "says_little", "points_elsewhere"),
     *("in_release_notes", "is_reversed", "lacks_literal", "lacks_lead", "has_default"),
     *("spells_out", "defines", "defined_term", "in_glossary", "is_subject", "shows_how"),
-    "lead_precision",
+    *("lead_precision", "lacks_half"),
 )
 _OF_CHOICE = (
     *("bias", "score", "margin", "share", "unknown_share", "few_terms", "in_section"),
     *("site_size", "lacks_phrase", "lacks_default", "lacks_definition", "is_fragment"),
-    *("wants_manner", "wants_definition", "not_english"),
+    *("wants_manner", "wants_definition", "not_english", "lacks_place"),
 )
 _TELLING_COLUMNS = [FEATURES.index(name) for name in _TELLING]
 _PHRASE_COLUMNS = [FEATURES.index(f"has_{name}") for name in ("number", "date", "default")]
@@ -43,6 +44,7 @@ _FRAGMENT_COLUMNS = [FEATURES.index(name) for name in ("unfinished", "says_littl
 _SIZES = 2, 4  # Powers of ten. Among more passages, more match by chance.
 _SAME_QUESTION, _ALIKE = FEATURES.index("same_question"), 0.3
 _NEIGHBOUR_MARGIN = 1.5
+_CONTENDING_MARGIN, _HOPELESS = 1.0, 0.2
 _SHORT_ANSWER = 60  # Characters.
 
 
@@ -109,9 +111,16 @@ def shipped_model(semantic: bool = False) -> AnswerModel:
     return AnswerModel.from_json(weights["semantic" if semantic else "lexical"])
 
 
+def is_worth_embedding(pool: AnswerPool, lexical: AnswerModel) -> bool:
+    """Cosines cost most of an answer's time, and cannot make up for so poor a match of words."""
+    return lexical.choose(pool).confidence >= _HOPELESS
+
+
 def with_embeddings(pool: AnswerPool, embed: Embed, lexical: AnswerModel) -> AnswerPool:
-    """The pool with cosines for the few candidates that are best by their words."""
-    return pool.embedded(embed, np.argsort(-lexical.scores(pool))[:SHORTLIST].tolist())
+    """The pool with cosines for the best candidate by its words, and the few that come close."""
+    scores = lexical.scores(pool)
+    best = np.argsort(-scores)[:SHORTLIST]
+    return pool.embedded(embed, best[scores[best] >= scores.max() - _CONTENDING_MARGIN].tolist())
 
 
 def _names(semantic: bool) -> dict[str, tuple[str, ...]]:
@@ -154,6 +163,15 @@ def _continued(pool: AnswerPool, best: int, first: int, last: int) -> int:
     return end if is_all_answer or candidates[end].quote.form != "sentence" else last
 
 
+def _lacks_place(pool: AnswerPool, quoted: slice) -> bool:
+    """For "Where is X?", all that is said of X matches, so only a place can show the answer."""
+    question = pool.question
+    is_bare = question.kind is Kind.PLACE and len(question.terms) == 1
+    if not (is_bare and question.language == "english"):
+        return False
+    return not any(tells_where(question, each.text) for each in pool.candidates[quoted])
+
+
 def _evidence(pool: AnswerPool, scores: Floats, best: int, quoted: slice) -> Floats:
     question, row, odds = pool.question, pool.rows[best], np.exp(2 * (scores - scores.max()))
     rivals = np.delete(scores, quoted)
@@ -175,5 +193,6 @@ def _evidence(pool: AnswerPool, scores: Floats, best: int, quoted: slice) -> Flo
         question.kind is Kind.MANNER,
         question.kind is Kind.DEFINITION and not question.wants_default,
         question.language != "english",  # Fewer features help, so right answers score less.
+        _lacks_place(pool, quoted),
     ]
     return np.concatenate([of_choice, row[_TELLING_COLUMNS], row[len(FEATURES) :]])

@@ -53,6 +53,17 @@ _PATTERNS = {
     Kind.PERSON: re.compile(rf"\b(?!(?<![^\n])\w+ [a-z])({_NAME})"),
     Kind.PLACE: re.compile(rf"\b(?:[iI]n|at|near|from|of) (?:the )?({_NAME}(?: ?, {_NAME})?)"),
 }
+_WHERE = re.compile(
+    r"\b(?:in|inside|at|on|near|next to|behind|beside|between|opposite|under|above|below) "
+    rf"(?!{_DATE}|(?:the )?(?:{_MONTH}|week(?:day|end)|morning|afternoon|evening))"
+    r"|\b(?:up|down)stairs\b|\b(?:located|situated|lies|address)\b|\S[/\\]\w",
+    re.IGNORECASE,
+)
+
+
+def tells_where(question: AnalysedQuestion, text: str) -> bool:
+    """Whether it names a place, or has words of one: "on the roof", but not "on Mondays"."""
+    return bool(_WHERE.search(text)) or any(answer_phrases(question, text))
 
 
 @lru_cache(maxsize=16)
