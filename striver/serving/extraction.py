@@ -37,6 +37,13 @@ class Extraction:
     def fields(self) -> list["ExtractedField"]:
         return list(map(self.field, self._settings.extract))
 
+    def covers(self, key: str) -> bool:
+        """Whether any field is extracted from this document. A remote engine's has none."""
+        reader = self._index.reader()
+        names = reader.names(np.array(list(reader.find([key]).values()), np.intp))
+        tables = self._settings.extract.values()
+        return any(it.covers(name.partition(":")[0]) for name in names for it in tables)
+
     def field_for(self, document: str) -> "ExtractedField":
         """The first that is extracted in this document's collection."""
         for field in self.fields():

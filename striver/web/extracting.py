@@ -16,7 +16,7 @@ from striver.mining.extract.spans import LabelledSpan
 from striver.web.context import current_site, text_argument
 from striver.web.facets import field_label
 from striver.web.forms import Undo, confirm
-from striver.web.signin import require_operator
+from striver.web.signin import is_operator, require_operator
 
 if TYPE_CHECKING:
     from striver.serving.extraction_field import ExtractedField
@@ -29,6 +29,11 @@ _CONTEXT = 40
 _RELOAD_SECONDS = 3
 # A browser drops or merges these, and its offsets would then differ from the text's.
 _KEPT_APART = str.maketrans("\r\0", "  ")
+
+
+@blueprint.app_template_global()
+def can_mark_fields(key: str) -> bool:
+    return is_operator() and current_site().extraction.covers(key)
 
 
 @blueprint.get("")

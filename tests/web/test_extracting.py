@@ -89,3 +89,16 @@ def test_a_link_without_a_field_opens_one_of_the_documents_collection(tmp_path):
         client.post("/operator/sign-in", data={"secret": site.secrets.operator})
         assert texts(client.get(f"{OVERVIEW}/mark?document=job-0-0"), "h1 a") == ["B"]
         assert "No field is extracted from" in client.get(f"{OVERVIEW}/mark?document=x").text
+
+
+def test_marking_is_offered_only_where_a_field_is_extracted(tmp_path):
+    with Site.create(tmp_path / "two", '[extract.pay]\ncollections = ["jobs"]\n') as site:
+        site.put_documents({"id": "job", "text": "A welder"}, collection="jobs")
+        site.put_documents({"id": "memo", "text": "The welder has left"})
+        client = create_app(site).test_client()
+        client.post("/operator/sign-in", data={"secret": site.secrets.operator})
+        links = LexborHTMLParser(client.get("/search?q=welder").text).css("a[href*='/mark?']")
+        assert [each.attributes["href"] for each in links] == [f"{OVERVIEW}/mark?document=jobs:job"]
+        assert "Mark fields" in client.get("/document?key=jobs:job").text
+        assert "Mark fields" not in client.get("/document?key=documents:memo").text
+        assert not site.extraction.covers("//a.remote.example/page")
