@@ -23,10 +23,11 @@ from benchmarks.common import SCRATCH, public_data
 from benchmarks.simulated_ratings import simulated_ratings
 from striver import RatingPredictor
 from striver.cli.output import print_table
+from striver.core.times import DAY
 from striver.mining.recommend.estimators import METHODS
 from striver.mining.recommend.list_quality import list_quality
 from striver.mining.recommend.rating_files import RatingReader
-from striver.mining.recommend.rating_table import DAY, as_table
+from striver.mining.recommend.rating_table import as_table
 from striver.mining.recommend.ratings import rmse
 
 

@@ -96,8 +96,11 @@ class ExtractionViews:
             before, read, view = self._known or (None, None, None)
             if read != revision:
                 with suppress(StoreUnavailable), self._breaker:
-                    view, unchanged = None, view
-                    view, read = None if self._catch_up() else unchanged, revision
+                    # A catching up that fails halfway may have changed values too.
+                    earlier, view = view, None
+                    if not self._catch_up():
+                        view = earlier
+                    read = revision
             if before is not indexed or view is None:
                 view = self._view(indexed)
             self._known = indexed, -1 if read is None else read, view

@@ -32,7 +32,7 @@ def test_files_need_no_site(striver, write, tmp_path):
     quality = striver("extract", *files, "--test", write("test.jsonl", lines(test)), "--json")
     assert json.loads(quality.stdout)["labels"]["salary"]["f1"] == 1
     assert list(map(json.loads, found.read_text().splitlines())) == test
-    bare = write("bare.json", json.dumps([{"id": it["id"], "text": it["text"]} for it in test]))
+    bare = write("bare.json", json.dumps([it | {"spans": None, "label": "job"} for it in test]))
     assert "Precision" not in striver("extract", *files, "--test", bare).stdout
     assert list(map(json.loads, found.read_text().splitlines())) == test
 
@@ -45,7 +45,7 @@ def test_files_need_no_site(striver, write, tmp_path):
         ({"text": "a b", "spans": [[0, 3, "x"], [2, 3, "y"]]}, "overlap"),
         ({"text": "a b", "spans": [[0, 1]]}, "is not a span"),
         ({"text": "a b", "spans": "0,1"}, "not a list"),
-        ({"text": "a b"}, "have 0 labels"),
+        ({"text": "a b"}, "nothing to learn from"),
     ],
 )
 def test_a_bad_file_is_named(striver, write, record, problem):

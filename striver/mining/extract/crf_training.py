@@ -38,10 +38,10 @@ class _Tagged(NamedTuple):
 
 def train_labeller(examples: Sequence[LabelledText]) -> SpanLabeller:
     labels = sorted({span.label for example in examples for span in example.spans})
-    if not 0 < len(labels) <= MAX_LABELS:
-        raise StriverError(
-            f"The examples have {len(labels):,} labels. Give spans with 1 to {MAX_LABELS}."
-        )
+    if not labels:
+        raise StriverError("No text has `spans`, so there is nothing to learn from. Mark some.")
+    if len(labels) > MAX_LABELS:
+        raise StriverError(f"The spans have {len(labels):,} labels. Use at most {MAX_LABELS}.")
     if not (texts := list(_tagged(examples, labels))):
         raise StriverError("The examples have no text. Give each its `text`.")
     lexicon, verdicts = learn_lexicon(

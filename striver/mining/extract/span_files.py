@@ -14,8 +14,8 @@ from striver.mining.extract.spans import LabelledSpan, LabelledText
 MAX_CHARACTERS = 1_000_000
 """Of one text."""
 
-_SPANS = ("spans", "label", "labels", "entities")
-"""After our own name, those of doccano and spaCy."""
+_OTHER_NAMES = ("label", "labels", "entities")
+"""Those of doccano and spaCy. One that holds no list is something else, such as a category."""
 _SHAPE = 'Write each as [start, end, "label"], counting characters from 0, without `end` itself.'
 
 Record = dict[str, Any]
@@ -40,7 +40,7 @@ def read_records(path: Path, with_tables: bool = False) -> Iterator[tuple[str, R
 
 
 def has_spans(record: Mapping[str, Any]) -> bool:
-    return any(record.get(name) is not None for name in _SPANS)
+    return _written_spans(record) is not None
 
 
 def labelled_text(where: str, record: Mapping[str, Any], text: str | None = None) -> LabelledText:
@@ -49,7 +49,7 @@ def labelled_text(where: str, record: Mapping[str, Any], text: str | None = None
         raise StriverError(f"{where}: `text` is missing or is no string. Give it.")
     if len(text) > MAX_CHARACTERS:
         raise StriverError(f"{where}: the text is over {MAX_CHARACTERS:,} characters. Split it.")
-    listed: object = next((record[name] for name in _SPANS if record.get(name) is not None), [])
+    listed = _written_spans(record) if has_spans(record) else []
     if not isinstance(listed, list):
         raise StriverError(f"{where}: the spans are not a list. {_SHAPE}")
     spans = sorted({_span(where, text, each) for each in listed})
@@ -64,6 +64,12 @@ def cutting_spans(example: LabelledText) -> list[LabelledSpan]:
     cut = segmented(example.text)
     starts, ends = set(cut.starts.tolist()), set(cut.ends.tolist())
     return [it for it in example.spans if it.start not in starts or it.end not in ends]
+
+
+def _written_spans(record: Mapping[str, Any]) -> object:
+    if record.get("spans") is not None:
+        return record["spans"]
+    return next((record[it] for it in _OTHER_NAMES if isinstance(record.get(it), list)), None)
 
 
 def _span(where: str, text: str, written: object) -> LabelledSpan:

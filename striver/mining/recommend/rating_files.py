@@ -15,12 +15,13 @@ import numpy as np
 from striver.core.arrays import Array
 from striver.core.decoding import read_lines
 from striver.core.errors import StriverError
+from striver.core.times import DAY
 from striver.ingest.fields.cells import MISSING
 from striver.ingest.fields.numbers import readings
 from striver.ingest.formats import rows
 from striver.ingest.formats.dates import AmbiguousDate, DateColumn, DateOrder, iso_time
 from striver.mining.recommend.rating_columns import DOUBLE_COLON, ColumnLayout, find_layout
-from striver.mining.recommend.rating_table import DAY, MAX_RATING, IdColumn, RatingTable
+from striver.mining.recommend.rating_table import MAX_RATING, IdColumn, RatingTable
 
 MAX_ROWS = 50_000_000
 

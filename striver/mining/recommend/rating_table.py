@@ -9,8 +9,8 @@ import numpy as np
 
 from striver.core.arrays import Array, by_distinct
 from striver.core.errors import StriverError
+from striver.core.times import DAY
 
-DAY = 86_400
 MAX_RATING = 1e12
 
 
