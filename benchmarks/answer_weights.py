@@ -21,7 +21,7 @@ from striver.mining.answers.fitting import AnswerPairs, fit_confidence, fit_rank
 from striver.mining.answers.kinds import KINDS_FILE, QuestionClassifier
 from striver.mining.answers.model import WEIGHTS_FILE, AnswerModel, with_embeddings
 from striver.mining.answers.pool import AnswerPool
-from striver.serving.answer_pools import search_question
+from striver.serving.answers.question_search import search_question
 from striver.serving.request import SearchRequest
 
 RANKING_COST, CONFIDENCE_COST = 1.5, 1.0

@@ -35,10 +35,10 @@ from striver.store.store import Store
 from striver.text.syntax import clean_text
 
 if TYPE_CHECKING:
-    from striver.serving.answers import Answerer
+    from striver.serving.answers.answerer import Answerer
+    from striver.serving.answers.direct_answer import DirectAnswer
     from striver.serving.categories import Categories
-    from striver.serving.direct_answer import DirectAnswer
-    from striver.serving.extraction import Extraction
+    from striver.serving.extraction.refreshing import Extraction
     from striver.serving.images import Pictures
     from striver.serving.writes import PushResult, Writes
 
@@ -128,13 +128,13 @@ class Site:
 
     @cached_property
     def answerer(self) -> "Answerer":
-        from striver.serving.answers import Answerer
+        from striver.serving.answers.answerer import Answerer
 
         return Answerer(self.settings, self.store, self.searcher)
 
     @cached_property
     def extraction(self) -> "Extraction":
-        from striver.serving.extraction import Extraction
+        from striver.serving.extraction.refreshing import Extraction
 
         return Extraction(self.settings, self.index, self.store.database)
 

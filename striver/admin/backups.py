@@ -22,7 +22,7 @@ from striver.ranking.trust import judge
 from striver.serving.block_file import FILE_NAME as BLOCKS_FILE
 from striver.serving.block_file import read_blocks
 from striver.serving.categories import Categories
-from striver.serving.extraction import Extraction
+from striver.serving.extraction.refreshing import Extraction
 from striver.site import DATABASE_FILE, Site, has_been_used
 from striver.store.breaker import Breaker
 from striver.store.copying import copy_database

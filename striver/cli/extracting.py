@@ -13,7 +13,7 @@ from striver.core.errors import StriverError
 from striver.mining.extract.spans import Agreement, LabelledSpan, LabelledText
 
 if TYPE_CHECKING:
-    from striver.serving.extraction_field import ExtractedField
+    from striver.serving.extraction.extracted_field import ExtractedField
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SOME_SKIPPED = 3
@@ -139,7 +139,7 @@ def _fields(names: Sequence[str]) -> list["ExtractedField"]:
 
 
 def _print_review(field: "ExtractedField", with_lists: bool = True) -> None:
-    from striver.serving.extraction_report import FieldReview
+    from striver.serving.extraction.field_review import FieldReview
 
     review = FieldReview(field)
     click.echo(printable(" ".join(review.sentences())))
@@ -156,7 +156,7 @@ def _print_review(field: "ExtractedField", with_lists: bool = True) -> None:
 @json_option
 def status(names: tuple[str, ...], as_json: bool) -> None:
     """Say how good each field is, and which documents to mark next."""
-    from striver.serving.extraction_report import FieldReview
+    from striver.serving.extraction.field_review import FieldReview
 
     fields = _fields(names)
     if as_json:
@@ -183,7 +183,7 @@ def mark(
     most: int,
 ) -> None:
     """Give all of a document's values, as they stand in its text. Name it by id or key."""
-    from striver.serving.extraction_marks import mark_matches, require_type, typed_spans
+    from striver.serving.extraction.marking import mark_matches, require_type, typed_spans
 
     field = open_site().extraction.field(name)
     if pattern and not (document or has_none or after):
@@ -221,7 +221,7 @@ def unmark(name: str, documents: tuple[str, ...], imported: bool, everything: bo
 @click.argument("file", type=_FILE)
 def import_file(file: Path) -> None:
     """Take marks from a file of spans, or from a table of ids and values."""
-    from striver.serving.extraction_marks import import_marks
+    from striver.serving.extraction.marking import import_marks
 
     result = import_marks({field.name: field for field in _fields(())}, file)
     for name, marked in result.marked.items():
@@ -243,7 +243,7 @@ def import_file(file: Path) -> None:
 @click.argument("name", metavar="FIELD")
 def export(name: str) -> None:
     """Print a field's marked texts as JSON Lines."""
-    from striver.serving.extraction_marks import exported_marks
+    from striver.serving.extraction.marking import exported_marks
 
     for record in exported_marks(open_site().extraction.field(name)):
         click.echo(orjson.dumps(record))

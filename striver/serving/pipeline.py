@@ -37,7 +37,7 @@ from striver.serving.categories import Categories
 from striver.serving.category_views import CategoryViews
 from striver.serving.corrected_hits import ask_corrected
 from striver.serving.deployment import Deployment, Deployments, Rankers
-from striver.serving.extraction_views import ExtractionViews
+from striver.serving.extraction.published_values import ExtractionViews
 from striver.serving.impression import new_impression, pending_id
 from striver.serving.request import SORTED_DEPTH, SearchRequest, Window
 from striver.serving.response import Results, respond

@@ -9,7 +9,7 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 from striver.core.errors import StriverError
 from striver.core.times import DAY
 from striver.mining.answers.votes import HELPFUL, MISSING, OPENED, SHOWN, UNHELPFUL
-from striver.serving.direct_answer import DirectAnswer
+from striver.serving.answers.direct_answer import DirectAnswer
 from striver.serving.request import SearchRequest
 from striver.serving.stages import Listed
 from striver.web import api

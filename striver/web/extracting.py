@@ -19,7 +19,7 @@ from striver.web.forms import Undo, confirm
 from striver.web.signin import is_operator, require_operator
 
 if TYPE_CHECKING:
-    from striver.serving.extraction_field import ExtractedField
+    from striver.serving.extraction.extracted_field import ExtractedField
 
 blueprint = Blueprint("extracting", __name__, url_prefix="/operator/extract")
 blueprint.before_request(require_operator)
@@ -38,7 +38,7 @@ def can_mark_fields(key: str) -> bool:
 
 @blueprint.get("")
 def overview() -> Response:
-    from striver.serving.extraction_report import FieldReview
+    from striver.serving.extraction.field_review import FieldReview
 
     site = current_site()
     name = text_argument("field") or next(iter(site.settings.extract), "")
@@ -80,8 +80,8 @@ def marking() -> str:
 
 @blueprint.post("/mark")
 def mark() -> ResponseReturnValue:
-    from striver.serving.extraction_marks import require_type, typed_spans
-    from striver.serving.extraction_report import FieldReview
+    from striver.serving.extraction.field_review import FieldReview
+    from striver.serving.extraction.marking import require_type, typed_spans
 
     field, action = _field(), text_argument("action")
     source, back = field.text(request.form.get("document", "")), _overview_url(field)

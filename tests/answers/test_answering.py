@@ -9,7 +9,7 @@ from striver import Site
 from striver.agents.tools import TOOLS, SiteTools
 from striver.core.documents import Document
 from striver.indexing.embedding import Encoder
-from striver.serving.answers import Answerer
+from striver.serving.answers.answerer import Answerer
 from tests.answers.conftest import manual
 from tests.support import add_documents, make_site
 

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from striver import Site
-from striver.serving.extraction_marks import exported_marks
+from striver.serving.extraction.marking import exported_marks
 from striver.web.app import create_app
 from tests.journeys.conftest import serious_faults
 

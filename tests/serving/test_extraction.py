@@ -8,9 +8,9 @@ from striver.admin.backups import back_up, restore
 from striver.admin.checking import check_site
 from striver.core.documents import Document
 from striver.core.errors import StriverError
-from striver.serving import extraction_field
-from striver.serving.extraction_marks import typed_spans
-from striver.serving.extraction_report import FieldReview
+from striver.serving.extraction import extracted_field
+from striver.serving.extraction.field_review import FieldReview
+from striver.serving.extraction.marking import typed_spans
 from striver.settings import parse_settings
 from tests.job_listings import job_listings
 from tests.support import add_documents
@@ -56,9 +56,9 @@ def site(original, tmp_path):
 @pytest.fixture
 def read(monkeypatch):
     """The texts that have been given to a model or a pattern."""
-    texts, label = [], extraction_field._Finder.label
+    texts, label = [], extracted_field._Finder.label
     monkeypatch.setattr(
-        extraction_field._Finder, "label", lambda it, text: texts.append(text) or label(it, text)
+        extracted_field._Finder, "label", lambda it, text: texts.append(text) or label(it, text)
     )
     return texts
 

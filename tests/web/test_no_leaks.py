@@ -247,7 +247,7 @@ def compare(tmp_path, monkeypatch):
         return rankers.Ranking(rows[np.argsort(-scores[rows])], scores, None, False)
 
     monkeypatch.setattr(rankers, "rank", rank_by_key)
-    monkeypatch.setattr("striver.serving.answers.CONFIDENT", 0)
+    monkeypatch.setattr("striver.serving.answers.answerer.CONFIDENT", 0)
     monkeypatch.setattr("striver.web.answers._ticket", lambda *_: "")
     for module in ("serving.news_recording", "web.feeds"):
         monkeypatch.setattr(f"striver.{module}.time", SimpleNamespace(time=lambda: NOW))

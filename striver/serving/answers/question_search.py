@@ -10,7 +10,7 @@ from striver.mining.answers.analysis import AnalysedQuestion, analyse, search_te
 from striver.mining.answers.candidates import candidates_in
 from striver.mining.answers.pool import AnswerPool
 from striver.retrieval.matches import Matches
-from striver.serving.answer_passages import FoundPassage, answer_passages
+from striver.serving.answers.found_passages import FoundPassage, answer_passages
 from striver.serving.pipeline import Searcher
 from striver.serving.stages import Masked
 

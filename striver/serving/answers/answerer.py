@@ -22,8 +22,8 @@ from striver.mining.answers.model import (
 from striver.mining.answers.pool import AnswerPool, Embed
 from striver.mining.answers.question_words import is_question
 from striver.retrieval.semantic import embed_query
-from striver.serving.answer_pools import QuestionSearch, search_question
-from striver.serving.direct_answer import DirectAnswer, fingerprint
+from striver.serving.answers.direct_answer import DirectAnswer, fingerprint
+from striver.serving.answers.question_search import QuestionSearch, search_question
 from striver.serving.pipeline import Searcher
 from striver.serving.request import SearchRequest, Window
 from striver.serving.stages import Masked

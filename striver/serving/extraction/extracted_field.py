@@ -20,7 +20,7 @@ from striver.mining.extract.patterns import ValuePattern
 from striver.mining.extract.proposals import Doubt, worth_marking
 from striver.mining.extract.spans import Agreement, LabelledSpan, LabelledText
 from striver.mining.extract.value_types import ValueType, value_type
-from striver.serving.extraction_texts import SourceText, SourceTexts
+from striver.serving.extraction.source_texts import SourceText, SourceTexts
 from striver.store.extractions import (
     ExtractionStore,
     ExtractorState,

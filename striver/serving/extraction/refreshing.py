@@ -10,13 +10,13 @@ from striver.core.errors import NoSuchDocument, StriverError
 from striver.core.extract_settings import ExtractSettings
 from striver.core.fields import field_name
 from striver.indexing.local_index import LocalIndex
-from striver.serving.extraction_texts import SourceTexts, identities_of
+from striver.serving.extraction.source_texts import SourceTexts, identities_of
 from striver.settings import FILE_NAME, Settings
 from striver.store.database import Database
 from striver.store.extractions import ExtractionStore
 
 if TYPE_CHECKING:
-    from striver.serving.extraction_field import ExtractedField
+    from striver.serving.extraction.extracted_field import ExtractedField
 
 
 class Extraction:
@@ -25,7 +25,7 @@ class Extraction:
         self._store = ExtractionStore(database)
 
     def field(self, written: str) -> "ExtractedField":
-        from striver.serving.extraction_field import ExtractedField
+        from striver.serving.extraction.extracted_field import ExtractedField
 
         if (name := field_name(written)) not in self._settings.extract:
             raise StriverError(
@@ -60,7 +60,7 @@ class Extraction:
         self.purge()
         notes, failures = [], []
         for field in self.fields():
-            from striver.serving.extraction_report import FieldReview
+            from striver.serving.extraction.field_review import FieldReview
 
             try:
                 is_learned, read = field.refresh(thorough)

@@ -6,7 +6,7 @@ import numpy as np
 
 from striver.core.fields import field_text, plain_number
 from striver.mining.extract.spans import Agreement
-from striver.serving.extraction_field import EDITED, LEAST_EXAMPLES, ExtractedField
+from striver.serving.extraction.extracted_field import EDITED, LEAST_EXAMPLES, ExtractedField
 from striver.store.extractions import ValueRow
 
 LISTED = 10

@@ -15,7 +15,7 @@ from striver.mining.answers.phrases import answer_phrases
 from striver.mining.answers.pool import AnswerPool
 from striver.mining.answers.quotes import Form, block_lines, unwrapped
 from striver.retrieval.places import breadcrumb_of, fragment_of
-from striver.serving.answer_pools import QuestionSearch
+from striver.serving.answers.question_search import QuestionSearch
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from striver.core.fields import FieldKind
 from striver.indexing.added_columns import AddedColumn, with_columns
 from striver.indexing.reader import IndexReader
 from striver.indexing.segment import Segment
-from striver.serving.extraction_texts import segment_digests, segment_identities
+from striver.serving.extraction.source_texts import segment_digests, segment_identities
 from striver.settings import Settings
 from striver.store.breaker import Breaker
 from striver.store.extractions import ExtractionStore, FieldTables

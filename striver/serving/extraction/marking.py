@@ -14,8 +14,8 @@ from striver.mining.extract.patterns import ValuePattern
 from striver.mining.extract.span_files import has_spans, labelled_text, read_records
 from striver.mining.extract.spans import LabelledSpan
 from striver.mining.extract.value_types import MAX_VALUE_CHARACTERS
-from striver.serving.extraction_field import ExtractedField
-from striver.serving.extraction_texts import SourceText
+from striver.serving.extraction.extracted_field import ExtractedField
+from striver.serving.extraction.source_texts import SourceText
 
 MAX_IMPORTED = 10_000
 """The records of one file."""

@@ -1,0 +1,1 @@
+"""A site's extracted fields: their marks, models and values."""
