@@ -33,6 +33,6 @@ def test_a_value_that_would_not_come_back_is_refused(kind, value):
 @given(documents)
 def test_the_record_has_every_part_of_the_document_that_is_set(document):
     whole, record = orjson.loads(orjson.dumps(document)), encode_document(document)
-    unset = {"fields": [], "passages": [], "access": None, "markup": ""}
+    unset = {"fields": [], "passages": [], "access": None, "markup": "", "figures": []}
     expected = {name: it for name, it in whole.items() if name not in unset or it != unset[name]}
     assert repr(record) == repr(expected)

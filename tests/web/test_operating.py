@@ -32,7 +32,9 @@ def test_every_operators_route_needs_the_secret(site, app, client):
             sender = {"REMOTE_ADDR": f"203.0.113.{number}"}  # One address would be throttled.
             refusal = client.open(route, method=method, headers=wrong, environ_base=sender)
             assert refusal.status_code == 401
-    assert {client.get(r, headers=right).status_code for r in operator_routes(app, "GET")} == {200}
+    statuses = {it: client.get(it, headers=right).status_code for it in operator_routes(app, "GET")}
+    assert statuses.pop("/operator/extract/mark?kind=json") == 404  # It needs a document.
+    assert set(statuses.values()) == {200}
     for secret in ("", site.secrets.signing):
         assert client.post("/operator/sign-in", data={"secret": secret}).status_code == 401
 

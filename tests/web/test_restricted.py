@@ -71,7 +71,7 @@ def test_a_site_that_requires_a_login_has_few_open_routes(app, client):
     }
     assert {pair for pair in statuses if pair[1] not in (401, 403)} == {
         *((path, 200) for path in ("/healthz", "/readyz", "/robots.txt", "/api/origin")),
-        ("/click", 400),
+        *((path, 400) for path in ("/click", "/open")),  # Their links are signed.
         ("/logout", 303),
     }
 

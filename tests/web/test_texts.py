@@ -62,6 +62,7 @@ def test_a_document_comes_with_its_passages_and_shown_fields(read):
         "categories": ["howto"],
         "date": "2026-05-01",
         "fields": {"author": "Ann <Lee>"},
+        "extracted": [],
         "length": 63,
         "text": GUIDE.text,
         "offset": 0,
