@@ -143,9 +143,16 @@ def test_a_share_that_is_not_mounted_loses_no_picture(publish, striver, found, t
     assert sorted(found()) == ["1.png", "pin_hole.png"]
 
 
-def test_a_backslash_in_an_address_is_a_slash(publish, found):
+def test_a_backslash_in_an_address_is_a_slash(publish, striver, web, found):
     publish(DOCS | {"router.html": ROUTER.replace("img/", "img\\")})
-    assert found("sockets") == ["1.png"]
+    web.pages |= {"/": page("Web", '<img src="img\\2.png">'), "/img/2.png": png("lime")}
+    striver("index", web.url, "--pictures")
+    assert sorted(found()) == ["1.png", "2.png", "pin_hole.png"]
+
+
+def test_a_picture_that_cannot_be_fetched_is_reported_once(site, striver, web):
+    web.pages |= {"/": page("Web", '<img src="a.png">'), "/a.png": (500, {}, "")}
+    assert striver("index", web.url, "--pictures", succeeds=False).stderr.count("/a.png") == 1
 
 
 def test_a_notebooks_plots_are_found_by_their_cells(site, publish):

@@ -39,6 +39,7 @@ def test_a_running_server_shows_the_grid_once_there_are_pictures(client, publish
     assert "/images" not in client.get("/search?q=cable").text
     publish(CABLES)
     assert "/images?q=cable" in client.get("/search?q=cable").text
+    assert "search the pictures" in client.get("/search?q=nowhere").text
     grid = LexborHTMLParser(client.get("/images?q=cable").text)
     first, _ = grid.css(".pictures a")
     assert first.css_first(".caption").text() == "Cable <script>"

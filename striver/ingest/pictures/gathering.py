@@ -171,10 +171,11 @@ class PictureGatherer:
         )
         ledger.save()
         shown: dict[str, PictureUse] = {}
-        problems = dict.fromkeys(ledger.failures)
+        problems = dict.fromkeys(sorted(ledger.failures.values()))
         for use in uses:
             if (seen := ledger.seen.get(use.name)) is None:
-                origin.left_out["are missing, or not to be indexed"].add(use.name)
+                if (use.location or use.holder.location) not in ledger.failures:
+                    origin.left_out["are missing, or not to be indexed"].add(use.name)
             elif seen.problem:
                 where = use.location or f"a picture in {use.holder.location}"
                 problems[readable(f"{where}: {seen.problem}")] = None

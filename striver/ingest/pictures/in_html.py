@@ -57,6 +57,7 @@ def _figure(node: LexborNode, base: str) -> Figure | None:
         return None
     if node.tag != "img" and not is_picture_file(re.split("[?#]", address)[0]):
         return None
+    address = address.replace("\\", "/")  # As browsers do; pages written on Windows rely on it.
     with suppress(ValueError):
         address = urljoin(base, address) if base else address
     box = _box(node)

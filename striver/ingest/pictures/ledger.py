@@ -53,7 +53,8 @@ class PictureLedger:
     parsers: Parsers
     advance: Callable[[], None]
     seen: dict[str, Seen] = field(default_factory=dict)
-    failures: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    """By location: why it could not be read this time."""
 
     def __post_init__(self) -> None:
         ocr = self.parsers.language and self.parsers.scan_reading()
@@ -98,7 +99,7 @@ class PictureLedger:
                     return list(self._inside(origin, location, parts, olds))
                 return [self._file(origin, location, olds[location])]
             except StriverError as error:
-                self.failures.append(readable(str(error)))
+                self.failures[location] = readable(str(error))
                 return [(name, old, None) for name, old in olds.items()]
 
         read = map_ahead(outcomes, dict.fromkeys([*files, *containers]), origin.threads)

@@ -79,8 +79,7 @@ class FolderOrigin:
         return FileRoot(self.top, "", self._base or None).url(location)
 
     def _paths(self, page: str, address: str) -> list[str]:
-        # Browsers take a backslash for a slash, and pages written on Windows rely on it.
-        address = unquote(address.partition("#")[0].partition("?")[0].replace("\\", "/"))
+        address = unquote(address.partition("#")[0].partition("?")[0])
         own = self._base.rstrip("/") + "/"
         if "//" in own and address.startswith(own):
             address = "/" + address.removeprefix(own)
