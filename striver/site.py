@@ -22,7 +22,7 @@ from striver.serving.block_file import BlockFile
 from striver.serving.deployment import Rankers
 from striver.serving.derived import Derived, refresh_all
 from striver.serving.fixes import Fixes
-from striver.serving.news import News
+from striver.serving.news.site_news import News
 from striver.serving.overrides import Overrides
 from striver.serving.pipeline import Searcher
 from striver.serving.related import SIZE, Recommendations, RelatedDocument, key_in
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from striver.serving.answers.direct_answer import DirectAnswer
     from striver.serving.categories import Categories
     from striver.serving.extraction.refreshing import Extraction
-    from striver.serving.images import Pictures
+    from striver.serving.images.picture_search import Pictures
     from striver.serving.writes import PushResult, Writes
 
 DATABASE_FILE = "striver.db"
@@ -140,7 +140,7 @@ class Site:
 
     @cached_property
     def pictures(self) -> "Pictures":
-        from striver.serving.images import Pictures
+        from striver.serving.images.picture_search import Pictures
 
         return Pictures(self.settings, self.index, self.store, self._blocks)
 
@@ -279,14 +279,14 @@ class Site:
             "the related documents": lambda: self.recommendations.pairs,
         }
         if self.has_pictures():
-            from striver.serving.images_upkeep import PictureUpkeep
+            from striver.serving.images.picture_upkeep import PictureUpkeep
 
             members["the pictures"] = lambda: PictureUpkeep(self.pictures)
         return refresh_all(members, thorough)
 
     def _revise_guesses(self) -> None:
         if self.has_pictures():
-            from striver.serving.images_upkeep import PictureUpkeep
+            from striver.serving.images.picture_upkeep import PictureUpkeep
 
             PictureUpkeep(self.pictures).revise_guesses()
 

@@ -9,7 +9,7 @@ from striver.cli.sites import group_option, open_site, user_option
 from striver.core.errors import StriverError
 from striver.core.principals import principals_of
 from striver.core.times import moment
-from striver.serving.news import NEWS_IS_OFF
+from striver.serving.news.site_news import NEWS_IS_OFF
 
 
 @click.group()

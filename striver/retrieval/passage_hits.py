@@ -3,16 +3,7 @@
 import numpy as np
 
 from striver.core.bitsets import Bitset, count_below
-from striver.core.kernels import (
-    Bools,
-    Float64s,
-    Int32s,
-    Int64s,
-    Table,
-    UInt64s,
-    formula,
-    kernel,
-)
+from striver.core.kernels import Bools, Float64s, Int32s, Int64s, Table, UInt64s, formula, kernel
 from striver.core.mapped_arrays import mapped
 from striver.core.sorted_lists import bisect, seek
 from striver.indexing.addresses import BASE as SEGMENT_BASE

@@ -13,7 +13,7 @@ from striver.ingest.fields.report import FieldReport
 from striver.ingest.options import DEFAULT_COLLECTION
 from striver.ingest.records import documents_from
 from striver.ingest.sync import DocumentSink
-from striver.serving.news import News
+from striver.serving.news.site_news import News
 from striver.serving.overrides import Overrides
 from striver.settings import Settings
 

@@ -17,7 +17,7 @@ from striver.web.context import callers_mask, current_site, flag_argument
 from striver.web.identity import caller
 
 if TYPE_CHECKING:
-    from striver.serving.news_views import NewsItem, NewsSummary, NewsView
+    from striver.serving.news.user_views import NewsItem, NewsSummary, NewsView
 
 blueprint = Blueprint("atom", __name__)
 blueprint.before_request(news.require_news)

@@ -26,8 +26,8 @@ from striver.web.news import require_news
 from striver.web.visitors import automation, give_cookie
 
 if TYPE_CHECKING:
-    from striver.serving.feeds import Feeds
-    from striver.serving.news_views import NewsItem, NewsSummary
+    from striver.serving.news.following import Feeds
+    from striver.serving.news.user_views import NewsItem, NewsSummary
 
 blueprint = Blueprint("feeds", __name__)
 blueprint.before_request(require_news)
@@ -110,7 +110,7 @@ def feeds_of(subscription: Subscription) -> "Feeds":
 
 
 def feeds_seen_with(principals: tuple[str, ...]) -> "Feeds":
-    from striver.serving.feeds import Feeds
+    from striver.serving.news.following import Feeds
 
     site = current_site()
     return Feeds(site.searcher, site.news, site.store.subscriptions, principals)

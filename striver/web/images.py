@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from flask import Blueprint, Response, render_template, request
 
-from striver.serving.images_results import GRID_SIZE, OPENED, Picture, PictureResults
+from striver.serving.images.picture_results import GRID_SIZE, OPENED, Picture, PictureResults
 from striver.serving.request import SearchRequest, Window
 from striver.web import api
 from striver.web.context import (

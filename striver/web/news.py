@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from flask import Blueprint, abort, render_template, request, url_for
 
 from striver.core.keys import safe_url
-from striver.serving.news import NEWS_IS_OFF
+from striver.serving.news.site_news import NEWS_IS_OFF
 from striver.web.context import callers_mask, current_site, number_argument
 from striver.web.document_body import PLACE_ID
 from striver.web.visitors import give_cookie
 
 if TYPE_CHECKING:
-    from striver.serving.news_views import NewsItem, NewsSummary
+    from striver.serving.news.user_views import NewsItem, NewsSummary
 
 blueprint = Blueprint("news", __name__)
 blueprint.after_request(give_cookie)

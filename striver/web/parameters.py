@@ -8,7 +8,7 @@ from functools import cache
 from pydantic import BaseModel, ConfigDict, Field
 
 from striver.core.records import DEPTH, PAGE_SIZE
-from striver.serving.images_results import GRID_SIZE
+from striver.serving.images.picture_results import GRID_SIZE
 from striver.serving.related import MAX_SIZE, SIZE
 from striver.serving.request import MAX_FACETS, MAX_FILTERS, MAX_LIKED, SORTED_DEPTH
 from striver.serving.texts import MAX_PART_CHARACTERS, PART_CHARACTERS

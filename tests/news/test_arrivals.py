@@ -86,13 +86,13 @@ def test_batches_continue_an_import_until_they_pause(site, striver, prose, monke
     assert push(0, 30) == push(30, 30) == ["What's new: 30 imported or moved, which is no news."]
     assert push(59, 2) == ["What's new: 1 new and 0 changed."]
     assert listed(striver) == [["n60*"]]
-    monkeypatch.setattr("striver.serving.news_recording._PAUSE_SECONDS", 0)
+    monkeypatch.setattr("striver.serving.news.change_detection._PAUSE_SECONDS", 0)
     assert push(61, 30) == ["What's new: 30 new and 0 changed."]
     assert site.news.refresh(thorough=False) is None
 
 
 def test_a_push_does_not_wait_while_a_large_site_is_hashed(site, striver, prose, monkeypatch):
-    monkeypatch.setattr("striver.serving.news._MOST_BEFORE_PUSH", 10)
+    monkeypatch.setattr("striver.serving.news.site_news._MOST_BEFORE_PUSH", 10)
     assert "striver news clear" in site.put_documents({"id": 1, "text": prose(1)}).notes[0]
     assert list(site.store.arrivals.fingerprinted()) == []
     striver("news", "clear")

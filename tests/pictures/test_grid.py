@@ -14,7 +14,7 @@ from striver.admin.sources.planning import IndexRequest
 from striver.admin.sources.syncing import Indexer
 from striver.core.tokens import make_token, named_user
 from striver.indexing.reader import IndexReader
-from striver.serving.images_mask import PictureMasks
+from striver.serving.images.picture_mask import PictureMasks
 from striver.web.api_models import PicturesAnswer
 from striver.web.app import create_app
 from tests.pictures.drawn import opened, page, png
@@ -164,7 +164,9 @@ def compare(sites, user, groups):
 @pytest.fixture
 def same_scores(monkeypatch):
     """Mean lengths count every document, so both sites get the same stand-in, and order."""
-    monkeypatch.setattr("striver.serving.images._doubt", lambda document, _: document.url)
+    monkeypatch.setattr(
+        "striver.serving.images.picture_search._doubt", lambda document, _: document.url
+    )
     monkeypatch.setattr(IndexReader, "mean", lambda *_: 20.0)
     monkeypatch.setattr("striver.indexing.passage_table.damping", lambda it, _: it * 0 + 1)
 

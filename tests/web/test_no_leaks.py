@@ -28,15 +28,7 @@ from striver.retrieval.mask import Mask
 from striver.serving.texts import VisibleDocuments
 from striver.web.app import create_app
 from striver.web.context import current_site
-from tests.restricted import (
-    AUDIENCES,
-    EVERYDAY,
-    USERS,
-    WORDS,
-    may_see,
-    own_word,
-    random_documents,
-)
+from tests.restricted import AUDIENCES, EVERYDAY, USERS, WORDS, may_see, own_word, random_documents
 from tests.support import add_documents
 
 SETTINGS = "news = true\n[fields.author]\nfacet = true\n[fields.year]\nfacet = true\n"
@@ -249,7 +241,7 @@ def compare(tmp_path, monkeypatch):
     monkeypatch.setattr(rankers, "rank", rank_by_key)
     monkeypatch.setattr("striver.serving.answers.answerer.CONFIDENT", 0)
     monkeypatch.setattr("striver.web.answers._ticket", lambda *_: "")
-    for module in ("serving.news_recording", "web.feeds"):
+    for module in ("serving.news.change_detection", "web.feeds"):
         monkeypatch.setattr(f"striver.{module}.time", SimpleNamespace(time=lambda: NOW))
     monkeypatch.setattr(IndexReader, "mean", lambda *_: 20.0)
     monkeypatch.setattr("striver.serving.pipeline.stable_number", lambda *_: 1)
@@ -308,7 +300,7 @@ def unmasked_documents(searcher, principals):
 LEAKS = {
     "web.api.VisibleDocuments": unmasked_documents,
     "web.pages.callers_mask": unmasked,
-    "serving.news.News.view": lambda news, mask: news._views.over(mask.reader.whole),
+    "serving.news.site_news.News.view": lambda news, mask: news._views.over(mask.reader.whole),
     "web.related.callers_mask": unmasked,
     "indexing.links.may_count": lambda *_: True,
     "indexing.version_groups.VersionGroups.only": lambda groups, _: groups,

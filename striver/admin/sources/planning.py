@@ -13,13 +13,7 @@ from striver.ingest.formats.file_types import USUAL_GROUPS
 from striver.ingest.options import AUTHORIZATION_ENV, DEFAULT_COLLECTION, SourceSettings, is_url
 from striver.ingest.source_run import SourceRun
 from striver.ingest.sources.exclusions import Exclusions, portable_patterns, rescoped_patterns
-from striver.ingest.sources.locations import (
-    absolute,
-    is_stream,
-    kind_of,
-    name_in_index,
-    root_of,
-)
+from striver.ingest.sources.locations import absolute, is_stream, kind_of, name_in_index, root_of
 
 _TABLE_OPTIONS = {"fields", "dates", "encoding", "replace", "access"}
 _PAGE_OPTIONS = {"exclude", "formats", "pictures", "sections", "encoding", "replace", "access"}

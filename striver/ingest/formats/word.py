@@ -5,13 +5,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from striver.core.errors import StriverError
-from striver.ingest.formats.office_package import (
-    OFF,
-    Element,
-    OfficePackage,
-    attribute,
-    local_name,
-)
+from striver.ingest.formats.office_package import OFF, Element, OfficePackage, attribute, local_name
 from striver.ingest.formats.office_properties import titled_by_heading, with_core_properties
 from striver.ingest.formats.outline import TERM_LEVEL, Line, cut
 from striver.ingest.formats.page import Page, one_line

@@ -9,13 +9,7 @@ from xxhash import xxh3_128_hexdigest
 
 from striver.core.documents import Figure
 from striver.ingest.formats.html_content import is_description
-from striver.ingest.formats.office_package import (
-    ON,
-    Element,
-    OfficePackage,
-    attribute,
-    local_name,
-)
+from striver.ingest.formats.office_package import ON, Element, OfficePackage, attribute, local_name
 from striver.ingest.formats.page import Page, one_line
 from striver.ingest.formats.powerpoint import text_shape
 from striver.ingest.pictures.figures import LONGEST_CAPTION, keeping_text, mark, placed

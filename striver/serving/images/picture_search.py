@@ -23,8 +23,8 @@ from striver.retrieval.backends import DEFAULT_BACKENDS
 from striver.retrieval.places import anchor_fragment, breadcrumb_of
 from striver.serving.block_file import BlockFile
 from striver.serving.deployment import Rankers
-from striver.serving.images_mask import PictureMasks
-from striver.serving.images_results import GRID_SIZE, Picture, PictureResults
+from striver.serving.images.picture_mask import PictureMasks
+from striver.serving.images.picture_results import GRID_SIZE, Picture, PictureResults
 from striver.serving.pipeline import Searcher
 from striver.serving.request import SearchRequest, Window
 from striver.settings import Settings

@@ -13,8 +13,8 @@ from striver.indexing.schema import Field
 from striver.mining.streams.keywords import TermCounts
 from striver.mining.streams.topic_names import topic_name
 from striver.mining.streams.tracking import Profile, Profiles
-from striver.serving.news import News
-from striver.serving.news_views import NewsItem, NewsView, starts_of_documents, title_of
+from striver.serving.news.site_news import News
+from striver.serving.news.user_views import NewsItem, NewsView, starts_of_documents, title_of
 from striver.serving.pipeline import Searcher
 from striver.serving.related import key_in
 from striver.serving.request import MAX_LIKED, SearchRequest

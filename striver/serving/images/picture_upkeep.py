@@ -14,15 +14,10 @@ from striver.core.arrays import Array
 from striver.core.errors import IndexBusy, StriverError
 from striver.core.keys import stable_number
 from striver.indexing.reader import IndexReader
-from striver.ingest.pictures.picture_index import (
-    PLACES,
-    PictureDetails,
-    guesses_of,
-    with_guesses,
-)
+from striver.ingest.pictures.picture_index import PLACES, PictureDetails, guesses_of, with_guesses
 from striver.mining.images.votes import PictureClick, count_votes
-from striver.serving.images import VOTES, Pictures
-from striver.serving.images_results import OPENED
+from striver.serving.images.picture_results import OPENED
+from striver.serving.images.picture_search import VOTES, Pictures
 from striver.serving.request import SearchRequest
 from striver.store.erasing import erasure_mark, require_mark
 

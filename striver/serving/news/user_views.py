@@ -20,12 +20,7 @@ from striver.indexing.passage_arrays import locators_of
 from striver.indexing.reader import IndexReader
 from striver.mining.streams.changes import first_of
 from striver.mining.streams.detection import Tuning, detect
-from striver.mining.streams.keywords import (
-    READ_CHARACTERS,
-    Keywords,
-    TermCounts,
-    TermWeights,
-)
+from striver.mining.streams.keywords import READ_CHARACTERS, Keywords, TermCounts, TermWeights
 from striver.mining.streams.topic_names import LEAD_CHARACTERS, topic_name
 from striver.mining.streams.tracking import TopicContexts
 from striver.retrieval.places import anchor_fragment, breadcrumb_of

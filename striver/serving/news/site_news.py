@@ -13,8 +13,8 @@ from striver.retrieval.mask import Mask
 from striver.store.store import Store
 
 if TYPE_CHECKING:
-    from striver.serving.news_recording import NewsRecorder
-    from striver.serving.news_views import NewsView, NewsViews
+    from striver.serving.news.change_detection import NewsRecorder
+    from striver.serving.news.user_views import NewsView, NewsViews
 
 NEWS_IS_OFF = (
     "This site keeps no news. Put `news = true` at the top of striver.toml, and restart the "
@@ -66,11 +66,11 @@ class News:
 
     @cached_property
     def _views(self) -> "NewsViews":
-        from striver.serving.news_views import NewsViews
+        from striver.serving.news.user_views import NewsViews
 
         return NewsViews(self._store.arrivals)
 
     def _recorder(self) -> "NewsRecorder":
-        from striver.serving.news_recording import NewsRecorder
+        from striver.serving.news.change_detection import NewsRecorder
 
         return NewsRecorder(self._store.arrivals, self._index.reader())
