@@ -27,6 +27,7 @@ from benchmarks.million import GROUPS, SELECTION, recombined
 from benchmarks.released import THIS
 from striver import Site
 from striver.core.documents import Document
+from striver.serving.response import Results
 from tests.support import serving
 
 RECORDS, QUERIES, RECORDS_A_SEARCH, SEED = 12_600, 60, 12, 20_271
@@ -66,16 +67,18 @@ def pushed(text: str) -> dict[str, str]:
 
 
 def time_python(site: Site, queries: Queries) -> Timings:
-    def search(text: str, **options: object) -> object:
+    def search(text: str, **options: object) -> Results:
         return site.search(text, groups=OWN_GROUPS, **options)
 
     written = list(dict.fromkeys(queries()))
+    keys = [result.key for text in queries() for result in search(text)[:1]]
     jobs = {
         "a search": (search, queries()),
         "with a typo": (search, queries.misspelt()),
         "filters and facets": (lambda text: search(text, **SELECTION), queries()),
         "sorted": (lambda text: search(text, sort="-year"), queries()),
         "an answer": (lambda text: site.answer(text, groups=OWN_GROUPS), queries.questions()),
+        "related documents": (lambda key: site.related(key, groups=OWN_GROUPS), keys),
         "a push": (lambda text: site.put_documents(pushed(text)), written),
         "a deletion": (lambda text: site.delete_documents(pushed(text)["id"]), written),
     }
@@ -108,6 +111,7 @@ def time_routes(reader: Client, operator: Client, queries: Queries) -> Timings:
         "API: sorted": (ask("/api/search?sort=-year&q="), queries()),
         "API: more like this": (ask("/api/search?like="), keys),
         "API: an answer": (ask("/api/answer?q="), queries.questions()),
+        "API: related documents": (ask("/api/related?key="), keys),
         "API: a document": (ask("/api/document?key="), keys),
         "API: completions": (ask("/suggest?q="), queries(lambda text: text[:4])),
         "API: a click": (lambda text: reader.click(answers[text], 1), list(answers)),

@@ -1,6 +1,7 @@
 """Runs the application in gunicorn."""
 
 import socket
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,7 @@ MAX_REQUEST_LINE = 256 * 1024  # The longest query fits, at twelve bytes a chara
 MAX_HEADER = 64 * 1024  # A directory may put a user in a thousand groups.
 GRACE_SECONDS = 25
 _BUSY_REQUESTS = 3  # Fewer meet by chance, and a new connection costs more than their wait.
+_REBALANCE_SECONDS = 0.1  # When all workers are busy, closing every connection only adds work.
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -34,13 +36,15 @@ def listen(host: str, port: int) -> socket.socket:
 
 class _Rebalancer:
     """Gunicorn's request hooks. Kept connections can pile up on one worker, so a worker that is
-    busy closes them after the answer, and their next request goes to whichever is free."""
+    busy closes one now and then, and its next request goes to whichever is free."""
 
     def __init__(self) -> None:
         self._under_way: set[int] = set()
+        self._next_closing = 0.0
 
     def start(self, _worker: object, request: Any) -> None:
-        if len(self._under_way) >= _BUSY_REQUESTS:
+        if len(self._under_way) >= _BUSY_REQUESTS and time.monotonic() >= self._next_closing:
+            self._next_closing = time.monotonic() + _REBALANCE_SECONDS
             request.force_close()
         self._under_way.add(id(request))
 
