@@ -28,6 +28,7 @@ from benchmarks.released import THIS
 from striver import Site
 from striver.core.documents import Document
 from striver.serving.response import Results
+from striver.site import DATABASE_FILE
 from tests.support import serving
 
 RECORDS, QUERIES, RECORDS_A_SEARCH, SEED = 12_600, 60, 12, 20_271
@@ -184,6 +185,8 @@ def measure(count: int, scratch: Path) -> Timings:
                 ["backup", scratch / "backup.zip"],
             ],
         )
+        size = (folder / DATABASE_FILE).stat().st_size / site.store.log.volume().impressions
+        print(f"With {count:,} records, the database has {size / 1000:.1f} KB an impression.")
         yield from time_commands(scratch / "restored", [["restore", scratch / "backup.zip"]])
         token, start = THIS.run(folder, "token", *AS_USER).strip(), time.perf_counter()
         with serving(folder) as server:
