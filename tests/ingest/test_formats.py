@@ -49,6 +49,7 @@ def test_sphinx_keeps_code_and_signatures_but_no_navigation():
         "<footer>Copyright</footer>",
         "<aside>Related</aside>",
         '<div class="navheader">Prev</div>',
+        '<ul class="docnav top"><li>Prev</li></ul>',
         '<div id="sidebar"><h2>Pages</h2><ul class="menu"><li>Home</ul></div>',
         "<script>var a</script><style>p {}</style><p hidden>Secret</p><!-- note -->",
     ],

@@ -38,7 +38,8 @@ _NEVER_CONTENT = (
     "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], [data-nosnippet],"
     "[data-pagefind-ignore], [data-search-exclude], .lineno,"
     "[hidden]:not([role=tabpanel], [hidden=until-found]), .headerlink, .hash-link, .linenos,"
-    ".viewcode-link, .navheader, .navfooter, .mw-editsection, .skip-link, annotation, rp, rt"
+    ".viewcode-link, .navheader, .navfooter, .docnav, .mw-editsection, .skip-link, "
+    "annotation, rp, rt"
 )
 _AROUND_CONTENT = (
     ":is(header, footer, aside):not(article *, section *), [role=complementary],"

@@ -25,7 +25,7 @@ _FIGURE_FINDERS = {
 _WITHOUT_FIGURES = ("epub", "mail", "man")  # Their HTML would name files that are not theirs.
 _STRAY_NULS = 8
 
-READERS_VERSION = 7
+READERS_VERSION = 8
 """Count it up when the same bytes give another `Page`: files and sites are then read again."""
 SPHINX_INDEX = "searchindex.js"
 
