@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pagefind_bin import get_executable
 from playwright.sync_api import sync_playwright
 
 from benchmarks.sources import served
@@ -31,6 +30,8 @@ def pagefind(
     folder: Path, pages: Iterable[str], settings: Iterable[str]
 ) -> Iterator[Callable[[str], list[str]]]:
     """Searches these pages of a folder. Each of three results links to its best-scored section."""
+    from pagefind_bin import get_executable  # Tests import the benchmarks without this extra.
+
     with tempfile.TemporaryDirectory() as site:
         for page in pages:
             Path(site, page).parent.mkdir(parents=True, exist_ok=True)

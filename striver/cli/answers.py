@@ -16,7 +16,7 @@ from striver.indexing.options import LANGUAGES
 from striver.mining.answers.question_words import is_question
 
 MAX_CANDIDATES, LONGEST_TEXT = 1_000_000, 10_000
-_OF_FILES, _OF_SITES = ("scores", "semantic", "language"), ("question", "user", "groups", "filters")
+_OF_FILES, _OF_SITES = ("scores", "semantic", "language"), ("user", "groups", "filters")
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -66,7 +66,7 @@ def answer(
     source = click.get_current_context().get_parameter_source
     others = _OF_SITES if candidates else _OF_FILES
     is_mixed = any(source(name) is ParameterSource.COMMANDLINE for name in others)
-    if is_mixed or not (question or (candidates and scores)):
+    if is_mixed or bool(question) == bool(candidates) or (candidates and not scores):
         raise click.UsageError(
             "Give either a question, with any --user, --group and --filter; "
             "or --candidates and --scores, with any --semantic and --language."
