@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from striver.core.arrays import runs
+from striver.core.arrays import Array, runs
 from striver.core.records import Floats, Integers
 
 Flags = NDArray[np.bool_]
@@ -51,3 +51,18 @@ def matrix(rows: Integers, columns: Integers, values: Floats, shape: tuple[int, 
     """The matrix of cells that are in order of their rows."""
     starts = np.searchsorted(rows, np.arange(shape[0] + 1)).astype(np.int32)
     return csr_array((np.asarray(values, float), columns.astype(np.int32), starts), shape=shape)
+
+
+def unit_rows(vectors: Matrix) -> Matrix:
+    lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
+    return scaled_rows(vectors, 1 / np.where(lengths > 0, lengths, 1))
+
+
+def scaled_rows(vectors: Matrix, factors: Array) -> Matrix:
+    values = vectors.data * factors.repeat(np.diff(vectors.indptr))
+    return with_values(vectors, values)
+
+
+def with_values(cells: Matrix, values: Array) -> Matrix:
+    """The indices are copied, as SciPy sorts them in place."""
+    return csr_array((values, cells.indices.copy(), cells.indptr), shape=cells.shape)

@@ -412,8 +412,10 @@ class Searcher:
 
 def _pins_that_hold(search: Masked) -> Mapping[str, int]:
     """None in a sorted list, and none for a document that the filters leave out."""
-    if not search.pins or search.sort or (within := search.selected.within) is None:
-        return {} if search.sort else search.pins
+    if search.sort:
+        return {}
+    if not search.pins or (within := search.selected.within) is None:
+        return search.pins
     docs = search.mask.reader.find(list(search.pins))
     return {key: rank for key, rank in search.pins.items() if key not in docs or within[docs[key]]}
 

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, diags_array
 
 from striver.core.arrays import Array
 from striver.evaluation.metrics import average_precision
+from striver.mining.matrices import unit_rows
 
 LANDMARKS = 2000
 _BATCH = 1000
@@ -89,14 +90,9 @@ def word_precisions(scores: Array, labels: csr_array) -> list[float]:
 def _related_words(bags: csr_array) -> csr_array:
     """The cosines between visual words. Two pictures of a few regions each rarely share one,
     so each word also stands for those that it is seen with."""
-    rows = _unit_rows(bags)
-    columns = _unit_rows(csr_array(rows.T))
+    rows = unit_rows(bags)
+    columns = unit_rows(csr_array(rows.T))
     return csr_array(columns @ columns.T)
-
-
-def _unit_rows(matrix: csr_array) -> csr_array:
-    lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
-    return csr_array(diags_array(1 / np.maximum(lengths, 1e-9)) @ matrix)
 
 
 def _unit(rows: Array) -> Array:

@@ -13,13 +13,12 @@ from striver.core.documents import Document
 from striver.core.errors import StriverError
 from striver.mining import excerpts
 from striver.mining.classify.vectoriser import Vectoriser
-from striver.mining.matrices import Matrix
+from striver.mining.matrices import Matrix, unit_rows
 from striver.mining.recommend.blending import SINGLE_METHODS, Blend
 from striver.mining.recommend.item_texts import TEXT_REACH
 from striver.mining.recommend.rating_table import IdNumbers, RatingTable, as_table
 from striver.mining.recommend.ratings import RatingMethod, UserItems, group_means, latest_ratings
 from striver.mining.recommend.top_items import TopItems
-from striver.mining.recommend.top_products import unit_rows
 
 METHODS: dict[str, type[RatingMethod]] = {"blend": Blend, **SINGLE_METHODS}
 MAX_TOP = 1000

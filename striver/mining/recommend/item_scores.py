@@ -6,16 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from striver.core.arrays import Array
-from striver.mining.matrices import Matrix
+from striver.mining.matrices import Matrix, scaled_rows, unit_rows
 from striver.mining.recommend.least_squares import factorise, usual_confidence, usual_penalty
-from striver.mining.recommend.top_products import (
-    highest,
-    identity,
-    scaled_rows,
-    top_dot_products,
-    top_products,
-    unit_rows,
-)
+from striver.mining.recommend.top_products import highest, identity, top_dot_products, top_products
 
 _NEIGHBOURS, _CLOSEST = 100, 50
 _FACTORS = 128

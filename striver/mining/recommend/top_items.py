@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from striver.core.arrays import Array
-from striver.mining.matrices import Matrix
+from striver.mining.matrices import Matrix, with_values
 from striver.mining.recommend.item_scores import ItemScorers
 from striver.mining.recommend.ratings import UserItems
-from striver.mining.recommend.top_products import highest, rows_of, with_values
+from striver.mining.recommend.top_products import highest, rows_of
 
 _DEPTH, _CANDIDATES = 100, 60
 _RANK_OFFSET = 10

@@ -15,21 +15,6 @@ _BLOCK_CELLS = 1 << 22
 _NEGLIGIBLE = 1e-3
 
 
-def unit_rows(vectors: Matrix) -> Matrix:
-    lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
-    return scaled_rows(vectors, 1 / np.where(lengths > 0, lengths, 1))
-
-
-def scaled_rows(vectors: Matrix, factors: Array) -> Matrix:
-    values = vectors.data * factors.repeat(np.diff(vectors.indptr))
-    return with_values(vectors, values)
-
-
-def with_values(cells: Matrix, values: Array) -> Matrix:
-    """The indices are copied, as SciPy sorts them in place."""
-    return csr_array((values, cells.indices.copy(), cells.indptr), shape=cells.shape)
-
-
 def identity(size: int) -> Matrix:
     return csr_array((np.ones(size), np.arange(size), np.arange(size + 1)), shape=(size, size))
 
